@@ -3,11 +3,17 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from joblib import cpu_count
+from platformdirs import user_cache_path
 
+CACHE = user_cache_path("liftboard") / "kernels"
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,12 +24,31 @@ def kernel(function: Kernel) -> Kernel:
 
     numba's own `parallel=True` aborts the process when two threads enter it at once.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    try:
+    return _compile(function)
+
+
+def inner_kernel(function: Kernel) -> Kernel:
+    """A kernel that makes no arrays, and so can skip counting references to the ones it gets."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def _compile(function: Kernel, **options: bool) -> Kernel:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    usual_folder = numba.config.CACHE_DIR
+    package = Path(function.__code__.co_filename).parent
+    numba.config.CACHE_DIR = str(Path(usual_folder or CACHE) / _fingerprint(package))
+    # Where no folder is writable, each process compiles for itself.
+    with suppress(RuntimeError):
         compiled.enable_caching()
-    except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        pass
+    numba.config.CACHE_DIR = usual_folder
     return cast(Kernel, compiled)
+
+
+@cache
+def _fingerprint(package: Path) -> str:
+    """numba notices edits to a kernel's own file only, not to the kernels that it calls."""
+    sources = (path.read_bytes() for path in sorted(package.glob("*.py")))
+    return sha256(b"".join(text for text in sources if b"kernel\n" in text)).hexdigest()[:16]
 
 
 def thread_count(n_jobs: int | None) -> int:

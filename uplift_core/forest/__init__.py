@@ -1,0 +1,1 @@
+"""The uplift forest, on arrays alone."""

@@ -1,0 +1,79 @@
+"""Counts a node's rows by bin and arm.
+
+A row travels as one int64, its *record*: its outcome in fixed point (32 bits), its arm (5 bits)
+and its place in the tree's sample (27 bits). A histogram *cell* is one int64 too: a sum above
+a 25-bit count. So one addition tallies a row, and the sums are exact in any order.
+"""
+
+import numpy as np
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.compiled import inner_kernel, kernel
+
+BATCH = 4  # features counted in one pass over the rows
+PLACE_BITS = 27
+COUNT_BITS = 25
+MAX_TREE_ROWS = 2**24
+
+
+@kernel
+def fixed_point_scale(values: Floats) -> float:
+    """The largest power of two at which each value fits a record, and their sum a cell."""
+    total = largest = 1e-300
+    for value in values:
+        total += abs(value)
+        largest = max(largest, abs(value))
+    return float(2.0 ** min(np.floor(np.log2(min(2.0**37 / total, 2.0**30 / largest))), 900))
+
+
+@kernel
+def make_records(values: Floats, arm: Ints, scale: float) -> Ints:
+    records = np.empty(len(values), np.int64)
+    for place in range(len(values)):
+        fixed = np.int64(np.rint(values[place] * scale))
+        records[place] = (fixed << 32) | (np.int64(arm[place]) << PLACE_BITS) | place
+    return records
+
+
+@inner_kernel
+def place_of(record: int) -> np.uint64:
+    return np.uint64(record & (2**PLACE_BITS - 1))
+
+
+@inner_kernel
+def arm_of(record: int) -> np.uint64:
+    return np.uint64((record >> PLACE_BITS) & 31)
+
+
+@inner_kernel
+def as_cell(record: int) -> int:
+    return ((record >> 32) << COUNT_BITS) + 1
+
+
+@inner_kernel
+def count_of(cell: int) -> int:
+    return cell & (2**COUNT_BITS - 1)
+
+
+@inner_kernel
+def sum_of(cell: int) -> int:
+    return cell >> COUNT_BITS
+
+
+@inner_kernel
+def count_rows(records: Ints, bins: Ints, features: Ints, cells: Ints) -> None:
+    """Add each record to cells[slot, bin, arm], for the BATCH features given."""
+    # A tuple stays in registers; the array might be changed by any write to `cells`.
+    batch = (features[0], features[1], features[2], features[3])
+    for record in records:
+        place, arm, cell = place_of(record), arm_of(record), as_cell(record)
+        for slot in range(BATCH):
+            cells[slot, bins[place, batch[slot]], arm] += cell
+
+
+@inner_kernel
+def weigh_rows(records: Ints, bins: Ints, features: Ints, weight: Floats, mass: Floats) -> None:
+    for record in records:
+        place, arm = place_of(record), arm_of(record)
+        for slot in range(BATCH):
+            mass[slot, bins[place, features[slot]], arm] += weight[place]

@@ -1,0 +1,123 @@
+"""Grown trees, and their predictions."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.compiled import kernel, row_blocks, thread_map
+from uplift_core.forest.nodes import (
+    NODE_WORDS,
+    find_leaves,
+    left_children,
+    node_depths,
+    split_features,
+)
+from uplift_core.forest.sampling import rows_between
+
+# Few enough rows that their bins stay in cache from one tree to the next.
+BLOCK_ROWS = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """All trees end to end; tree t is nodes[starts[t] : starts[t + 1]].
+
+    values: (nodes, outputs) float32. Tree t saw the rows whose draw under seeds[t] is below
+    `row_share`.
+    """
+
+    nodes: Ints
+    values: Floats
+    starts: Ints
+    seeds: Ints
+    row_share: float
+    features: int
+
+    def __post_init__(self) -> None:
+        # The kernels do not check their indices, and these arrays may come from a file.
+        sizes = np.diff(self.starts)
+        if not (
+            self.nodes.shape == (self.starts[-1], NODE_WORDS)
+            and len(self.values) == len(self.nodes)
+            and len(self.seeds) == len(sizes)
+            and self.starts[0] == 0
+            and sizes.min() > 0
+        ):
+            raise ValueError("The trees' arrays do not fit together.")
+        children, own = left_children(self.nodes), self._own_index()
+        inside = (children > own) & (children + 1 < np.repeat(sizes, sizes))
+        is_leaf = (children == own) & ~self.nodes[:, 1:].any(axis=1)
+        if not (inside | is_leaf).all() or split_features(self.nodes).max() >= self.features:
+            raise ValueError("A tree links to a node or feature that does not exist.")
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def _own_index(self) -> Ints:
+        return np.arange(len(self.nodes)) - np.repeat(self.starts[:-1], np.diff(self.starts))
+
+    def first(self, trees: int) -> "Trees":
+        end = self.starts[trees]
+        return replace(
+            self,
+            nodes=self.nodes[:end],
+            values=self.values[:end],
+            starts=self.starts[: trees + 1],
+            seeds=self.seeds[:trees],
+        )
+
+    def predict(self, bins: Ints, n_jobs: int | None = None) -> Floats:
+        return self._average(bins, 0.0, row_blocks(len(bins), BLOCK_ROWS), n_jobs)
+
+    def predict_out_of_bag(
+        self, bins: Ints, n_jobs: int | None = None, blocks: list[slice] | None = None
+    ) -> Floats:
+        """For the training rows (or `blocks` of them), by the trees that did not see them.
+
+        A row that every tree saw gets the root's value.
+        """
+        blocks = blocks or row_blocks(len(bins), BLOCK_ROWS)
+        return self._average(bins, self.row_share, blocks, n_jobs)
+
+    def _average(
+        self, bins: Ints, lowest_draw: float, blocks: list[slice], n_jobs: int | None
+    ) -> Floats:
+        if bins.shape[1] != self.features:
+            raise ValueError("These trees were grown on other features.")
+        trees = (self.nodes, self.values, self.starts, self.seeds)
+        parts = thread_map(
+            lambda rows: _average_block(trees, bins, rows.start, rows.stop, lowest_draw),
+            blocks or [slice(0, 0)],
+            n_jobs,
+        )
+        return np.concatenate(parts)
+
+    def leaf_depths(self) -> list[Ints]:
+        """For each tree, the depth of each of its leaves."""
+        trees = np.split(left_children(self.nodes), self.starts[1:-1])
+        return [node_depths(tree)[tree == np.arange(len(tree))] for tree in trees]
+
+
+@kernel
+def _average_block(
+    trees: tuple[Ints, Floats, Ints, Ints], bins: Ints, start: int, stop: int, lowest_draw: float
+) -> Floats:
+    nodes, values, starts, seeds = trees
+    sums = np.zeros((stop - start, values.shape[1]))
+    votes = np.zeros(stop - start, np.int32)
+    rows = np.arange(start, stop).astype(np.uint32)
+    for tree in range(len(seeds)):
+        if lowest_draw > 0:
+            rows = rows_between(seeds[tree], start, stop, lowest_draw, 1.0)
+        leaves = find_leaves(nodes[starts[tree] : starts[tree + 1]], bins, rows)
+        own_values = values[starts[tree] : starts[tree + 1]]
+        for place in range(len(rows)):
+            row = np.uint32(rows[place] - start)
+            votes[row] += 1
+            for output in range(values.shape[1]):
+                sums[row, output] += own_values[leaves[place], output]
+    for row in range(len(sums)):
+        for output in range(values.shape[1]):
+            sums[row, output] = sums[row, output] / votes[row] if votes[row] else values[0, output]
+    return sums
