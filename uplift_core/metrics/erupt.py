@@ -1,0 +1,41 @@
+"""The expected outcome under a policy, from a test's own rows and no model."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from uplift_core.arrays import Floats
+from uplift_core.errors import InputError
+from uplift_core.experiment import share_of_own_arm
+from uplift_core.metrics import inputs
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.means import GroupMeans
+
+
+def erupt(
+    y: ArrayLike, treatment: ArrayLike, policy: ArrayLike, propensity: ArrayLike | None = None
+) -> Estimate:
+    """The mean outcome of rows that got the arm `policy` names, each weighted by 1 / propensity.
+
+    `propensity` is each row's chance of the arm that it got; by default, that arm's share.
+    """
+    outcome = inputs.numbers(y, "y")
+    got = inputs.arm_labels(treatment, "treatment")
+    wanted = inputs.arm_labels(policy, "policy")
+    inputs.require_same_length(y=outcome, treatment=got, policy=wanted)
+    arm, names = got.factorize()
+    if len(names) < 2:
+        raise InputError("`treatment` has fewer than two arms, so no policy can be compared.")
+    unknown = wanted[~wanted.isin(names)]
+    if len(unknown):
+        raise InputError(
+            f"`policy` names the arm {unknown.iloc[0]!r}, which nobody in the test got. "
+            f"The arms are {', '.join(map(repr, names))}."
+        )
+    matches = (got == wanted).to_numpy()
+    if not matches.any():
+        raise InputError("No row got the arm that `policy` names for it. Use a larger test.")
+    if propensity is None:
+        weight: Floats = 1 / share_of_own_arm(arm)
+    else:
+        weight = inputs.inverse_propensity(propensity, arm)
+    return GroupMeans.of(outcome, np.array(matches), weight).mean(1).at(0)
