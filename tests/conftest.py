@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public experiments and sample inputs."""
+    folder = os.environ.get("LIFTBOARD_SHARED")
+    if not folder:
+        pytest.skip("LIFTBOARD_SHARED does not name the folder of test data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_home(tmp_path_factory):
+    """Keeps fixtures of a wider scope, too, away from the user's own projects and settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("LIFTBOARD_") and name != "LIFTBOARD_SHARED":
+                patch.delenv(name)
+        patch.setenv("LIFTBOARD_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def liftboard_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("LIFTBOARD_HOME", str(home))
+    return home

@@ -1,0 +1,78 @@
+"""Writes that either happen whole and last, or do not happen."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from uplift_core.errors import InputError
+
+NO_SPACE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+NO_PERMISSION = {errno.EACCES, errno.EPERM, errno.EROFS}
+
+
+@contextmanager
+def explaining_disk_errors() -> Iterator[None]:
+    """Turn a full or read-only disk into a message for the user."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in NO_SPACE:
+            raise InputError(
+                "The disk is full, so this step was not saved. Earlier results are unchanged. "
+                "Free some space and try again."
+            ) from error
+        if error.errno in NO_PERMISSION:
+            raise InputError(
+                f"Liftboard is not allowed to use {error.filename or 'that folder'}. "
+                "Change its permissions or choose another place."
+            ) from error
+        raise
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which takes the place of `path` once the block has succeeded."""
+    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    with explaining_disk_errors():
+        try:
+            yield draft
+            _flush(draft)
+            draft.replace(path)
+            _flush(path.parent)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def move_into_place(draft: Path, destination: Path) -> None:
+    """Make a finished folder appear at once, with everything in it already on disk."""
+    for path in [*draft.rglob("*"), draft]:
+        _flush(path)
+    destination.parent.mkdir(exist_ok=True)
+    draft.rename(destination)
+    _flush(destination.parent)
+
+
+def link_or_copy(source: Path, destination: Path) -> None:
+    """Give a file that will never change a second name, at no cost where the disk allows it."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        destination.hardlink_to(source)
+    except FileExistsError:
+        raise
+    except OSError:
+        shutil.copyfile(source, destination)
+
+
+def _flush(path: Path) -> None:
+    on_windows = os.name == "nt"
+    if on_windows and path.is_dir():
+        return  # Windows cannot open a folder, and flushes only files open for writing.
+    descriptor = os.open(path, os.O_RDWR if on_windows else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

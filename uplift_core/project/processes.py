@@ -1,0 +1,38 @@
+"""Child processes that run this copy of Liftboard, and end when their parent does."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+import uplift_core
+
+PARENT_VARIABLE = "LIFTBOARD_PARENT"
+
+
+def start_module(module: str, *arguments: str) -> subprocess.Popen[bytes]:
+    """Run `python -m module`. multiprocessing would run the dashboard's script again."""
+    package_parent = str(Path(uplift_core.__file__).parents[1])
+    search_path = os.pathsep.join(filter(None, [package_parent, os.environ.get("PYTHONPATH")]))
+    environment = {**os.environ, "PYTHONPATH": search_path, PARENT_VARIABLE: str(os.getpid())}
+    # -P keeps the current folder, which may hold anyone's files, off the import path.
+    command = [sys.executable, "-P", "-m", module, *arguments]
+    return subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL)
+
+
+def exit_with_parent() -> None:
+    """End this process soon after the one that called `start_module` is gone."""
+    threading.Thread(target=_watch, args=(int(os.environ[PARENT_VARIABLE]),), daemon=True).start()
+
+
+def _watch(parent_id: int) -> None:
+    try:
+        parent = psutil.Process(parent_id)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.1)
+    finally:
+        os._exit(1)

@@ -1,0 +1,80 @@
+"""Runs a project's queued job: `python -m uplift_core.worker PROJECT`."""
+
+import pkgutil
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from uplift_core.errors import InputError
+from uplift_core.project.disk import explaining_disk_errors
+from uplift_core.project.jobs import Job, record
+from uplift_core.project.processes import exit_with_parent
+from uplift_core.project.store import Project
+
+# Each is task(project, arguments, progress) -> result, with JSON going in and coming out.
+TASKS = {
+    "train": "uplift_core.project.training:train_task",
+    "score": "uplift_core.project.sending:score_task",
+}
+SECONDS_BETWEEN_REPORTS = 0.2
+OUT_OF_MEMORY = (
+    "The machine ran out of memory. Earlier results are unchanged. "
+    "Close other programs or use a sample, and try again."
+)
+UNEXPECTED = (
+    "The job stopped on an unexpected error. Earlier results are unchanged. "
+    "The details are in the terminal where Liftboard was started."
+)
+
+
+def run_task(
+    project: Project,
+    task_name: str,
+    arguments: dict[str, Any],
+    progress: Callable[[float, str], None],
+) -> dict[str, Any]:
+    task = pkgutil.resolve_name(TASKS[task_name])
+    try:
+        with explaining_disk_errors():
+            return task(project, arguments, progress)
+    except MemoryError as error:
+        raise InputError(OUT_OF_MEMORY) from error
+
+
+class StoredProgress:
+    """Takes reports from any thread, as often as it likes, and stores a few a second."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._lock = threading.Lock()
+        self._text = ""
+        self._due = 0.0
+
+    def __call__(self, fraction: float, text: str) -> None:
+        with self._lock:
+            if text != self._text or time.monotonic() >= self._due:
+                record(self._project, fraction=min(max(float(fraction), 0.0), 1.0), text=text)
+                self._text = text
+                self._due = time.monotonic() + SECONDS_BETWEEN_REPORTS
+
+
+def main() -> None:
+    exit_with_parent()
+    project = Project.open(sys.argv[1])
+    job = project.work.read("job", Job)
+    try:
+        record(project, result=run_task(project, job.task, job.arguments, StoredProgress(project)))
+    except InputError as error:
+        record(project, error=str(error))
+    except KeyboardInterrupt:
+        pass  # Ctrl+C in the server's terminal reaches its workers too.
+    except Exception:
+        traceback.print_exc()
+        record(project, error=UNEXPECTED)
+
+
+if __name__ == "__main__":
+    main()
