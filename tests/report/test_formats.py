@@ -1,0 +1,39 @@
+import math
+
+import pytest
+
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.report import formats
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0, "$0.00"),
+        (12.5, "$12.50"),
+        (-12340.4, "−$12,340"),
+        (999.999, "$1,000"),
+        (0.04312, "$0.0431"),
+        (0.000123456, "$0.000123"),
+        (math.nan, "–"),
+    ],
+)
+def test_money_keeps_the_digits_that_matter(value, text):
+    assert formats.money(value, "$") == text
+
+
+def test_shares_counts_and_signs_read_plainly():
+    assert formats.percent(0.1234) == "12.3%"
+    assert formats.percent(0.00042) == "0.042%"
+    assert formats.points(0.012) == "+1.2 pts"
+    assert formats.count(1234567.6) == "1,234,568"
+    assert formats.count(-0.2) == "0"
+    assert formats.number(0.012345) == "0.0123"
+    assert formats.money(5, "CHF", signed=True) == "+CHF 5.00"
+
+
+def test_an_estimate_and_its_ends_share_their_decimals():
+    assert formats.money_estimate(Estimate(0.05, -0.012, 0.112)) == "0.050 (−0.012 to 0.112)"
+    assert formats.points_estimate(Estimate(0.01, -0.002, 0.022)) == "+1.0 pts (−0.2 to +2.2)"
+    narrow = Estimate(0.047, 0.0469, 0.0471)
+    assert formats.percent_estimate(narrow) == "4.70% (4.69% to 4.71%)"
