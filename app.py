@@ -1,0 +1,34 @@
+"""The dashboard. Start it with `liftboard` or `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from pages.ui import layout, navigation, steps
+from uplift_core.server import application
+
+ASSETS = Path(__file__).parent / "assets"
+
+
+def main() -> None:
+    page = navigation.current_page()
+    icon = str(ASSETS / "icon.svg")
+    st.set_page_config(
+        page_title=f"{page.title} · Liftboard",
+        page_icon=icon,
+        layout="wide",
+        initial_sidebar_state=240,
+    )
+    st.logo(str(ASSETS / "logo.svg"), icon_image=icon, size="large")
+    navigation.sidebar()
+    with layout.showing_input_errors():
+        page.run()
+
+
+app = st.App(
+    main,
+    middleware=application.middleware(),
+    routes=application.routes(first_page=steps.JOURNEY[0].name),
+    lifespan=application.lifespan,
+    on_script_error=layout.show_error,
+)

@@ -1,0 +1,5 @@
+"""The Compare page."""
+
+from pages.ui import layout
+
+layout.header("compare")

@@ -1,0 +1,5 @@
+"""The Data page."""
+
+from pages.ui import layout
+
+layout.header("data")

@@ -1,0 +1,5 @@
+"""The Experiment page."""
+
+from pages.ui import layout
+
+layout.header("experiment")

@@ -1,0 +1,5 @@
+"""The Policy page."""
+
+from pages.ui import layout
+
+layout.header("policy")

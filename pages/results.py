@@ -1,0 +1,5 @@
+"""The Results page."""
+
+from pages.ui import layout
+
+layout.header("results")

@@ -1,0 +1,5 @@
+"""The Segments page."""
+
+from pages.ui import layout
+
+layout.header("segments")

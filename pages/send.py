@@ -1,0 +1,5 @@
+"""The Send page."""
+
+from pages.ui import layout
+
+layout.header("send")

@@ -1,0 +1,5 @@
+"""The Train page."""
+
+from pages.ui import layout
+
+layout.header("train")

@@ -1,0 +1,37 @@
+"""A job's progress bar, with Cancel."""
+
+import streamlit as st
+
+from pages.ui.layout import showing_input_errors
+from pages.ui.text import plain
+from uplift_core.project.jobs import Job, cancel_job, latest_job
+from uplift_core.project.store import Project
+
+
+def show_job(project: Project, task: str) -> Job | None:
+    """Show the project's job while it runs, or why its last `task` did not finish.
+
+    Returns any active job, else the last one if it was a `task`. When the job ends, the whole
+    page runs again.
+    """
+    job = latest_job(project)
+    if job is None or not (job.active or job.task == task):
+        return None
+    if job.active:
+        _follow(project)
+    elif job.state == "failed":
+        st.error(plain(job.error), icon=":material/error:")
+    elif job.state == "cancelled":
+        st.info("Cancelled. Earlier results are unchanged.", icon=":material/cancel:")
+    return job
+
+
+@st.fragment(run_every=0.5)
+def _follow(project: Project) -> None:
+    with showing_input_errors():
+        job = latest_job(project)
+        if job is None or not job.active:
+            st.rerun()
+        with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+            st.progress(job.fraction, text=plain(job.text))
+            st.button("Cancel", icon=":material/close:", on_click=cancel_job, args=(project,))

@@ -1,0 +1,1 @@
+"""Serves the dashboard. The only part of the package that imports Streamlit."""

@@ -1,0 +1,76 @@
+"""The gate that every request and WebSocket passes before Streamlit sees it."""
+
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from uplift_core.server.settings import HOSTS, Access, is_loopback
+from uplift_core.server.sign_in import SignIn
+
+# Whatever text reaches a page, the browser may load from and send to this server only.
+CONTENT_POLICY = (
+    "default-src 'self'; script-src 'self' 'unsafe-inline' 'wasm-unsafe-eval'; "
+    "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
+    "connect-src 'self' data: blob:; worker-src 'self' blob:; object-src 'none'; "
+    "base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
+)
+SAFETY_HEADERS = {
+    "Content-Security-Policy": CONTENT_POLICY,
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, access: Access, sign_in: SignIn) -> None:
+        self._app = app
+        self._access = access
+        self._sign_in = sign_in
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(SAFETY_HEADERS)
+            await send(message)
+
+        answer: ASGIApp = self._app
+        if scope["type"] == "websocket":
+            connection = HTTPConnection(scope)
+            if self._refusal(connection) or self._needs_sign_in(connection):
+                answer = WebSocketClose(code=1008)
+        elif scope["type"] == "http":
+            request = Request(scope, receive)
+            if refusal := self._refusal(request):
+                answer = refusal
+            elif self._needs_sign_in(request):
+                answer = await self._sign_in.challenge(request)
+        await answer(scope, receive, send_with_headers)
+
+    def _refusal(self, connection: HTTPConnection) -> Response | None:
+        host = connection.headers.get("host", "").lower()
+        if _host_name(host) not in self._access.hosts:
+            return PlainTextResponse(
+                f"Liftboard does not answer to this name. To allow it, list it in {HOSTS}.", 400
+            )
+        origin = connection.headers.get("origin")
+        if origin is not None and origin.lower() not in {f"http://{host}", f"https://{host}"}:
+            return PlainTextResponse("Liftboard does not answer other sites' requests.", 403)
+        return None
+
+    def _needs_sign_in(self, connection: HTTPConnection) -> bool:
+        # The socket has the last word, in case another program bound it wider than configured.
+        address, _ = connection.scope.get("server") or ("", None)
+        exposed = self._access.sign_in or not is_loopback(address)
+        return exposed and not self._sign_in.admits(connection)
+
+
+def _host_name(header: str) -> str | None:
+    try:
+        return None if "@" in header else urlsplit(f"//{header}").hostname
+    except ValueError:
+        return None

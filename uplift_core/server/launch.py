@@ -1,0 +1,52 @@
+"""Starts the dashboard from the command line."""
+
+import os
+from pathlib import Path
+
+import uplift_core
+from uplift_core.errors import InputError
+from uplift_core.server import settings
+
+
+def launch(
+    port: int | None = None,
+    host: str | None = None,
+    open_browser: bool = True,
+    data_dir: Path | str | None = None,
+    scheduler: str | None = None,
+) -> None:
+    """Serve until interrupted. With no port given, take the first free one from 8501."""
+    if port is not None and not 0 <= port <= 65535:
+        raise InputError(f"{port} is not a port. Give a number up to 65535.")
+    if data_dir is not None:
+        if not Path(data_dir).is_dir():
+            raise InputError(f"The data folder {data_dir} does not exist. Check --data-dir.")
+        os.environ[settings.DATA_DIR] = str(Path(data_dir).resolve())
+    if scheduler is not None:
+        os.environ[settings.SCHEDULER] = scheduler
+    os.environ[settings.OPEN_BROWSER] = "1" if open_browser else ""
+
+    from streamlit.web import cli
+
+    from uplift_core.server.application import forbid_address_lookups
+
+    forbid_address_lookups()
+    options = [f"--server.address={host or '127.0.0.1'}"]
+    if port is not None:
+        options.append(f"--server.port={port}")
+    try:
+        cli.main(["run", str(app_path()), *options], prog_name="streamlit", standalone_mode=False)
+    except cli.click.Abort:
+        pass  # Ctrl+C is how the dashboard is meant to end.
+    except OSError as error:
+        raise InputError(
+            f"Liftboard cannot listen on {host or '127.0.0.1'}: {error.strerror}. "
+            "Give one of this machine's addresses to --host."
+        ) from error
+
+
+def app_path() -> Path:
+    """A wheel carries the dashboard inside the package; a checkout has it beside the package."""
+    package = Path(uplift_core.__file__).parent
+    packaged = package / "dashboard" / "app.py"
+    return packaged if packaged.exists() else package.parent / "app.py"
