@@ -1,0 +1,31 @@
+"""Uplift models, curves and policy values. Names load on first use, so that start-up is quick."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "AutoUplift": "models.auto.model",
+    "UpliftForest": "models.forest",
+    "SLearner": "models.meta",
+    "TLearner": "models.meta",
+    "XLearner": "models.meta",
+    "DRLearner": "models.meta",
+    "LGWUM": "models.lgwum",
+    "CausalKNN": "models.knn",
+    "NetValueXLearner": "models.priced",
+    "CounterfactualValueEstimator": "models.priced",
+    "EruptMaximiser": "models.priced",
+    "ResponseModel": "models.yardsticks",
+    "save_model": "models.storage",
+    "load_model": "models.storage",
+    "uplift_curve": "metrics.curves",
+    "erupt": "metrics.erupt",
+    "InputError": "errors",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -27,12 +27,17 @@ def kernel(function: Kernel) -> Kernel:
     return _compile(function)
 
 
+def summing_kernel(function: Kernel) -> Kernel:
+    """A kernel whose sums may be taken in any order, which lets them vectorise."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
 def inner_kernel(function: Kernel) -> Kernel:
     """A kernel that makes no arrays, and so can skip counting references to the ones it gets."""
     return _compile(function, _nrt=False, forceinline=True)
 
 
-def _compile(function: Kernel, **options: bool) -> Kernel:
+def _compile(function: Kernel, **options: Any) -> Kernel:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     usual_folder = numba.config.CACHE_DIR
     package = Path(function.__code__.co_filename).parent

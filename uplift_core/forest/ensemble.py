@@ -135,7 +135,9 @@ def _choose_splits(rows: Rows, chosen: Ints, target: Floats, growth: Growth, see
         unit=1 / scale,
         weighted=weighted,
     )
-    return grow_tree(sample, settings, min(growth.max_depth, len(chosen)), growth.max_features, seed)
+    return grow_tree(
+        sample, settings, min(growth.max_depth, len(chosen)), growth.max_features, seed
+    )
 
 
 def _best_option(trees: Trees, rows: Rows, centred: Floats, n_jobs: int | None) -> int:

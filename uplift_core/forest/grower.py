@@ -61,7 +61,9 @@ def grow_tree(
         feature = -1
         if depth < max_depth and stop - start >= 2 * settings.min_leaf:
             search = (max_features, scramble(seed, -1 - node), depth == 0)
-            feature = _choose(sample, records, histograms, sides, settings, priors[depth], search, rule)
+            feature = _choose(
+                sample, records, histograms, sides, settings, priors[depth], search, rule
+            )
         if feature < 0:
             nodes[node] = 0
             nodes[node, 0] = link(node, 0)

@@ -169,7 +169,9 @@ def _children_worth(sides: Sides, settings: SplitSettings) -> float:
         left_mass += left
         right_mass += right
     left_worth = node_worth(settings.criterion, means[LEFT], settings.arms)
-    return left_mass * left_worth + right_mass * node_worth(settings.criterion, means[RIGHT], settings.arms)
+    return left_mass * left_worth + right_mass * node_worth(
+        settings.criterion, means[RIGHT], settings.arms
+    )
 
 
 @inner_kernel

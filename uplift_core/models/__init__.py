@@ -1,0 +1,1 @@
+"""Learners of uplift, under one contract."""

@@ -1,0 +1,92 @@
+"""Auto: five learners blended, and calibrated, on held-out predictions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from uplift_core.arrays import Floats
+from uplift_core.economics import over_nothing
+from uplift_core.models.auto import parts
+from uplift_core.models.auto.blend import blend_weights
+from uplift_core.models.auto.residuals import Residuals, Scale
+from uplift_core.models.contract import UpliftModel
+from uplift_core.models.forest import as_chances
+from uplift_core.models.outcome import MAX_ROWS, cross_fit_outcomes
+from uplift_core.models.sample import Sample
+
+# Each part, with the weight that it gets until held-out rows say otherwise.
+PARTS = {
+    "shapes": (parts.shapes, 0.75),
+    "forest": (parts.forest, 0.1),
+    "boosted": (parts.boosted, 0.075),
+    "slopes": (parts.slopes, 0.075),
+    "outcome gap": (parts.outcome_gap, 0.0),
+}
+# With fewer rows than this in an arm, only its average can be learned.
+MIN_ARM_ROWS = 30
+CENTRING_ROWS = 20_000
+
+
+@dataclass(eq=False, repr=False)
+class AutoUplift(UpliftModel):
+    """The default. It has no settings; `weights_` tells what the blend is made of."""
+
+    control: Any = None
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        sample = sample.at_most(MAX_ROWS)
+        outcomes = cross_fit_outcomes(sample, seed, self.n_jobs)
+        level = outcomes.held_out @ sample.shares
+        self.outcomes_, self.shares_ = outcomes.model, sample.shares
+        self.scale_ = Scale.fit(sample, level)
+        residuals = Residuals.of(sample, level, self.scale_.at(level))
+        self.weights_: dict[str, float] = {}
+        self.parts_: dict[str, parts.Part] = {}
+        unexplained = residuals.values
+        if np.bincount(sample.arm).min() >= MIN_ARM_ROWS:
+            training = parts.Training(sample, outcomes, residuals, seed, self.n_jobs)
+            unexplained = unexplained - self._blend(training)
+        seen = sample.x[np.random.default_rng(seed).permutation(len(sample))[:CENTRING_ROWS]]
+        self.average_ = _arm_means(sample, unexplained) - self._variation(seen)[1].mean(axis=0)
+
+    def _blend(self, training: parts.Training) -> Floats:
+        """Fit the parts that earn a weight, and return what they explain of held-out rows."""
+        sample, residuals = training.sample, training.residuals
+        fits, explained = [], np.empty((len(sample), len(PARTS)))
+        for place, (make, _) in enumerate(PARTS.values()):
+            candidate = make(training)
+            fits.append(candidate.fit)
+            variation = candidate.held_out - sample.weights @ candidate.held_out / len(sample)
+            explained[:, place] = residuals.explained(variation)
+        target = residuals.values - _arm_means(sample, residuals.values)[sample.arm]
+        prior = np.array([weight for _, weight in PARTS.values()])
+        weights = blend_weights(explained, target, residuals.precision, prior)
+        for name, fit, weight in zip(PARTS, fits, weights, strict=True):
+            if weight > 0:
+                self.weights_[name], self.parts_[name] = float(weight), fit()
+        return explained @ weights
+
+    def _variation(self, x: Floats) -> tuple[Floats, Floats]:
+        """The mean outcome over the arms, and the blend's uplift up to a constant."""
+        outcomes = self.outcomes_.predict(x, self.n_jobs)
+        level = outcomes @ self.shares_
+        given = parts.Inputs(x, outcomes, self.scale_.at(level), self.n_jobs)
+        uplift = np.zeros_like(outcomes)
+        for name, part in self.parts_.items():
+            uplift += self.weights_[name] * part.predict(given)
+        return level, uplift
+
+    def _predict(self, x: Floats) -> Floats:
+        level, variation = self._variation(x)
+        uplift = over_nothing(variation + self.average_)
+        means = uplift + (level - uplift @ self.shares_)[:, None]
+        return as_chances(means) if self.scale_.kind == "yes/no" else means
+
+
+def _arm_means(sample: Sample, values: Floats) -> Floats:
+    return np.bincount(sample.arm, sample.weights * values) / np.bincount(
+        sample.arm, sample.weights
+    )

@@ -1,0 +1,123 @@
+"""LightGBM, on features that are binned once however many models are fitted to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from uplift_core.arrays import Flags, Floats, Ints
+from uplift_core.compiled import thread_count
+from uplift_core.errors import InputError
+
+try:
+    import lightgbm
+except OSError as error:
+    raise InputError(
+        "LightGBM needs the system's OpenMP library. Install it with `brew install libomp` on "
+        "macOS or `apt install libgomp1` on Linux."
+    ) from error
+
+Settings = dict[str, Any]
+FIXED: Settings = {
+    "verbose": -1,
+    "deterministic": True,
+    "force_col_wise": True,
+    "feature_pre_filter": False,
+}
+MAX_ROUNDS = 600
+CHECK_EVERY, PATIENCE = 5, 3
+# Below this, a second thread costs more than it saves.
+ROWS_PER_THREAD = 15_000
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What to learn on some rows of a table. The arrays have one entry for each of `rows`."""
+
+    rows: Ints
+    values: Floats
+    weight: Floats | None = None
+    start: Floats | None = None  # a raw score that the trees correct
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(len(self.rows)) if self.weight is None else self.weight
+
+    def part(self, chosen: Flags) -> "Target":
+        weight, start = (None if a is None else a[chosen] for a in (self.weight, self.start))
+        return Target(self.rows[chosen], self.values[chosen], weight, start)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    x: Floats
+    categorical: Flags
+    n_jobs: int | None = None
+
+    @cached_property
+    def _binned(self) -> lightgbm.Dataset:
+        return lightgbm.Dataset(
+            self.x,
+            np.zeros(len(self.x), np.float32),
+            categorical_feature=np.flatnonzero(self.categorical).tolist(),
+            params=self.run_settings(len(self.x)),
+            free_raw_data=False,
+        ).construct()
+
+    def run_settings(self, rows: int) -> Settings:
+        return FIXED | {"num_threads": min(thread_count(self.n_jobs), 1 + rows // ROWS_PER_THREAD)}
+
+    def dataset(self, target: Target) -> lightgbm.Dataset:
+        data = lightgbm.Dataset(None, reference=self._binned, params=self._binned.params)
+        # What `subset` does, less its sorting of the rows as a Python list.
+        data.used_indices = target.rows.astype(np.int32)  # type: ignore[assignment]
+        data.construct().set_label(target.values)
+        return data.set_weight(target.weight).set_init_score(target.start)
+
+    def booster(self, target: Target, settings: Settings) -> lightgbm.Booster:
+        return lightgbm.Booster(
+            self.run_settings(len(target.rows)) | settings, self.dataset(target)
+        )
+
+    def boost(self, target: Target, settings: Settings, rounds: int) -> lightgbm.Booster:
+        booster = self.booster(target, settings)
+        for _ in range(rounds):
+            booster.update()
+        return finished(booster, rounds)
+
+    def cross_boost(
+        self, splits: list[tuple[Target, Flags]], settings: Settings
+    ) -> tuple[list[lightgbm.Booster], int]:
+        """A booster for each held-out part, all stopped at the round that is best on average."""
+        boosters = [
+            self.booster(target.part(~part), settings).add_valid(
+                self.dataset(target.part(part)), "held out"
+            )
+            for target, part in splits
+        ]
+        losses: list[float] = []
+        while len(losses) * CHECK_EVERY < MAX_ROUNDS:
+            for booster in boosters:
+                for _ in range(CHECK_EVERY):
+                    booster.update()
+            losses.append(sum(booster.eval_valid()[0][2] for booster in boosters))
+            if len(losses) - np.argmin(losses) > PATIENCE:
+                break
+        rounds = int(np.argmin(losses) + 1) * CHECK_EVERY
+        return [finished(booster, rounds) for booster in boosters], rounds
+
+
+def finished(booster: lightgbm.Booster, rounds: int) -> lightgbm.Booster:
+    """The first `rounds` of trees, without the training data."""
+    return lightgbm.Booster(model_str=booster.model_to_string(num_iteration=rounds))
+
+
+def predict(booster: lightgbm.Booster, x: Floats, n_jobs: int | None, raw: bool = False) -> Floats:
+    if len(x) == 0:
+        return np.zeros(0)
+    return np.asarray(booster.predict(x, raw_score=raw, num_threads=thread_count(n_jobs)))
+
+
+def loss_for(yes_no: bool) -> Settings:
+    return {"objective": "binary" if yes_no else "regression"}

@@ -1,0 +1,136 @@
+"""What every learner does, and the checks on what it is given."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.errors import InputError
+from uplift_core.experiment import MAX_ARMS
+from uplift_core.models.encoding import Encoding
+from uplift_core.models.sample import Sample, balancing_weights
+
+# What a model's column for each arm holds:
+#   outcomes  the expected outcome
+#   money     the expected profit over the control
+#   choices   a preference; only the largest of a row means anything
+Yields = Literal["outcomes", "money", "choices"]
+
+
+class UpliftModel(BaseEstimator):
+    """A learner implements `_fit` and `_predict`, on arrays."""
+
+    yields: ClassVar[Yields] = "outcomes"
+    control: Any
+    random_state: int | None
+    n_jobs: int | None
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        raise NotImplementedError
+
+    def _predict(self, x: Floats) -> Floats:
+        """(rows, arms), in the order of the sample's arms."""
+        raise NotImplementedError
+
+    def _predict_differences(self, x: Floats) -> Floats:
+        """Like `_predict`, but free to leave out whatever the arms have in common."""
+        return self._predict(x)
+
+    def fit(
+        self, X: Any, y: Any, treatment: Any, sample_weight: Any = None, propensity: Any = None
+    ) -> Self:
+        """`propensity` is each row's chance of the arm that it got, where that varies."""
+        return self.fit_sample(self._sample(X, y, treatment, sample_weight, propensity))
+
+    def predict(self, X: Any) -> pd.DataFrame:
+        """A column of uplift for each offer."""
+        arms = self._frame(self._predict_differences(self._encode(X)), X)
+        return arms.iloc[:, 1:].sub(arms.iloc[:, 0], axis=0)
+
+    def predict_outcomes(self, X: Any) -> pd.DataFrame:
+        """A column for each arm, the control first."""
+        if self.yields != "outcomes":
+            raise InputError(f"{type(self).__name__} does not predict outcomes.")
+        return self._frame(self._predict(self._encode(X)), X)
+
+    def fit_sample(self, sample: Sample) -> Self:
+        self.arms_ = list(sample.arm_names)
+        self._fit(sample, self._seed())
+        return self
+
+    def predict_arms(self, x: Floats, arm_names: tuple[Any, ...]) -> Floats:
+        """On encoded features, with the columns in the order of `arm_names`."""
+        return self._predict(x)[:, [self.arms_.index(name) for name in arm_names]]
+
+    def _seed(self) -> int:
+        return small_seed(self.random_state)
+
+    def _sample(self, X: Any, y: Any, treatment: Any, weight: Any, propensity: Any) -> Sample:
+        self.encoding_ = Encoding.fit(X)
+        self.n_features_in_ = len(self.encoding_.names)
+        x = self.encoding_.transform(X)
+        arm, names = _read_arms(treatment, self.control, len(x))
+        sample = Sample(x, self.encoding_.categorical, numbers(y, "y", len(x)), arm, names)
+        if sample.y.min() == sample.y.max():
+            raise InputError("The outcome is the same for every row, so there is nothing to learn.")
+        if propensity is not None:
+            chance = numbers(propensity, "propensity", len(x))
+            if chance.min() <= 0 or chance.max() > 1:
+                raise InputError("Each propensity must be above 0 and at most 1.")
+            sample = replace(sample, weight=balancing_weights(arm, chance))
+        if weight is not None:
+            weight = numbers(weight, "sample_weight", len(x))
+            if weight.min() < 0 or np.bincount(arm, weight).min() == 0:
+                raise InputError("Weights cannot be negative, and each arm needs some above zero.")
+            sample = replace(sample, weight=weight * sample.weights).take(np.flatnonzero(weight))
+        return sample
+
+    def _encode(self, X: Any) -> Floats:
+        check_is_fitted(self, "encoding_")
+        return self.encoding_.transform(X)
+
+    def _frame(self, values: Floats, X: Any) -> pd.DataFrame:
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        offers = sorted(self.arms_[1:], key=lambda name: (isinstance(name, str), name))
+        return pd.DataFrame(values, index, self.arms_, copy=False)[[self.arms_[0], *offers]]
+
+
+def small_seed(random_state: Any) -> int:
+    """Small enough for LightGBM, whatever was given."""
+    return int(np.random.default_rng(random_state).integers(2**30))
+
+
+def numbers(values: Any, what: str, rows: int) -> Floats:
+    try:
+        array = np.ascontiguousarray(values, dtype=np.float64).ravel()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must hold numbers, with no blanks.") from error
+    if len(array) != rows:
+        raise InputError(f"{what} has {len(array):,} rows, but the features have {rows:,}.")
+    if not np.isfinite(array).all():
+        raise InputError(f"{what} has blank or infinite values. Fill them in or drop those rows.")
+    # A read-only array, as pandas gives, would make numba compile every kernel a second time.
+    return array if array.flags.writeable else array.copy()
+
+
+def _read_arms(treatment: Any, control: Any, rows: int) -> tuple[Ints, tuple[Any, ...]]:
+    column = treatment if isinstance(treatment, pd.Series) else np.ravel(treatment)
+    if len(column) != rows:
+        raise InputError(f"treatment has {len(column):,} rows, but the features have {rows:,}.")
+    codes, found = pd.factorize(column)
+    names = found.tolist()
+    if rows and codes.min() < 0:
+        raise InputError("Some rows have no arm. Fill them in or drop them.")
+    if not 2 <= len(names) <= MAX_ARMS:
+        raise InputError(f"A test needs from 2 to {MAX_ARMS} arms; treatment has {len(names):,}.")
+    if control is None:
+        control = 0 if 0 in names else "control"
+    if control not in names:
+        listed = ", ".join(map(repr, names))
+        raise InputError(f"The control {control!r} is not an arm. Set control to one of {listed}.")
+    order = sorted(range(len(names)), key=lambda code: names[code] != control)
+    return np.argsort(order).astype(np.int8)[codes], tuple(names[code] for code in order)

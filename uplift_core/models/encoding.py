@@ -1,0 +1,102 @@
+"""A table of features as float32, the same way at training and at scoring."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from uplift_core.arrays import Flags, Floats
+from uplift_core.errors import InputError
+
+MAX_LEVELS = 1_000
+LARGEST = 1e30
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """`levels` lists each text column's values from the most frequent; its code is its place.
+
+    Blanks are NaN, and so are levels that are rare or were never seen.
+    """
+
+    names: list[str]
+    levels: dict[str, list[str]]
+    by_name: bool
+
+    @classmethod
+    def fit(cls, features: Any) -> "Encoding":
+        frame = _as_frame(features)
+        if frame.shape[1] == 0:
+            raise InputError("There are no features, so no model can tell customers apart.")
+        levels = {}
+        for name, column in frame.items():
+            if _is_text(column):
+                codes, texts = _as_codes(column)
+                counts = pd.Series(np.bincount(codes + 1, minlength=len(texts) + 1)[1:], texts)
+                counts = counts[counts > 0].groupby(level=0).sum()
+                ranked = counts.sort_values(ascending=False, kind="stable")
+                levels[str(name)] = list(ranked.index[:MAX_LEVELS])
+        return cls(list(frame.columns), levels, isinstance(features, pd.DataFrame))
+
+    @property
+    def categorical(self) -> Flags:
+        return np.array([name in self.levels for name in self.names])
+
+    def transform(self, features: Any) -> Floats:
+        """(rows, features), each column contiguous."""
+        frame = _as_frame(features)
+        if not (self.by_name and isinstance(features, pd.DataFrame)):
+            if frame.shape[1] != len(self.names):
+                raise InputError(f"Expected {len(self.names)} features, got {frame.shape[1]}.")
+            frame = frame.set_axis(self.names, axis=1)
+        if missing := [name for name in self.names if name not in frame]:
+            raise InputError(f"These features are missing: {', '.join(missing)}.")
+        x = np.empty((len(frame), len(self.names)), np.float32, order="F")
+        for place, name in enumerate(self.names):
+            if name in self.levels:
+                codes, texts = _as_codes(frame[name])
+                known = np.append(pd.Index(self.levels[name]).get_indexer(texts), -1)
+                x[:, place] = np.where(known < 0, np.nan, known)[codes]
+            else:
+                np.clip(_as_numbers(frame[name]), -LARGEST, LARGEST, out=x[:, place])
+        return x
+
+
+def _as_frame(features: Any) -> pd.DataFrame:
+    if not isinstance(features, pd.DataFrame):
+        array = features.toarray() if hasattr(features, "toarray") else features
+        if np.ndim(array) != 2:
+            raise InputError("The features must be a table, with one row a customer.")
+        features = pd.DataFrame(array, copy=False)
+    frame = features.rename(columns=str).infer_objects()
+    if not frame.columns.is_unique:
+        raise InputError("Two features have the same name. Rename one of them.")
+    return frame
+
+
+def _is_text(column: pd.Series) -> bool:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    return types.infer_dtype(column) in ("string", "bytes", "mixed", "mixed-integer")
+
+
+def _as_codes(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Codes (-1 for a blank) and their texts. 3.0 is "3": one blank turns integers to floats."""
+    codes, values = pd.factorize(column)
+    whole = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
+    return codes, pd.Index([str(value) for value in whole], dtype=object)
+
+
+def _as_numbers(column: pd.Series) -> Floats:
+    if types.infer_dtype(column) in ("datetime64", "datetime", "date"):
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if types.is_timedelta64_dtype(column):
+        column = column / pd.Timedelta(days=1)
+    if column.dtype in (np.float32, np.float64):
+        return column.to_numpy()
+    try:
+        return column.to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{column.name} held numbers in training, but holds text here.") from error

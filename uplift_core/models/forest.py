@@ -1,0 +1,135 @@
+"""The uplift forest as a learner."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from uplift_core.arrays import Floats
+from uplift_core.errors import InputError
+from uplift_core.forest.binning import MAX_BINS, Binning
+from uplift_core.forest.criteria import CRITERIA, NEEDS_RATES
+from uplift_core.forest.ensemble import Growth, Rows, grow_centring, grow_forest
+from uplift_core.models.contract import UpliftModel
+from uplift_core.models.sample import Sample
+
+
+@dataclass(eq=False, repr=False)
+class UpliftForest(UpliftModel):
+    """A random forest whose splits separate customers by how an offer changes their outcome.
+
+    min_samples_leaf  None follows the size of the data
+    min_samples_arm   rows of each arm that a leaf needs
+    max_features      tried at each split: a count, a share, "sqrt", or None for a default
+    max_samples       the share of rows drawn, without replacement, for each tree
+    shrinkage         how many rows an arm needs before a node is believed as much as its
+                      parent; None chooses it out of bag
+    honest            choose splits on half of a tree's rows, and fill its leaves from the rest
+    centre            subtract a cross-fitted mean outcome first
+    normalise         divide a split's gain by how unevenly it parts the arms
+    """
+
+    control: Any = None
+    n_estimators: int = 100
+    max_depth: int | None = 12
+    min_samples_leaf: int | None = None
+    min_samples_arm: int = 5
+    max_features: int | float | str | None = None
+    max_samples: float = 0.5
+    criterion: str = "euclidean"
+    shrinkage: float | None = None
+    honest: bool = True
+    centre: bool = True
+    normalise: bool = True
+    max_bins: int = MAX_BINS
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        growth = self.growth(sample, seed)
+        rows = binned(sample, self.max_bins, self.n_jobs)
+        self.binning_ = rows.binning
+        self.centring_ = grow_centring(rows, growth) if self.centre else None
+        baseline = None
+        if self.centring_ is not None:
+            baseline = self.centring_.predict_out_of_bag(rows.bins, self.n_jobs)[:, 0]
+        self.trees_, self.shrinkage_ = grow_forest(rows, growth, baseline)
+        self.is_yes_no_ = sample.is_yes_no
+
+    def _predict_differences(self, x: Floats) -> Floats:
+        return self.trees_.predict(self.binning_.transform(x, self.n_jobs), self.n_jobs)
+
+    def _predict(self, x: Floats) -> Floats:
+        bins = self.binning_.transform(x, self.n_jobs)
+        means = self.trees_.predict(bins, self.n_jobs)
+        if self.centring_ is not None:
+            means += self.centring_.predict(bins, self.n_jobs)
+        return as_chances(means) if self.is_yes_no_ else means
+
+    def growth(self, sample: Sample, seed: int) -> Growth:
+        self._check(sample)
+        smallest_arm = np.bincount(sample.arm).min()
+        leaf = self.min_samples_leaf or int(len(sample) / smallest_arm * smallest_arm**0.5 / 12)
+        return Growth(
+            trees=int(self.n_estimators),
+            max_depth=int(self.max_depth or 64),
+            max_features=_feature_count(self.max_features, sample.x.shape[1]),
+            min_leaf=max(int(leaf), 1),
+            min_arm=int(self.min_samples_arm),
+            row_share=float(self.max_samples),
+            criterion=CRITERIA[self.criterion],
+            normalise=bool(self.normalise),
+            honest=bool(self.honest),
+            shrinkage=self.shrinkage,
+            seed=seed,
+            n_jobs=self.n_jobs,
+        )
+
+    def _check(self, sample: Sample) -> None:
+        if self.criterion not in CRITERIA:
+            raise InputError(f"criterion must be one of {', '.join(CRITERIA)}.")
+        if CRITERIA[self.criterion] in NEEDS_RATES and not sample.is_yes_no:
+            raise InputError(
+                f"The {self.criterion} criterion needs a yes/no outcome. Use euclidean."
+            )
+        for name in ("n_estimators", "max_depth", "min_samples_leaf", "min_samples_arm"):
+            value = getattr(self, name)
+            optional = name in ("max_depth", "min_samples_leaf") and value is None
+            if not (optional or (isinstance(value, Integral) and value >= 1)):
+                raise InputError(f"{name} must be a whole number, 1 or more.")
+        if not 0 < self.max_samples <= 1:
+            raise InputError("max_samples must be a share above 0 and at most 1.")
+        if not 3 <= self.max_bins <= MAX_BINS:
+            raise InputError(f"max_bins must be from 3 to {MAX_BINS}.")
+        if self.shrinkage is not None and not self.shrinkage >= 0:
+            raise InputError("shrinkage cannot be negative.")
+
+
+def binned(sample: Sample, max_bins: int = MAX_BINS, n_jobs: int | None = None) -> Rows:
+    def bin_rows() -> Rows:
+        binning = Binning.fit(sample.x, sample.categorical, max_bins)
+        weight = np.empty(0) if sample.weight is None else sample.weights
+        bins = binning.transform(sample.x, n_jobs)
+        return Rows(bins, binning, sample.y, sample.arm, sample.arms, weight)
+
+    return sample.shared(("bins", max_bins), bin_rows)
+
+
+def as_chances(means: Floats) -> Floats:
+    """Slide each row into the range 0 to 1, which keeps its uplifts as they are."""
+    means -= means.min(axis=1, keepdims=True).clip(max=0)
+    means -= (means.max(axis=1, keepdims=True) - 1).clip(min=0)
+    return means.clip(0, 1)
+
+
+def _feature_count(wanted: int | float | str | None, features: int) -> int:
+    if wanted is None:
+        return min(features, int(features**0.5) + 12)
+    if wanted == "sqrt":
+        return max(1, round(features**0.5))
+    if isinstance(wanted, Integral) and int(wanted) >= 1:
+        return min(int(wanted), features)
+    if isinstance(wanted, Real) and 0 < float(wanted) <= 1:
+        return max(1, round(float(wanted) * features))
+    raise InputError('max_features must be a count, a share up to 1, "sqrt" or None.')

@@ -1,0 +1,41 @@
+"""Lai's generalised weighted uplift method."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from uplift_core.arrays import Floats
+from uplift_core.errors import InputError
+from uplift_core.models import boosting
+from uplift_core.models.boosting import Target
+from uplift_core.models.contract import UpliftModel
+from uplift_core.models.regressors import Recipe, default_settings, feature_table
+from uplift_core.models.sample import Sample
+
+
+@dataclass(eq=False, repr=False)
+class LGWUM(UpliftModel):
+    """One classifier over arm and outcome together.
+
+    Each arm's rate is P(arm, yes) / P(arm), with both conditional on the customer. Their
+    difference is half the method's usual score, and so on the scale of the uplift.
+    """
+
+    control: Any = None
+    lightgbm: dict[str, Any] | None = None
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        if not sample.is_yes_no:
+            raise InputError("LGWUM needs a yes/no outcome. Choose another model.")
+        target = Target(np.arange(len(sample)), 2 * sample.arm + sample.y, sample.weight)
+        settings = default_settings(len(sample), "effect") | {"seed": seed}
+        settings |= {"objective": "multiclass", "num_class": 2 * sample.arms}
+        recipe = Recipe("lightgbm", self.lightgbm, seed)
+        self.booster_ = recipe.boost(feature_table(sample, self.n_jobs), target, settings)
+
+    def _predict(self, x: Floats) -> Floats:
+        joint = boosting.predict(self.booster_, x, self.n_jobs).reshape(-1, len(self.arms_), 2)
+        return np.asarray(joint[:, :, 1] / joint.sum(axis=2))

@@ -1,0 +1,165 @@
+"""The S-, T-, X- and DR-learners."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.models.boosting import Table, Target
+from uplift_core.models.contract import UpliftModel
+from uplift_core.models.outcome import MAX_ROWS, cross_fit_outcomes, held_out_outcomes
+from uplift_core.models.regressors import (
+    Learns,
+    Recipe,
+    Regressor,
+    feature_table,
+    table_with_arm,
+    with_arm,
+)
+from uplift_core.models.sample import Sample
+
+
+@dataclass(eq=False, repr=False)
+class MetaLearner(UpliftModel):
+    """base_learner  "lightgbm", "random_forest", "linear", or a scikit-learn estimator. Given a
+                  classifier, stages that need a regressor use LightGBM.
+    lightgbm      LightGBM settings to use in place of ours; `n_estimators` ends early stopping
+    """
+
+    control: Any = None
+    base_learner: Any = "lightgbm"
+    lightgbm: dict[str, Any] | None = None
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+    def _recipe(self, seed: int) -> Recipe:
+        return Recipe(self.base_learner, self.lightgbm, seed)
+
+    def _arm_models(self, sample: Sample, seed: int) -> list[Regressor]:
+        """One model of the outcome for each arm, shared by all learners with the same recipe."""
+        recipe, table = self._recipe(seed), feature_table(sample, self.n_jobs)
+
+        def fit_arm(arm: int) -> Regressor:
+            rows = sample.rows_of(arm)
+            return recipe.fit(table, target_on(sample, rows, sample.y[rows]), _learns(sample))
+
+        key = ("arm models", repr(recipe))
+        return sample.shared(key, lambda: [fit_arm(arm) for arm in range(sample.arms)])
+
+    def _each(self, models: list[Regressor], x: Floats) -> Floats:
+        return np.column_stack([model.predict(x, self.n_jobs) for model in models])
+
+
+class SLearner(MetaLearner):
+    """One model of the outcome, with the arm as a feature."""
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        target = Target(np.arange(len(sample)), sample.y, sample.weight)
+        table = table_with_arm(sample, self.n_jobs)
+        self.model_ = self._recipe(seed).fit(table, target, _learns(sample))
+
+    def _predict(self, x: Floats) -> Floats:
+        arms = len(self.arms_)
+        each = [self.model_.predict(with_arm(x, arm, arms), self.n_jobs) for arm in range(arms)]
+        return np.column_stack(each)
+
+
+class TLearner(MetaLearner):
+    """One model of the outcome for each arm."""
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        self.models_ = self._arm_models(sample, seed)
+
+    def _predict(self, x: Floats) -> Floats:
+        return self._each(self.models_, x)
+
+
+@dataclass(frozen=True, eq=False)
+class CrossEffect:
+    """The X-learner's second stage for one offer."""
+
+    from_control: Regressor
+    from_offer: Regressor
+    offer_share: float
+
+    @classmethod
+    def fit(
+        cls,
+        recipe: Recipe,
+        table: Table,
+        sample: Sample,
+        offer: int,
+        effects: tuple[Floats, Floats],
+    ) -> "CrossEffect":
+        """`effects` are imputed for the control's rows, and for the offer's."""
+        from_control, from_offer = (
+            recipe.fit(table, target_on(sample, sample.rows_of(arm), imputed), "effect")
+            for arm, imputed in zip((0, offer), effects, strict=True)
+        )
+        share = sample.shares[offer] / (sample.shares[offer] + sample.shares[0])
+        return cls(from_control, from_offer, float(share))
+
+    def predict(self, x: Floats, n_jobs: int | None) -> Floats:
+        # The smaller arm's effects were imputed by the larger arm's model, so they count more.
+        control, offer = self.from_control.predict(x, n_jobs), self.from_offer.predict(x, n_jobs)
+        return self.offer_share * control + (1 - self.offer_share) * offer
+
+
+class XLearner(MetaLearner):
+    """Imputes each customer's effect from the other arm's model, and learns from those."""
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        models, table = self._arm_models(sample, seed), feature_table(sample, self.n_jobs)
+        self.control_model_, self.effects_ = models[0], []
+        control = sample.rows_of(0)
+        for offer in range(1, sample.arms):
+            treated = sample.rows_of(offer)
+            imputed = (
+                models[offer].predict(sample.x[control], self.n_jobs) - sample.y[control],
+                sample.y[treated] - models[0].predict(sample.x[treated], self.n_jobs),
+            )
+            self.effects_.append(CrossEffect.fit(self._recipe(seed), table, sample, offer, imputed))
+
+    def _predict_differences(self, x: Floats) -> Floats:
+        return over_control([effect.predict(x, self.n_jobs) for effect in self.effects_])
+
+    def _predict(self, x: Floats) -> Floats:
+        return self._each([self.control_model_], x) + self._predict_differences(x)
+
+
+class DRLearner(MetaLearner):
+    """Learns from each customer's doubly robust score, which is right on average."""
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        self.outcomes_ = cross_fit_outcomes(sample.at_most(MAX_ROWS), seed, self.n_jobs).model
+        means, self.effects_ = held_out_outcomes(sample, seed, self.n_jobs), []
+        surprise = (sample.y - means[np.arange(len(sample)), sample.arm]) / sample.shares[
+            sample.arm
+        ]
+        for offer in range(1, sample.arms):
+            rows = sample.rows_of(0, offer)
+            pair_share = sample.shares[0] + sample.shares[offer]
+            sign = np.where(sample.arm[rows] == offer, pair_share, -pair_share)
+            score = means[rows, offer] - means[rows, 0] + sign * surprise[rows]
+            table, target = feature_table(sample, self.n_jobs), target_on(sample, rows, score)
+            self.effects_.append(self._recipe(seed).fit(table, target, "effect"))
+
+    def _predict_differences(self, x: Floats) -> Floats:
+        return over_control([effect.predict(x, self.n_jobs) for effect in self.effects_])
+
+    def _predict(self, x: Floats) -> Floats:
+        return self.outcomes_.predict(x, self.n_jobs)[:, :1] + self._predict_differences(x)
+
+
+def target_on(sample: Sample, rows: Ints, values: Floats) -> Target:
+    return Target(rows, values, None if sample.weight is None else sample.weight[rows])
+
+
+def over_control(uplifts: list[Floats]) -> Floats:
+    """Uplift for each offer, after a column of zeros for the control."""
+    return np.column_stack([np.zeros(len(uplifts[0])), *uplifts])
+
+
+def _learns(sample: Sample) -> Learns:
+    return "chance" if sample.is_yes_no else "amount"

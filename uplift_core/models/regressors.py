@@ -1,0 +1,140 @@
+"""The base learners that meta-learners are built from."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.utils.validation import has_fit_parameter
+
+from uplift_core.arrays import Floats
+from uplift_core.errors import InputError
+from uplift_core.models import boosting
+from uplift_core.models.boosting import Settings, Table, Target, lightgbm
+from uplift_core.models.linear import Design, Linear
+from uplift_core.models.sample import Sample
+
+BASE_LEARNERS = ("lightgbm", "random_forest", "linear")
+# chance: a yes/no outcome. amount: a numeric one. effect: a noisy difference between arms.
+Learns = Literal["chance", "amount", "effect"]
+STOPPING_SHARE = 0.2
+# Above this, the rows set aside for stopping are not worth a second fit.
+REFIT_ROWS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Regressor:
+    model: Any  # a constant, a Booster, a Linear or a scikit-learn estimator
+    design: Design | None = None
+
+    def predict(self, x: Floats, n_jobs: int | None) -> Floats:
+        if isinstance(self.model, float) or len(x) == 0:
+            return np.full(len(x), self.model, float)
+        if isinstance(self.model, lightgbm.Booster):
+            return boosting.predict(self.model, x, n_jobs)
+        if self.design is None:
+            return np.asarray(self.model.predict(x))
+        if is_classifier(self.model):
+            return np.asarray(self.model.predict_proba(self.design.transform(x))[:, 1])
+        return np.asarray(self.model.predict(self.design.transform(x)))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`settings` are LightGBM's; given `n_estimators`, there is no early stopping."""
+
+    learner: Any
+    settings: Settings | None
+    seed: int
+
+    def fit(self, table: Table, target: Target, learns: Learns) -> Regressor:
+        if isinstance(self.learner, str) and self.learner not in BASE_LEARNERS:
+            raise InputError(f"base_learner must be {', '.join(BASE_LEARNERS)} or an estimator.")
+        if target.values.min() == target.values.max() or len(target.rows) < 10:
+            return Regressor(float(np.average(target.values, weights=target.weight)))
+        if not isinstance(self.learner, str):
+            if learns == "chance" or not is_classifier(self.learner):
+                return self._fit_estimator(table, target)
+            if learns == "amount":
+                raise InputError("A numeric outcome needs a regressor as its base learner.")
+        if self.learner == "linear":
+            x, design = table.x[target.rows], Design.fit(table.x, table.categorical)
+            return Regressor(
+                Linear.fit(design, x, target.values, target.weight, learns == "chance")
+            )
+        settings = default_settings(len(target.rows), learns) | {"seed": self.seed}
+        if self.learner == "random_forest":
+            settings |= _forest_settings(len(target.rows), learns)
+        return Regressor(self.boost(table, target, settings))
+
+    def boost(self, table: Table, target: Target, defaults: Settings) -> lightgbm.Booster:
+        settings = defaults | (self.settings or {})
+        rounds = settings.pop("n_estimators", None)
+        if rounds is None:
+            held_out = np.random.default_rng(self.seed).permutation(len(target.rows))
+            held_out = held_out < STOPPING_SHARE * len(target.rows)
+            (booster,), rounds = table.cross_boost([(target, held_out)], settings)
+            if len(target.rows) > REFIT_ROWS:
+                return booster
+        return table.boost(target, settings, rounds)
+
+    def _fit_estimator(self, table: Table, target: Target) -> Regressor:
+        model, design = clone(self.learner), Design.fit(table.x, table.categorical, clip=False)
+        if is_classifier(model) and not hasattr(model, "predict_proba"):
+            raise InputError("A classifier must have predict_proba: hard labels give no uplift.")
+        if target.weight is not None and not has_fit_parameter(model, "sample_weight"):
+            raise InputError("These rows are weighted, and the base learner takes no weights.")
+        weight = {} if target.weight is None else {"sample_weight": target.weight}
+        model.fit(design.transform(table.x[target.rows]), target.values, **weight)
+        return Regressor(model, design)
+
+
+def default_settings(rows: int, learns: Learns) -> Settings:
+    """Trees grow with the data; effects are fainter than outcomes, so theirs stay smaller."""
+    faint = learns == "effect"
+    leaves = rows**0.25 * (0.5 if faint else 1.0 if learns == "amount" else 0.7)
+    return boosting.loss_for(learns == "chance") | {
+        "learning_rate": 0.1 if rows < 300_000 else 0.2,
+        "num_leaves": int(np.clip(leaves, 4, 63)),
+        "min_data_in_leaf": int(max(5, rows**0.5 * (1.0 if faint else 0.4))),
+        "lambda_l2": 5.0,
+        "cat_smooth": 30.0,
+    }
+
+
+def _forest_settings(rows: int, learns: Learns) -> Settings:
+    """LightGBM's random forest, which unlike scikit-learn's can be stored without pickle."""
+    return {
+        "objective": "regression",
+        "boosting": "rf",
+        "n_estimators": 100,
+        "num_leaves": 128 if learns == "amount" else 48,
+        "bagging_fraction": 0.6,
+        "bagging_freq": 1,
+        "feature_fraction_bynode": 0.6,
+        "min_data_in_leaf": int(max(5, rows**0.5 / 2)),
+    }
+
+
+def feature_table(sample: Sample, n_jobs: int | None) -> Table:
+    return sample.shared("table", lambda: Table(sample.x, sample.categorical, n_jobs))
+
+
+def table_with_arm(sample: Sample, n_jobs: int | None) -> Table:
+    def build() -> Table:
+        categorical = np.pad(sample.categorical, (0, arm_columns(sample.arms).shape[1]))
+        return Table(with_arm(sample.x, sample.arm, sample.arms), categorical, n_jobs)
+
+    return sample.shared("table with arm", build)
+
+
+def arm_columns(arms: int) -> Floats:
+    """A flag for each offer and, given several, one for the control: one split parts it off."""
+    return np.eye(arms, dtype=np.float32)[:, 1 if arms == 2 else 0 :]
+
+
+def with_arm(x: Floats, arm: Any, arms: int) -> Floats:
+    flags = arm_columns(arms)
+    joined = np.empty((len(x), x.shape[1] + flags.shape[1]), np.float32)
+    joined[:, : x.shape[1]], joined[:, x.shape[1] :] = x, flags[arm]
+    return joined

@@ -1,0 +1,97 @@
+"""The rows that a model is trained on, and what models trained on the same rows can share."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from uplift_core.arrays import Flags, Floats, Ints
+from uplift_core.experiment import is_yes_no
+
+Shared = TypeVar("Shared")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Arm 0 is the control. With `weight` applied, arms are as good as assigned at random."""
+
+    x: Floats
+    categorical: Flags
+    y: Floats
+    arm: Ints
+    arm_names: tuple[Any, ...]
+    weight: Floats | None = None
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
+        if key not in self._shared:
+            self._shared[key] = compute()
+        result: Shared = self._shared[key]
+        return result
+
+    @property
+    def arms(self) -> int:
+        return len(self.arm_names)
+
+    @property
+    def is_yes_no(self) -> bool:
+        return self.shared("yes/no", lambda: is_yes_no(self.y))
+
+    @property
+    def weights(self) -> Floats:
+        """With mean 1, and ones where none were given."""
+        return np.ones(len(self)) if self.weight is None else self.weight / self.weight.mean()
+
+    @property
+    def shares(self) -> Floats:
+        mass = self.shared("mass", lambda: np.bincount(self.arm, self.weight, self.arms))
+        return np.asarray(mass / mass.sum())
+
+    def rows_of(self, *arms: int) -> Ints:
+        return np.flatnonzero(np.isin(self.arm, arms))
+
+    def take(self, rows: Ints) -> "Sample":
+        return replace(
+            self,
+            x=self.x.T.take(rows, axis=1).T,
+            y=self.y[rows],
+            arm=self.arm[rows],
+            weight=None if self.weight is None else self.weight[rows],
+        )
+
+    def at_most(self, rows: int) -> "Sample":
+        """Thinned from the largest arms first, since the smallest one limits what is learned."""
+        if len(self) <= rows:
+            return self
+        sizes = np.sort(np.bincount(self.arm))
+        cap = ((rows - (sizes.cumsum() - sizes)) / np.arange(len(sizes), 0, -1)).max()
+        chance = cap / np.bincount(self.arm)
+        kept = np.random.default_rng(0).random(len(self), np.float32) < chance[self.arm]
+        return self.shared(("at most", rows), lambda: self.take(np.flatnonzero(kept)))
+
+
+def deal_folds(arm: Ints, y: Floats, folds: int, seed: int) -> Ints:
+    """Deal rows out like cards, so that each fold gets its share of each arm and of its buyers."""
+    shuffled = np.random.default_rng(seed).permutation(len(arm))
+    stratum = (arm * 2 + (y != 0)).astype(np.int8)
+    fold = np.empty(len(arm), np.int8)
+    fold[shuffled[np.argsort(stratum[shuffled], kind="stable")]] = np.arange(len(arm)) % folds
+    return fold
+
+
+def balancing_weights(arm: Ints, propensity: Floats) -> Floats | None:
+    """Weights under which every customer had the same chances; None if they did anyway."""
+    weight = (np.bincount(arm) / len(arm))[arm] / propensity
+    arm_average = np.bincount(arm, weight) / np.bincount(arm)
+    weight /= arm_average[arm]
+    return None if np.allclose(weight, 1) else weight
+
+
+def in_order_of_appearance(arm: Ints, names: tuple[Any, ...]) -> tuple[Ints, tuple[Any, ...]]:
+    """Renumber the offers by their first row, so that their names cannot sway a seeded model."""
+    order = [0, *sorted(range(1, len(names)), key=lambda offer: np.argmax(arm == offer))]
+    return np.argsort(order).astype(np.int8)[arm], tuple(names[k] for k in order)

@@ -1,0 +1,63 @@
+"""What a policy would have earned on the test's customers, doubly robustly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.metrics.estimate import Estimate
+
+
+def robust_scores(expected: Floats, arm: Ints, realised: Floats, propensity: Floats) -> Floats:
+    """(rows, arms): for each customer, an unbiased guess of the result under each arm.
+
+    `expected` must come from a model that never saw the row.
+    """
+    scores = np.array(expected, np.float64, order="F")
+    own = np.arange(len(arm)), arm
+    scores[own] += (realised - scores[own]) / propensity
+    return scores
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """Who gets what: an arm for each row or, for a policy blind to the customer, a share of each."""
+
+    arm: Ints | None = None
+    mix: Floats | None = None
+
+    @classmethod
+    def everyone(cls, arm: int, arms: int) -> "Choice":
+        return cls(mix=np.eye(arms)[arm])
+
+    def shares(self, arms: int) -> Floats:
+        if self.arm is None:
+            return np.asarray(self.mix)
+        return np.bincount(self.arm, minlength=arms) / len(self.arm)
+
+    def collect(self, scores: Floats) -> Floats:
+        """Each row's score at its choice."""
+        if self.arm is None:
+            return np.asarray(scores @ np.asarray(self.mix))
+        return np.take_along_axis(scores, self.arm[:, None], axis=1)[:, 0]
+
+
+def policy_mean(choice: Choice, scores: Floats, inflation: float, choices: int = 1) -> Estimate:
+    """The mean score, with only the learned part of the policy given the folds' `inflation`.
+
+    That part is how it differs from giving everyone its commonest arm.
+    """
+    values = choice.collect(scores)
+    if choice.arm is None or inflation == 1:
+        return Estimate.of_mean(values, choices=choices)
+    learned = values - scores[:, choice.shares(scores.shape[1]).argmax()]
+    share = min(float(learned.var() / max(values.var(), 1e-300)), 1)
+    return Estimate.of_mean(values, (1 + (inflation**2 - 1) * share) ** 0.5, choices)
+
+
+def best_on_other_folds(scores: Floats, fold: Ints, allowed: slice = slice(None)) -> Ints:
+    """For each row, the arm among `allowed` with the best total outside the row's own fold."""
+    by_fold = np.column_stack([np.bincount(fold, column) for column in scores.T])
+    elsewhere = by_fold.sum(axis=0) - by_fold
+    arms = np.arange(scores.shape[1], dtype=np.int8)[allowed]
+    return np.asarray(arms[elsewhere[:, allowed].argmax(axis=1)][fold])
