@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.ui import layout, state
 from pages.ui.display import download_file
+from pages.ui.navigation import project_link
 from pages.ui.text import plain
 from uplift_core.project.archive import export_project
 from uplift_core.project.home import Home, Listing
@@ -90,8 +91,7 @@ def show(listing: Listing) -> None:
             describe(listing, name)
         if listing.info is not None:
             project = Project(listing.path)
-            if st.button("Open", key=f"Open {listing.id}"):
-                state.open_project(project)
+            project_link(project, ":primary[**Open**]", icon=":material/folder_open:")
             if action("Rename", "edit", listing):
                 rename(project)
             if action("Duplicate", "content_copy", listing):

@@ -14,7 +14,7 @@ from uplift_core.errors import InputError
 from uplift_core.project.store import Project
 
 UNEXPECTED = (
-    "Something went wrong on this page. Your project is unchanged. "
+    "Something went wrong on this page. Reload it to carry on. "
     "The details are in the terminal where Liftboard was started."
 )
 
@@ -50,7 +50,10 @@ def next_step(page: str, label: str | None = None) -> None:
 
 @contextmanager
 def showing_input_errors() -> Iterator[None]:
-    """Show an InputError as a message in place, and carry on after the block."""
+    """Show an InputError as a message in place, and carry on after the block.
+
+    Use it as a decorator on a widget's callback, where an error would leave the page empty.
+    """
     try:
         yield
     except InputError as error:

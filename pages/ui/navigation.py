@@ -9,6 +9,7 @@ from pages.ui import state
 from pages.ui.steps import JOURNEY, PROJECTS, STEPS
 from pages.ui.text import plain
 from uplift_core.errors import InputError
+from uplift_core.project.store import Project
 
 
 def current_page() -> Any:
@@ -20,6 +21,12 @@ def current_page() -> Any:
 def page_link(page: str, label: str | None = None, **options: Any) -> None:
     """A link that stays in the open project."""
     st.page_link(STEPS[page].script, label=label, query_params=state.project_query(), **options)
+
+
+def project_link(project: Project, label: str, page: str = "data", **options: Any) -> None:
+    """A link into another project. Unlike `state.open_project`, one Back undoes it."""
+    query = {state.PROJECT_PARAMETER: project.id}
+    st.page_link(STEPS[page].script, label=label, query_params=query, **options)
 
 
 def sidebar() -> None:

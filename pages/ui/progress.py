@@ -34,4 +34,5 @@ def _follow(project: Project) -> None:
             st.rerun()
         with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
             st.progress(job.fraction, text=plain(job.text))
-            st.button("Cancel", icon=":material/close:", on_click=cancel_job, args=(project,))
+            if st.button("Cancel", icon=":material/close:", key="cancel job"):
+                cancel_job(project)

@@ -38,7 +38,7 @@ def routes(first_page: str) -> list[Route]:
     """Streamlit serves the first page at / alone, so its own name is sent there."""
 
     def to_root(request: Request) -> RedirectResponse:
-        return RedirectResponse(f"/?{request.url.query}")
+        return RedirectResponse(f"/?{request.url.query}".removesuffix("?"))
 
     return [DOWNLOAD_ROUTE, Route(f"/{first_page}", to_root)]
 

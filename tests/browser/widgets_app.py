@@ -1,0 +1,36 @@
+"""A page that holds each shared widget, behind the real guards."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from pages.ui import display, layout, progress
+from uplift_core.errors import InputError
+from uplift_core.project import jobs
+from uplift_core.server import application
+
+jobs.WORKER_MODULE = "tests.project.stand_in_worker"
+
+
+@layout.showing_input_errors()
+def fail(error):
+    raise error
+
+
+def main():
+    layout.header("train")
+    project = layout.require_project()
+    st.button("Start", on_click=jobs.start_job, args=(project, "hold", {}))
+    st.button("Bad input", on_click=fail, args=(InputError("Fix **this**."),))
+    st.button("Bug", on_click=fail, args=(KeyError("a secret"),))
+    progress.show_job(project, "hold")
+    display.show_table(pd.DataFrame({"Offer": ["=1+1"]}), "Offers")
+    display.show_chart(go.Figure(go.Scatter(y=[1, 2])), "A line")
+
+
+app = st.App(
+    main,
+    middleware=application.middleware(),
+    lifespan=application.lifespan,
+    on_script_error=layout.show_error,
+)
