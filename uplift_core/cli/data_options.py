@@ -1,0 +1,134 @@
+"""The flags that say how to read a file and what its columns are for."""
+
+import csv
+from argparse import ArgumentParser, Namespace
+from typing import get_args
+
+from uplift_core.data.roles import Roles
+from uplift_core.data.source import DateOrder, DecimalMark, Kind, Part, Source
+from uplift_core.errors import InputError
+
+COLUMN_SETTINGS = {"kind": Kind, "decimal": DecimalMark, "date_order": DateOrder}
+
+
+def add_data_options(parser: ArgumentParser) -> None:
+    """Every flag for an experiment. The command itself adds the `file` argument."""
+    _add_role_options(parser)
+    add_reading_options(parser)
+    _add_part_options(parser)
+    _add_design_options(parser)
+
+
+def add_reading_options(parser: ArgumentParser) -> None:
+    """The flags that any file may need, such as an audience or later outcomes."""
+    add = parser.add_argument_group("reading").add_argument
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--kind", action="append", metavar="COL=KIND", help=", ".join(get_args(Kind)))
+    add("--decimal", action="append", metavar="COL=MARK", help="point or comma")
+    add("--date-order", action="append", metavar="COL=ORDER", help="day-first or month-first")
+
+
+def _add_role_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("roles", "Those left out are guessed and shown.").add_argument
+    add("--treatment", metavar="COL", help="the column that says who got what")
+    add("--control", metavar="LABEL", help="the arm that the offers are compared with")
+    add("--outcome", metavar="COL", help="the result to improve: yes/no, or a number")
+    add("--id", metavar="COL", help="the customer's ID; '' for none")
+    for flag, meaning in [
+        ("--features", "use only these columns, which were known before the send"),
+        ("--exclude", "never use these columns"),
+        ("--before-send", "known before the send: put back, and adjusted for if arms differ"),
+        ("--own-scores", "your own scores or rules: kept, but not as features"),
+    ]:
+        add(flag, action="append", metavar="A,B", help=meaning)
+    add("--better", choices=["higher", "lower"], help="which way the outcome is good")
+    add("--control-got", choices=["nothing", "offer"], help="whether the control was contacted")
+    add("--success", metavar="LABEL", help="the value of the outcome that counts as yes")
+    add("--blank-outcome", choices=["zero", "drop"], help="what a blank outcome means")
+    add("--blank-arm", choices=["keep", "drop"], help="whether rows with no arm are an arm")
+    add("--repeats", choices=["merge", "keep"], help="what to do with an ID on several rows")
+
+
+def _add_part_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("several files or sheets").add_argument
+    add("--arm", metavar="LABEL", help="the arm of the first file, when stacking")
+    add("--stack", action="append", metavar="[ARM=]FILE", help="another arm's file")
+    add("--stack-sheet", action="append", metavar="[ARM=]NAME", help="another arm's sheet")
+    add("--features-file", metavar="FILE", help="a file of features to join on the ID")
+    add("--features-sheet", metavar="NAME", help="a sheet of features to join on the ID")
+    add("--join-on", metavar="COL", help="the column to join on (default: the ID)")
+
+
+def _add_design_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("how the arms were assigned").add_argument
+    add("--propensity", metavar="COL", help="each row's chance of its arm, or of any offer")
+    add("--strata", action="append", metavar="A,B", help="columns whose groups had their own split")
+    add("--planned-split", action="append", metavar="ARM=SHARE", help="to check the actual split")
+
+
+def reading_source(path: str, args: Namespace) -> Source:
+    """One file, with the flags of `add_reading_options`."""
+    return _with_overrides(Source(str(path), args.sheet), args)
+
+
+def source_and_roles(args: Namespace) -> tuple[Source, Roles]:
+    path = str(args.file)
+    stacked = [Part(name, None, arm) for arm, name in map(_labelled, args.stack or [])]
+    stacked += [Part(path, name, arm) for arm, name in map(_labelled, args.stack_sheet or [])]
+    features = None
+    if args.features_file or args.features_sheet:
+        features = Part(args.features_file or path, args.features_sheet)
+    join_on = args.join_on or args.id or None
+    source = Source(path, args.sheet, args.arm, tuple(stacked), features, join_on)
+    roles = Roles(
+        treatment=args.treatment,
+        control=args.control,
+        outcome=args.outcome,
+        id=args.id,
+        features=None if args.features is None else _names(args.features),
+        exclude=_names(args.exclude),
+        before_send=_names(args.before_send),
+        scores=_names(args.own_scores),
+        lower_is_better=args.better and args.better == "lower",
+        control_is_untreated=args.control_got and args.control_got == "nothing",
+        success=args.success,
+        blank_outcome=args.blank_outcome,
+        blank_arm=args.blank_arm,
+        repeats=args.repeats,
+        propensity=args.propensity,
+        strata=_names(args.strata),
+        planned_split=tuple(map(_share, args.planned_split or [])),
+    )
+    return _with_overrides(source, args), roles
+
+
+def _with_overrides(source: Source, args: Namespace) -> Source:
+    for setting, choices in COLUMN_SETTINGS.items():
+        for text in getattr(args, setting) or []:
+            column, _, choice = text.rpartition("=")
+            if not column or choice not in get_args(choices):
+                forms = " or ".join(f"COL={option}" for option in get_args(choices))
+                raise InputError(f'--{setting.replace("_", "-")} takes {forms}, not "{text}".')
+            source = source.overriding(column, **{setting: choice})
+    return source
+
+
+def _names(lists: list[str] | None) -> tuple[str, ...]:
+    """A name that holds a comma goes in double quotes, as in a CSV file."""
+    rows = csv.reader((" ".join(text.split()) for text in lists or []), skipinitialspace=True)
+    return tuple(name.strip() for row in rows for name in row if name.strip())
+
+
+def _labelled(text: str) -> tuple[str | None, str]:
+    label, equals, rest = text.partition("=")
+    return (label, rest) if equals else (None, text)
+
+
+def _share(text: str) -> tuple[str, float]:
+    arm, _, share = text.rpartition("=")
+    try:
+        return arm, float(share.removesuffix("%"))
+    except ValueError:
+        raise InputError(
+            f'--planned-split takes ARM=SHARE, like control=10, not "{text}".'
+        ) from None

@@ -1,0 +1,1 @@
+"""Whether an experiment can be trusted, and what to do where it cannot."""

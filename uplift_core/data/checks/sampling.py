@@ -1,0 +1,13 @@
+"""Rows for the checks that learn nothing more from millions than from thousands."""
+
+import numpy as np
+
+from uplift_core.arrays import Ints
+
+
+def sample_rows(rows: int, size: int) -> Ints:
+    """One row at random from each of `size` equal stretches, so no pattern in the order matters."""
+    if rows <= size:
+        return np.arange(rows)
+    starts = np.arange(size + 1) * rows // size
+    return np.random.default_rng(0).integers(starts[:-1], starts[1:])

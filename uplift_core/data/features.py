@@ -1,0 +1,72 @@
+"""Which columns can describe a customer at all, before any is tested as a leak."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from uplift_core.data import names
+from uplift_core.data.guessing import distinct_share
+from uplift_core.data.notes import quoted
+from uplift_core.data.questions import Unanswered
+from uplift_core.data.reading.layout import UNNAMED
+from uplift_core.data.roles import Roles
+from uplift_core.data.table import Table
+from uplift_core.errors import InputError
+
+FREE_TEXT = "Free text or an ID: it has too many different values to learn from."
+ID_LIKE = "It looks like an ID or a row number, which says nothing about a customer."
+INDEX_NAME = re.compile(rf"{UNNAMED} \d+|unnamed: \d+|index|row|__index_level_\d+__")
+PROBE_ROWS = 1_000
+
+
+def unusable_columns(table: Table, roles: Roles, frame: pd.DataFrame) -> dict[str, str]:
+    """The reason for each column that is left out for what it is, or on the user's word."""
+    left_out = {}
+    for name, column in table.columns.items():
+        if name in (roles.treatment, roles.outcome, roles.id):
+            continue
+        if reason := _by_choice(name, roles):
+            left_out[name] = reason
+        elif column.values is None and column.question:
+            raise Unanswered(column.question)
+        elif column.values is None and name in (roles.features or ()):
+            raise InputError(
+                f"{quoted(name)} has too many different values to be a feature. Group them, leave "
+                "the column out, or have it read as a category or a number."
+            )
+        elif column.values is None:
+            left_out[name] = FREE_TEXT
+        elif is_constant(frame[name]):
+            left_out[name] = "It is the same on every row."
+        elif name not in (*(roles.features or ()), *roles.before_send) and _is_id(table, name):
+            left_out[name] = ID_LIKE
+    return left_out
+
+
+def _by_choice(name: str, roles: Roles) -> str | None:
+    if name == roles.propensity:
+        return "It holds the chance of assignment."
+    if name in roles.scores:
+        return "It is your own score or rule."
+    if name in roles.exclude:
+        return "You left it out."
+    if roles.features is not None and name not in roles.features:
+        return "It is not among the features that you chose."
+    return None
+
+
+def is_constant(column: pd.Series) -> bool:
+    return all(part.nunique(dropna=False) <= 1 for part in (column[:PROBE_ROWS], column))
+
+
+def _is_id(table: Table, name: str) -> bool:
+    column = table.columns[name]
+    if column.reading.kind != "number" or not isinstance(column.values, np.ndarray):
+        return False
+    start = column.values[:PROBE_ROWS]
+    if (start != np.floor(start)).any():
+        return False
+    if names.is_id_name(name) or INDEX_NAME.fullmatch(names.key(name)):
+        return distinct_share(table, name) > 0.5
+    return len(start) > 20 and bool((np.diff(start) == 1).all())

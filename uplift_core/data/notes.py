@@ -1,0 +1,56 @@
+"""The count and the reason for every row that is dropped and every value that is changed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from uplift_core.arrays import Ints
+
+MOST_LINES_KEPT = 10
+LONGEST_QUOTE = 60
+
+
+@dataclass(frozen=True)
+class Note:
+    """`lines` are the first few that it applies to, counted from 1 as a spreadsheet does."""
+
+    reason: str
+    count: int
+    column: str | None = None
+    lines: tuple[int, ...] = ()
+
+    @classmethod
+    def at(cls, reason: str, lines: Sequence[int] | Ints, column: str | None = None) -> "Note":
+        return cls(reason, len(lines), column, tuple(int(n) for n in lines[:MOST_LINES_KEPT]))
+
+    @property
+    def text(self) -> str:
+        subject = f"{quoted(self.column)}: " if self.column else ""
+        if not self.lines:
+            return f"{subject}{self.reason}: {self.count:,}."
+        word = "line" if self.count == 1 else "lines"
+        more = ", ..." if self.count > len(self.lines) else ""
+        where = ", ".join(map(str, self.lines))
+        return f"{subject}{self.reason}: {self.count:,} ({word} {where}{more})."
+
+
+def merged(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """One note for each reason and column, without those that count nothing."""
+    by_subject: dict[tuple[str, str | None], Note] = {}
+    for note in notes:
+        if earlier := by_subject.get((note.reason, note.column)):
+            lines = (earlier.lines + note.lines)[:MOST_LINES_KEPT]
+            note = replace(note, count=earlier.count + note.count, lines=lines)
+        if note.count:
+            by_subject[note.reason, note.column] = note
+    return tuple(by_subject.values())
+
+
+def quoted(text: object) -> str:
+    shown = "".join(letter if letter.isprintable() else " " for letter in str(text)[:LONGEST_QUOTE])
+    return f'"{shown}..."' if len(str(text)) > LONGEST_QUOTE else f'"{shown}"'
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    names = list(names)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(quoted(name) for name in names[:most]) + rest

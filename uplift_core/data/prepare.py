@@ -1,0 +1,166 @@
+"""From a table and its roles to a checked experiment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from uplift_core.arrays import Flags, Floats, Ints
+from uplift_core.data.arms import read_arms
+from uplift_core.data.audience import row_numbers
+from uplift_core.data.checks import soundness
+from uplift_core.data.checks.design import examine_design
+from uplift_core.data.checks.leaks import find_leaks
+from uplift_core.data.checks.totals import totals_message
+from uplift_core.data.features import unusable_columns
+from uplift_core.data.guessing import settle_roles
+from uplift_core.data.notes import Note, listed, merged, quoted
+from uplift_core.data.outcome import read_outcome
+from uplift_core.data.questions import Unanswered
+from uplift_core.data.repeats import one_row_each
+from uplift_core.data.results import arm_results
+from uplift_core.data.roles import Roles
+from uplift_core.data.summary import Check, Summary
+from uplift_core.data.table import Table
+from uplift_core.errors import InputError
+from uplift_core.experiment import Experiment, is_yes_no, share_of_own_arm
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Call `summary.require_trainable()` before training on the experiment."""
+
+    experiment: Experiment
+    summary: Summary
+
+
+@dataclass(frozen=True, eq=False)
+class Usable:
+    """The table's rows that have an arm and an outcome, one for each customer."""
+
+    rows: Ints | slice
+    arm_names: tuple[str, ...]
+    arm: Ints
+    outcome: Floats
+    notes: tuple[Note, ...]
+    check: Check
+
+
+def prepare(table: Table, given: Roles | None = None) -> Prepared:
+    """Raises `Unanswered` where the data cannot settle something, and InputError on bad data."""
+    roles = settle_roles(table, given or Roles())
+    usable = _usable_rows(table, roles)
+    others = [
+        name for name in table.names if name not in (roles.treatment, roles.outcome, roles.id)
+    ]
+    frame = table.frame(others, usable.rows)
+
+    left_out = unusable_columns(table, roles, frame)
+    candidates = [name for name in others if name not in left_out]
+    suspects = find_leaks(frame[candidates], usable.arm, usable.outcome)
+    vouched = (*(roles.features or ()), *roles.before_send, *roles.strata)
+    leaks = {name: reason for name, reason in suspects.items() if name not in vouched}
+    features = [name for name in candidates if name not in leaks]
+    for name in filter(None, (*features, *roles.strata, *roles.scores, roles.propensity)):
+        if question := table.columns[name].question:
+            raise Unanswered(question)
+    design = examine_design(frame, features, usable.arm, roles)
+    chances = design.assignment
+
+    yes_no = is_yes_no(usable.outcome)
+    # A column with an open question has only provisional values.
+    extras = [name for name in frame if name not in features and not table.columns[name].question]
+    experiment = Experiment(
+        features=frame[features],
+        arm=usable.arm,
+        outcome=_more_is_better(usable.outcome, yes_no, roles),
+        propensity=chances.own if chances else share_of_own_arm(usable.arm),
+        arm_names=usable.arm_names,
+        outcome_name=str(roles.outcome),
+        ids=_ids(table, roles, usable.rows),
+        extras=frame[extras],
+        lower_is_better=bool(roles.lower_is_better),
+        control_is_untreated=bool(roles.control_is_untreated),
+    )
+    notes, outcome = usable.notes, usable.outcome
+    if chances and not chances.comparable.all():
+        experiment, outcome = experiment.take(chances.comparable), outcome[chances.comparable]
+        lines = table.lines[usable.rows][~chances.comparable]
+        notes += (Note.at("Rows with almost no chance of one of the arms, left out", lines),)
+    weighting = experiment.propensity if chances else None
+    arms = arm_results(usable.arm_names, experiment.arm, outcome, yes_no, weighting)
+
+    assigned = {name: int((usable.arm == k).sum()) for k, name in enumerate(usable.arm_names)}
+    totals = totals_message(table, roles)
+    checks = (
+        *([Check("Totals", "stop", totals)] if totals else []),
+        soundness.check_split(assigned, roles.planned_split),
+        usable.check,
+        soundness.check_size(arms, yes_no),
+        *([] if yes_no else [soundness.check_huge_orders(outcome)]),
+        soundness.check_leaks(list(leaks), [name for name in suspects if name in vouched]),
+        *design.checks,
+        soundness.check_features(features, left_out),
+    )
+    summary = Summary(
+        roles=roles,
+        rows=len(experiment),
+        features=tuple(features),
+        left_out=left_out | leaks,
+        leaks=tuple(leaks),
+        readings=table.readings,
+        notes=merged([*_reading_notes(table, roles), *notes]),
+        is_yes_no=yes_no,
+        arms=arms,
+        checks=checks,
+        balance=design.balance,
+        design=chances.design if chances else "randomised",
+        overlap=chances.overlap(usable.arm, usable.arm_names) if chances else None,
+    )
+    return Prepared(experiment, summary)
+
+
+def _usable_rows(table: Table, roles: Roles) -> Usable:
+    arms = read_arms(table, roles)
+    outcome, outcome_notes = read_outcome(table, roles, arms.codes >= 0)
+    customers = one_row_each(table, roles, arms.codes, outcome)
+    rows = _selection(customers.kept)
+    arm, outcome = arms.codes[rows], customers.outcome[rows]
+    if empty := [name for code, name in enumerate(arms.labels) if not (arm == code).any()]:
+        raise InputError(
+            f"No usable rows are left in the arm {listed(empty)}: its outcomes are blank, or its "
+            "customers are in other arms too. Correct the file, or say that a blank means zero."
+        )
+    if len(arms.labels) < 2:
+        raise InputError(f"{quoted(roles.treatment)} has one arm only. Keep its blanks as an arm.")
+    if outcome.min() == outcome.max():
+        raise InputError(
+            f"The outcome {quoted(roles.outcome)} is the same ({outcome[0]:g}) on every row, so "
+            "there is no effect to find. Choose another outcome, or export customers with and "
+            "without it."
+        )
+    notes = arms.notes + outcome_notes + customers.notes
+    return Usable(rows, arms.labels, arm, outcome, notes, customers.check)
+
+
+def _selection(kept: Flags) -> Ints | slice:
+    """A slice shares the table's memory, where a list of rows would copy it."""
+    return slice(None) if kept.all() else np.flatnonzero(kept)
+
+
+def _more_is_better(outcome: Floats, yes_no: bool, roles: Roles) -> Floats:
+    if not roles.lower_is_better:
+        return outcome
+    return 1 - outcome if yes_no else 0 - outcome
+
+
+def _ids(table: Table, roles: Roles, rows: Ints | slice) -> pd.Series:
+    if roles.id:
+        return table.text(roles.id).iloc[rows].reset_index(drop=True)
+    return row_numbers(np.arange(len(table))[rows])
+
+
+def _reading_notes(table: Table, roles: Roles) -> list[Note]:
+    """The ID and the arm are taken as text, so the notes on typing them do not apply."""
+    as_text = {n for name in (roles.id, roles.treatment) if name for n in table.columns[name].notes}
+    return [note for note in table.notes if note not in as_text]

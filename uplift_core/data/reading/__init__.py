@@ -1,0 +1,1 @@
+"""From bytes to cells of text, and from cells to typed columns."""

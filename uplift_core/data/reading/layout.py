@@ -1,0 +1,103 @@
+"""Finding the table among titles, empty rows, repeated headers and totals."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from uplift_core.data import limits
+from uplift_core.data.names import key, unused
+from uplift_core.data.notes import Note
+from uplift_core.data.reading.grid import Block, as_text, flags
+from uplift_core.errors import InputError
+
+SAMPLE_ROWS = 200
+MOST_TITLE_ROWS = 40
+FOOTER_ROWS = 4
+UNNAMED = "unnamed column"
+FIGURE = re.compile(r"\W*\d[\d\W]*")
+TOTAL = re.compile(
+    r"((grand|sub) ?)?(totals?|totale|totaal|totalt|sum|summe|somme|suma|gesamt\w*|insgesamt"
+    r"|razem|итого|всего|合計|合计|총계)( (general|général|result|\(.*\)))?:?"
+)
+
+Rows = Sequence[Sequence[str]]
+
+
+def header_position(rows: Rows) -> int:
+    """The first row that names the columns which the body fills."""
+    filled = [{place for place, cell in enumerate(row) if cell.strip()} for row in rows]
+    used = [row for row, places in enumerate(filled) if places]
+    if not used:
+        raise InputError("The file is empty. It needs a header row, then one row a customer.")
+    body = used[len(used) // 2 :]
+    uses = Counter(place for row in body for place in filled[row])
+    usual = {place for place, count in uses.items() if count > len(body) / 2}
+    # An index column has no name, and a wide table may have a few more without one.
+    needed = max(min(2, len(usual)), len(usual) - 1 - len(usual) // 8)
+    wide = [row for row in used[:MOST_TITLE_ROWS] if len(filled[row]) >= needed] or used
+    first = wide[0]
+    if len(filled[first]) > 2 and len(filled[first]) >= len(usual):
+        return first
+    # A title such as "Exported, 3 May" is as wide as a narrow table, but a gap follows it.
+    after_gap = [row for row in wide[1:8] if not filled[row - 1] and _is_words(rows[row])]
+    if after_gap and not any(_is_words(rows[row]) for row in body if row > after_gap[0]):
+        return after_gap[0]
+    return first
+
+
+def _is_words(row: Sequence[str]) -> bool:
+    return not any(FIGURE.fullmatch(cell.strip()) for cell in row)
+
+
+def title_notes(rows: Rows, header: int) -> tuple[Note, ...]:
+    lines = [line for line, row in enumerate(rows[:header], 1) if "".join(row).strip()]
+    return (Note.at("Lines above the header, skipped", lines),)
+
+
+def column_names(header: Sequence[str]) -> tuple[list[str], tuple[Note, ...]]:
+    if len(header) > limits.MAX_COLUMNS:
+        raise InputError(
+            f"The file has {len(header):,} columns, and the limit is {limits.MAX_COLUMNS:,}. "
+            "Leave out those that are not needed."
+        )
+    names: list[str] = []
+    notes = []
+    for place, cell in enumerate(header, 1):
+        wanted = " ".join(cell.replace("\ufeff", "").split()) or f"{UNNAMED} {place}"
+        names.append(unused(wanted, names) if wanted in names else wanted)
+        if names[-1] != wanted:
+            notes.append(Note("Later columns of the same name, numbered", 1, wanted))
+    return names, tuple(notes)
+
+
+def only_customers(block: Block, header: Sequence[str]) -> Block:
+    block = block.without(_rows_equal_to(block, [""] * len(header)), "Empty rows, skipped")
+    block = block.without(_rows_equal_to(block, header), "Repeats of the header, skipped")
+    return block.without(_total_rows(block), "Total rows, skipped")
+
+
+def _rows_equal_to(block: Block, cells: Sequence[str]) -> np.ndarray:
+    same = np.ones(len(block), dtype=bool)
+    for column, cell in zip(block.columns, cells, strict=True):
+        same &= flags(pc.equal(pc.ascii_trim_whitespace(as_text(column)), cell.strip()))
+        if not same.any():
+            break
+    return same
+
+
+def _total_rows(block: Block) -> np.ndarray:
+    """Rows at the foot that start with a word for total, which no other row starts with."""
+    totals = np.zeros(len(block), dtype=bool)
+    for row in range(max(1, len(block) - FOOTER_ROWS), len(block)):
+        for column in block.columns:
+            cell = column[row].as_py() if pa.types.is_string(column.type) else "0"
+            if not cell.strip():
+                continue
+            if TOTAL.fullmatch(key(cell)):
+                totals[row] = pc.sum(pc.equal(column, cell)).as_py() == 1
+            break
+    return totals

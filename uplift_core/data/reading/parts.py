@@ -1,0 +1,65 @@
+"""Any file as a grid, and several of them stacked into one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from uplift_core.data.names import find, key, unused
+from uplift_core.data.notes import Note, quoted
+from uplift_core.data.reading import files
+from uplift_core.data.reading.delimited import read_delimited
+from uplift_core.data.reading.grid import Block, Grid
+from uplift_core.data.reading.parquet import read_parquet
+from uplift_core.data.reading.workbook import read_sheet
+from uplift_core.data.source import Part
+from uplift_core.errors import InputError
+
+PART_COLUMN = "arm"
+
+
+def open_part(part: Part, has_header: bool = True) -> Grid:
+    kind = files.file_format(part.path)
+    if kind == "workbook":
+        return read_sheet(part.path, part.sheet, has_header)
+    if kind == "parquet":
+        return read_parquet(part.path)
+    return read_delimited(part.path, has_header)
+
+
+def open_parts(parts: Sequence[Part]) -> Grid:
+    """Columns are matched by name. The last column says which part each row came from."""
+    if len(parts) == 1:
+        return open_part(parts[0])
+    labels = [part.arm or part.sheet or Path(part.path).name.split(".")[0] for part in parts]
+    if len({key(label) for label in labels}) == 1:
+        raise InputError("The stacked files have the same name. Give each one its arm's name.")
+    grids = [open_part(part) for part in parts]
+    names: list[str] = []
+    for grid in grids:
+        names += [name for name in grid.names if find(name, names) is None]
+    own_names = [[find(name, grid.names) for name in names] for grid in grids]
+
+    def blocks() -> Iterator[Block]:
+        for grid, label, own in zip(grids, labels, own_names, strict=True):
+            for block in grid.blocks():
+                cells: dict[str | None, pa.Array] = {None: pa.repeat("", len(block))}
+                cells.update(zip(grid.names, block.columns, strict=True))
+                columns = [*(cells[name] for name in own), pa.repeat(label, len(block))]
+                yield Block(columns, block.lines, in_part(block.notes, label))
+
+    notes: tuple[Note, ...] = ()
+    stored_numbers = set()
+    for grid, label, own in zip(grids, labels, own_names, strict=True):
+        notes += in_part(grid.notes, label)
+        for name, own_name in zip(names, own, strict=True):
+            if own_name is None:
+                notes += (Note("Stacked parts without this column, left blank", 1, name),)
+            elif own_name in grid.stored_numbers:
+                stored_numbers.add(name)
+    return Grid([*names, unused(PART_COLUMN, names)], blocks, notes, frozenset(stored_numbers))
+
+
+def in_part(notes: Sequence[Note], label: str) -> tuple[Note, ...]:
+    return tuple(replace(note, reason=f"{note.reason}, in {quoted(label)}") for note in notes)

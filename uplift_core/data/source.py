@@ -1,0 +1,77 @@
+"""Which files to read, and how each column was read. Light to import, and fit to store."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+Kind = Literal["number", "yes_no", "date", "category", "text"]
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["day-first", "month-first"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A file, or one sheet of it. `arm` labels its rows when parts are stacked."""
+
+    path: str
+    sheet: str | None = None
+    arm: str | None = None
+
+
+@dataclass(frozen=True)
+class Override:
+    """The user's word on how to read a column. None leaves that point to the evidence."""
+
+    column: str
+    kind: Kind | None = None
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """Everything needed to read a table again.
+
+    stacked    more parts to put below the first; a new column says which part each row is from
+    features   a part whose columns are joined on `join_on`, or on the one ID that both share
+    """
+
+    path: str
+    sheet: str | None = None
+    arm: str | None = None
+    stacked: tuple[Part, ...] = ()
+    features: Part | None = None
+    join_on: str | None = None
+    overrides: tuple[Override, ...] = ()
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return (Part(self.path, self.sheet, self.arm), *self.stacked)
+
+    def overriding(self, column: str, **settings: Any) -> "Source":
+        """A copy with some of one column's settings changed."""
+        current = next((o for o in self.overrides if o.column == column), Override(column))
+        others = tuple(o for o in self.overrides if o.column != column)
+        return replace(self, overrides=(*others, replace(current, **settings)))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a column was read. `levels` are a category's values in the order of its codes."""
+
+    column: str
+    kind: Kind
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    levels: tuple[str, ...] = ()
+    blanks: int = 0
+    examples: tuple[str, ...] = ()
+
+    @property
+    def description(self) -> str:
+        if self.kind == "category":
+            return f"category, {len(self.levels):,} values"
+        if self.kind == "number" and self.decimal:
+            return f"number, decimal {self.decimal}"
+        if self.kind == "date" and self.date_order:
+            return f"date, {self.date_order.replace('-', ' ')}"
+        return self.kind.replace("_", "/")

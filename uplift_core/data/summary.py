@@ -1,0 +1,126 @@
+"""What was read and what the checks found: all that a project keeps about its data."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from uplift_core.data.notes import Note
+from uplift_core.data.questions import Question
+from uplift_core.data.roles import Roles
+from uplift_core.data.source import Reading
+from uplift_core.errors import InputError
+from uplift_core.metrics.estimate import Estimate
+
+Level = Literal["ok", "warning", "stop"]
+Design = Literal["randomised", "column", "strata", "estimated"]
+
+
+@dataclass(frozen=True)
+class Check:
+    """A `stop` blocks training. Answering its `questions`, if it has any, lifts it."""
+
+    name: str
+    level: Level
+    message: str
+    questions: tuple[Question, ...] = ()
+
+    @property
+    def with_flags(self) -> str:
+        """The message for the command line."""
+        answers = [
+            " or ".join(question.flag(choice) for choice in question.choices)
+            for question in self.questions
+        ]
+        return f"{self.message} Answer with {'; '.join(answers)}." if answers else self.message
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    """The plain A/B result, in the file's own direction. The control has no differences.
+
+    events                rows whose outcome is yes, or not zero
+    adjusted_difference   weighted by each row's chance of its arm, where those chances vary
+    """
+
+    name: str
+    rows: int
+    events: int
+    total: float
+    mean: Estimate
+    difference: Estimate | None = None
+    adjusted_difference: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Balance:
+    """The largest gap between an offer and the control, in standard deviations of a feature."""
+
+    column: str
+    difference: float
+    beyond_chance: bool
+    adjusted_difference: float | None = None
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """For each arm, its rows counted in the bins `edges` of the chance of getting an offer.
+
+    `axis` names that chance: with a column of several offers' chances it is the row's own arm's.
+    """
+
+    axis: str
+    edges: tuple[float, ...]
+    counts: dict[str, tuple[int, ...]]
+    trimmed: int
+    rule: str
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`roles` are settled: preparing with them again gives the same experiment.
+
+    leaks   those of `left_out` that `Roles.before_send` puts back
+    """
+
+    roles: Roles
+    rows: int
+    features: tuple[str, ...]
+    left_out: dict[str, str]
+    leaks: tuple[str, ...]
+    readings: tuple[Reading, ...]
+    notes: tuple[Note, ...]
+    is_yes_no: bool
+    arms: tuple[ArmResult, ...]
+    checks: tuple[Check, ...]
+    balance: tuple[Balance, ...]
+    design: Design
+    overlap: Overlap | None
+
+    @property
+    def id_column(self) -> str | None:
+        return self.roles.id or None
+
+    @property
+    def stops(self) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if check.level == "stop")
+
+    def require_trainable(self) -> None:
+        if self.stops:
+            raise InputError(" ".join(check.with_flags for check in self.stops))
+
+
+def inspect_json(summary: Summary) -> dict[str, Any]:
+    return {
+        "rows": summary.rows,
+        "treatment": summary.roles.treatment,
+        "control": summary.roles.control,
+        "outcome": summary.roles.outcome,
+        "id": summary.id_column,
+        "features": list(summary.features),
+        "left_out": dict(summary.left_out),
+        "arms": {arm.name: {"rows": arm.rows, "mean": arm.mean.value} for arm in summary.arms},
+        "checks": [
+            {"name": check.name, "level": check.level, "message": check.with_flags}
+            for check in summary.checks
+        ],
+        "notes": [note.text for note in summary.notes],
+    }

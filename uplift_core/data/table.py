@@ -1,0 +1,200 @@
+"""A file read into typed columns, before any column has a role."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.data.names import find, is_id_name, require
+from uplift_core.data.notes import Note, listed, merged, quoted
+from uplift_core.data.questions import Question, Unanswered
+from uplift_core.data.reading.column import Column
+from uplift_core.data.reading.gathering import gather
+from uplift_core.data.reading.grid import Grid, flags
+from uplift_core.data.reading.layout import UNNAMED
+from uplift_core.data.reading.parts import in_part, open_part, open_parts
+from uplift_core.data.source import Override, Part, Reading, Source
+from uplift_core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`lines` is each row's line in its file. `part_column` names the stacked parts, if any."""
+
+    columns: dict[str, Column]
+    lines: Ints
+    row_notes: tuple[Note, ...]
+    part_column: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        return tuple(column.reading for column in self.columns.values())
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return merged([*self.row_notes, *(n for c in self.columns.values() for n in c.notes)])
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        """Open questions. Each one blocks only the use of its own column."""
+        return tuple(column.question for column in self.columns.values() if column.question)
+
+    def column(self, name: str) -> Column:
+        return self.columns[require(name, self.columns)]
+
+    def text(self, name: str) -> pd.Series:
+        """Any column exactly as the file spells it."""
+        return text_series(self.column(name).cells().text(), require(name, self.columns))
+
+    def numbers(self, name: str) -> Floats:
+        """A number or yes/no column as float64, with NaN for blanks."""
+        column = self.column(name)
+        if column.question:
+            raise Unanswered(column.question)
+        if column.reading.kind not in ("number", "yes_no"):
+            raise InputError(
+                f"{quoted(name)} should hold numbers or yes and no, but holds values such as "
+                f"{listed(column.reading.examples)}. Choose another column, or correct the file."
+            )
+        return np.array(column.values, dtype=np.float64)
+
+    def frame(self, names: Iterable[str], rows: Ints | slice = slice(None)) -> pd.DataFrame:
+        """Columns other than text, typed as an experiment's features are."""
+        typed = {}
+        for name in names:
+            values = self.columns[name].values
+            if isinstance(values, np.ndarray):
+                typed[name] = values[rows].astype(np.float32, copy=False)
+            elif values is not None:
+                typed[name] = values[rows]
+        return pd.DataFrame(typed, index=pd.RangeIndex(len(self.lines[rows])), copy=False)
+
+    def preview(self, rows: int = 20) -> pd.DataFrame:
+        """The first rows as they were understood, for showing."""
+        shown = {}
+        for name, column in self.columns.items():
+            if column.values is None or is_id_name(name):
+                shown[name] = self.text(name)[:rows]
+            elif column.reading.kind == "date":
+                shown[name] = pd.Series(pd.to_datetime(column.values[:rows], unit="D").date)
+            else:
+                shown[name] = pd.Series(column.values[:rows])
+        return pd.DataFrame(shown)
+
+
+def text_series(text: pa.Array, name: str) -> pd.Series:
+    return pd.Series(pd.array(text, dtype="str"), name=name, copy=False)
+
+
+def read_table(source: Source) -> Table:
+    grid = open_parts(source.parts)
+    extra = _open_features(source.features) if source.features else None
+    for override in source.overrides:
+        require(override.column, grid.names + (extra.names if extra else []))
+    table = _typed(grid, source.overrides)
+    if source.stacked:
+        table = replace(table, part_column=grid.names[-1])
+    return _joined(table, _typed(extra, source.overrides), source.join_on) if extra else table
+
+
+def overrides_by_column(grid: Grid, overrides: Sequence[Override]) -> dict[str, Override]:
+    given = {find(override.column, grid.names): override for override in overrides}
+    settled = {}
+    for name in grid.names:
+        override = replace(given.get(name, Override(name)), column=name)
+        if name in grid.stored_numbers:
+            override = replace(override, decimal=override.decimal or "point")
+        settled[name] = override
+    return settled
+
+
+def _open_features(part: Part) -> Grid:
+    try:
+        return open_part(part)
+    except Unanswered as asked:
+        raise Unanswered(replace(asked.question, setting="features_sheet")) from None
+
+
+def _typed(grid: Grid, overrides: Sequence[Override]) -> Table:
+    columns, lines, notes = gather(grid, overrides_by_column(grid, overrides))
+    empty = [
+        name
+        for name, column in columns.items()
+        if name.startswith(UNNAMED) and column.reading.blanks == len(lines)
+    ]
+    notes.append(Note("Empty columns without a name, skipped", len(empty)))
+    return Table({n: c for n, c in columns.items() if n not in empty}, lines, merged(notes))
+
+
+def _joined(table: Table, extra: Table, join_on: str | None) -> Table:
+    name = require(join_on, table.names) if join_on else _shared_id(table, extra)
+    extra_name = require(name, extra.names, "column, among the features,")
+    ids = pc.utf8_trim_whitespace(table.columns[name].cells().text())
+    known = pc.utf8_trim_whitespace(extra.columns[extra_name].cells().text())
+    counts = pc.value_counts(known.filter(pc.not_equal(known, "")))
+    repeated = counts.filter(pc.greater(counts.field("counts"), 1)).field("values")
+    if len(repeated):
+        raise InputError(
+            f"The features have several rows for {len(repeated):,} values of {quoted(name)}, such "
+            f"as {quoted(repeated[0])}. Give a file or sheet with one row a customer."
+        )
+    rows = pc.if_else(pc.equal(ids, ""), -1, pc.index_in(ids, known).fill_null(-1)).to_numpy()
+    if (rows < 0).all():
+        raise InputError(
+            f"No value of {quoted(name)} is in both files: one has {quoted(ids[0])}, the other "
+            f"{quoted(known[0])}. Check for lost leading zeros, or join on another column."
+        )
+    added = [other for other in extra.names if find(other, table.names) is None]
+    unused_rows = ~flags(pc.is_in(known, ids))
+    notes = (
+        *in_part(extra.row_notes, "the features"),
+        Note.at("Rows with no match among the features, kept with blanks", table.lines[rows < 0]),
+        Note("Rows of the features with no match in the experiment", int(unused_rows.sum())),
+        Note("Feature columns already in the experiment", len(extra.names) - len(added) - 1),
+    )
+    columns = table.columns | {other: _at_rows(extra.columns[other], rows) for other in added}
+    return replace(table, columns=columns, row_notes=merged(table.row_notes + notes))
+
+
+def _shared_id(table: Table, extra: Table) -> str:
+    shared = [name for name in table.names if find(name, extra.names)]
+    if not shared:
+        raise InputError(
+            "The features share no column with the experiment. Give the ID column the same name "
+            "in both."
+        )
+    likely = [name for name in shared if is_id_name(name)] or shared
+    if len(likely) > 1:
+        text = "Which column identifies a customer in both the experiment and the features?"
+        raise Unanswered(Question("join_on", text, tuple(likely)))
+    return likely[0]
+
+
+def _at_rows(column: Column, rows: Ints) -> Column:
+    """Row -1 gives a blank."""
+    values, reading = column.values, column.reading
+    if values is not None:
+        values = pd.api.extensions.take(values, rows, allow_fill=True)
+        reading = replace(reading, blanks=int(pd.isna(values).sum()))
+    unreadable = np.flatnonzero(
+        np.isin(rows, [] if column.unreadable is None else column.unreadable)
+    )
+    return Column(
+        reading,
+        values,
+        lambda: column.cells().take(rows),
+        column.notes,
+        column.question,
+        unreadable,
+    )
