@@ -103,6 +103,6 @@ def read_arms(table: Table, roles: Roles) -> Arms:
 
 
 def _natural_order(label: str) -> list[str]:
-    """ "5 off" comes before "10 off"."""
+    """Puts 5 off before 10 off."""
     parts = re.split(r"([0-9]+)", names.key(label))
     return [part.zfill(20) if place % 2 else part for place, part in enumerate(parts)]

@@ -15,6 +15,7 @@ from uplift_core.data.questions import Unanswered
 from uplift_core.data.reading import words
 from uplift_core.data.reading.cells import Cells, code_type
 from uplift_core.data.reading.column import BLANK_WORDS, categorical, gaps, stray_reason
+from uplift_core.data.reading.delimited import DAMAGED
 from uplift_core.data.reading.forms import Parsed, parse
 from uplift_core.data.reading.grid import Block, Grid, as_text
 from uplift_core.data.reading.layout import UNNAMED
@@ -200,12 +201,12 @@ def read_ids(path: str, id_name: str | None, sheet: str | None = None) -> pd.Ser
         name = likely[0]
     place = grid.names.index(name)
     # An unknown header may be the first ID. Keeping a real header as an ID harms nobody.
-    is_header = name == find(id_name or "", grid.names) or (is_id_name(name) and name.isascii())
-    if not is_header or any(letter.isdigit() or letter == "@" for letter in name):
+    is_plain_name = is_id_name(name) and name.replace("_", "").replace(" ", "").isalpha()
+    if name != find(id_name or "", grid.names) and not is_plain_name:
         grid = open_part(part, has_header=False)
     pieces = []
     for block in grid.blocks():
-        if damaged := [note for note in block.notes if note.count and "Damaged" in note.reason]:
+        if damaged := [note for note in block.notes if note.count and note.reason == DAMAGED]:
             raise InputError(f"Some IDs on the list would be lost. {damaged[0].text} Correct them.")
         pieces.append(pc.utf8_trim_whitespace(as_text(block.columns[place])))
     ids = pa.chunked_array(pieces, pa.string())

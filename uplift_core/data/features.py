@@ -8,7 +8,6 @@ import pandas as pd
 from uplift_core.data import names
 from uplift_core.data.guessing import distinct_share
 from uplift_core.data.notes import quoted
-from uplift_core.data.questions import Unanswered
 from uplift_core.data.reading.layout import UNNAMED
 from uplift_core.data.roles import Roles
 from uplift_core.data.table import Table
@@ -16,6 +15,7 @@ from uplift_core.errors import InputError
 
 FREE_TEXT = "Free text or an ID: it has too many different values to learn from."
 ID_LIKE = "It looks like an ID or a row number, which says nothing about a customer."
+UNSETTLED = "It is not yet settled how to read it."
 INDEX_NAME = re.compile(rf"{UNNAMED} \d+|unnamed: \d+|index|row|__index_level_\d+__")
 PROBE_ROWS = 1_000
 
@@ -29,7 +29,7 @@ def unusable_columns(table: Table, roles: Roles, frame: pd.DataFrame) -> dict[st
         if reason := _by_choice(name, roles):
             left_out[name] = reason
         elif column.values is None and column.question:
-            raise Unanswered(column.question)
+            left_out[name] = UNSETTLED
         elif column.values is None and name in (roles.features or ()):
             raise InputError(
                 f"{quoted(name)} has too many different values to be a feature. Group them, leave "

@@ -84,7 +84,8 @@ def settle_roles(table: Table, given: Roles) -> Roles:
             if not question.choices:
                 raise InputError(
                     f"No column can be the {question.setting}. The file needs a column for the "
-                    f"arm and one of numbers or yes/no for the outcome. It has {listed(table.names)}."
+                    "arm and one of numbers or yes/no for the outcome. "
+                    f"It has {listed(table.names)}."
                 )
             raise Unanswered(question)
     except InputError:
@@ -162,16 +163,17 @@ def _likely_treatments(table: Table, free: list[str], given: Roles) -> list[str]
         if name in (given.features or ()) or not (score or reading.kind in ("category", "yes_no")):
             continue
         labels = arm_labels(table, name)
-        if not labels or (given.control and names.find(given.control, labels) is None):
+        if not labels:
             continue
         controls = control_candidates(labels)
+        has_given_control = names.find(given.control or "", labels) is not None
         if any(names.says(label, names.CONTROL_WORDS) for label in controls):
             score += 4
-        elif controls and (score or given.control):
+        elif controls and score:
             score += 1.5 if reading.kind == "category" else 1
         elif controls and reading.kind == "category":
             score += 1
-        score += 0.5 * (score > 0 and len(names.words(name)) == 1) + 2 * bool(given.control)
+        score += 0.5 * (score > 0 and len(names.words(name)) == 1) + 2 * has_given_control
         score += 1.0 * (name == table.part_column)
         if score:
             scores[name] = score if len(labels) > 1 else 0.1

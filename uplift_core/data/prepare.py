@@ -12,11 +12,10 @@ from uplift_core.data.checks import soundness
 from uplift_core.data.checks.design import examine_design
 from uplift_core.data.checks.leaks import find_leaks
 from uplift_core.data.checks.totals import totals_message
-from uplift_core.data.features import unusable_columns
+from uplift_core.data.features import UNSETTLED, unusable_columns
 from uplift_core.data.guessing import settle_roles
 from uplift_core.data.notes import Note, listed, merged, quoted
 from uplift_core.data.outcome import read_outcome
-from uplift_core.data.questions import Unanswered
 from uplift_core.data.repeats import one_row_each
 from uplift_core.data.results import arm_results
 from uplift_core.data.roles import Roles
@@ -61,9 +60,8 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
     vouched = (*(roles.features or ()), *roles.before_send, *roles.strata)
     leaks = {name: reason for name, reason in suspects.items() if name not in vouched}
     features = [name for name in candidates if name not in leaks]
-    for name in filter(None, (*features, *roles.strata, *roles.scores, roles.propensity)):
-        if question := table.columns[name].question:
-            raise Unanswered(question)
+    unsettled = [name for name, reason in left_out.items() if reason == UNSETTLED]
+    used = (*features, *unsettled, *roles.strata, *roles.scores, roles.propensity)
     design = examine_design(frame, features, usable.arm, roles)
     chances = design.assignment
 
@@ -94,6 +92,7 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
     totals = totals_message(table, roles)
     checks = (
         *([Check("Totals", "stop", totals)] if totals else []),
+        soundness.check_reading([q for q in table.questions if q.column in used]),
         soundness.check_split(assigned, roles.planned_split),
         usable.check,
         soundness.check_size(arms, yes_no),

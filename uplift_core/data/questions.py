@@ -27,7 +27,7 @@ class Question:
         """The command-line words that give this answer."""
         if self.setting == "timing":
             option = "--before-send" if choice == BEFORE_SEND else "--exclude"
-            return f"{option} {shlex.quote(str(self.column))}"
+            return f"{option} {shlex.quote(_as_list_item(str(self.column)))}"
         value = f"{self.column}={choice}" if self.setting in COLUMN_SETTINGS else choice
         return f"--{self.setting.replace('_', '-')} {shlex.quote(value)}"
 
@@ -37,6 +37,11 @@ class Question:
         if len(self.choices) > MOST_FLAGS_SHOWN:
             flags.append("another")
         return f"{self.text} Answer with {' or '.join(flags)}."
+
+
+def _as_list_item(name: str) -> str:
+    """Flags that take several names read them as a CSV row."""
+    return '"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name
 
 
 class Unanswered(InputError):

@@ -113,10 +113,10 @@ def _fingerprints(ids: pa.Array) -> Ints:
 
 def _merge(table: Table, rows: Ints, customer: Ints, outcome: Floats) -> tuple[Ints, Floats]:
     """Each customer's first row, and the sum of the outcome over their distinct rows."""
-    content = [customer]
+    content: list[object] = [customer]
     for column in table.columns.values():
-        is_text = column.values is None
-        content.append(column.cells().take(rows).codes if is_text else column.values[rows])
+        values = column.values
+        content.append(column.cells().take(rows).codes if values is None else values[rows])
     distinct = ~pd.DataFrame(dict(enumerate(content))).duplicated().to_numpy()
     _, first, group = np.unique(customer, return_index=True, return_inverse=True)
-    return rows[first], np.bincount(group, outcome[rows] * distinct)
+    return rows[first], np.bincount(group, outcome[rows] * distinct).astype(float)

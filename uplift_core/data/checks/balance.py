@@ -52,7 +52,7 @@ class BalanceTest:
         sums = np.bincount(cell, weights, size).reshape(-1, self.arms).astype(float)
         if weights is None:
             return sums, sums
-        return sums, np.bincount(cell, weights**2, size).reshape(-1, self.arms)
+        return sums, np.bincount(cell, weights**2, size).reshape(-1, self.arms).astype(float)
 
     def _chance_on_every_row(self, values: Floats, middle: float, is_category: bool) -> float:
         high = values == middle if is_category else values > middle

@@ -9,6 +9,7 @@ from uplift_core.data.checks.balance import chi_squared_tail
 from uplift_core.data.features import FREE_TEXT, ID_LIKE
 from uplift_core.data.names import require
 from uplift_core.data.notes import listed, quoted
+from uplift_core.data.questions import Question
 from uplift_core.data.summary import ArmResult, Check
 from uplift_core.errors import InputError
 
@@ -17,6 +18,13 @@ FEWEST_ROWS, FEW_ROWS = 30, 500
 FEWEST_EVENTS, FEW_EVENTS = 5, 50
 HUGE_ORDERS = 5
 HUGE_SHARE_OF_VARIANCE = 0.5
+
+
+def check_reading(questions: list[Question]) -> Check:
+    if not questions:
+        return Check("Reading", "ok", "Every column that is used can be read in one way only.")
+    message = " ".join(question.text for question in questions)
+    return Check("Reading", "stop", message, tuple(questions))
 
 
 def check_split(rows: dict[str, int], planned: tuple[tuple[str, float], ...]) -> Check:
@@ -69,7 +77,7 @@ def check_size(arms: tuple[ArmResult, ...], yes_no: bool) -> Check:
 
 def check_huge_orders(outcome: Floats) -> Check:
     squares = (outcome - outcome.mean()) ** 2
-    count = min(HUGE_ORDERS, max(1, np.count_nonzero(outcome) // 20))
+    count = min(HUGE_ORDERS, max(1, int(np.count_nonzero(outcome)) // 20))
     largest = np.flatnonzero(squares >= np.sort(squares)[-count])[:count]
     share = squares[largest].sum() / squares.sum()
     if share < HUGE_SHARE_OF_VARIANCE:

@@ -12,6 +12,7 @@ from typing import IO, Any, Literal
 import chardet
 
 from uplift_core.data import limits
+from uplift_core.data.names import vocabulary
 from uplift_core.data.notes import listed, quoted
 from uplift_core.errors import InputError
 
@@ -23,10 +24,10 @@ SIGNATURES: dict[bytes, Format] = {
     b"\xd0\xcf\x11\xe0": "workbook",
 }
 WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-ENCODINGS = (
+ENCODINGS = vocabulary(
     "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp1253 cp1254"
     " cp932 gb18030 cp949"
-).split()
+)
 SAMPLE_BYTES = 2**18
 
 
@@ -36,13 +37,14 @@ def label(path: str) -> str:
 
 @contextmanager
 def explaining_failure(path: str, *library_errors: type[BaseException]) -> Iterator[None]:
+    failures = (OSError, EOFError, UnicodeError, zlib.error, zipfile.error, *library_errors)
     try:
         yield
     except InputError:
         raise
     except FileNotFoundError as error:
         raise InputError(f'There is no file "{path}". Check its name and folder.') from error
-    except (OSError, EOFError, UnicodeError, zlib.error, zipfile.error, *library_errors) as error:
+    except failures as error:
         raise InputError(
             f"{label(path)} cannot be read ({str(error)[:200]}). It may be damaged, cut short or "
             "locked with a password. Save it again as CSV (UTF-8), Excel or Parquet."
@@ -51,9 +53,9 @@ def explaining_failure(path: str, *library_errors: type[BaseException]) -> Itera
 
 def file_format(path: str) -> Format:
     """Judged by content, since exports often have the wrong extension."""
-    with explaining_failure(path), open(path, "rb") as file:
+    with explaining_failure(path), Path(path).open("rb") as file:
         start = file.read(4)
-        found = next((kind for sign, kind in SIGNATURES.items() if start.startswith(sign)), "text")
+        found = SIGNATURES.get(start) or SIGNATURES.get(start[:2]) or "text"
         if found != "zip":
             check_size(path, Path(path).stat().st_size)
             return found
@@ -92,7 +94,7 @@ def open_bytes(path: str) -> IO[bytes] | io.BufferedIOBase:
     if kind == "gzip":
         return LimitedGzip(path)
     if kind != "zip":
-        return open(path, "rb")
+        return Path(path).open("rb")
     with explaining_failure(path, RuntimeError), zipfile.ZipFile(path) as archive:
         members = [name for name in archive.namelist() if not _is_clutter(name)]
         tables = [name for name in members if name.lower().endswith((".csv", ".tsv"))] or members

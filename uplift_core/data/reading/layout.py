@@ -40,7 +40,7 @@ def header_position(rows: Rows) -> int:
     needed = max(min(2, len(usual)), len(usual) - 1 - len(usual) // 8)
     wide = [row for row in used[:MOST_TITLE_ROWS] if len(filled[row]) >= needed] or used
     first = wide[0]
-    if len(filled[first]) > 2 and len(filled[first]) >= len(usual):
+    if len(usual) < 2 or len(filled[first]) >= max(3, len(usual)):
         return first
     # A title such as "Exported, 3 May" is as wide as a narrow table, but a gap follows it.
     after_gap = [row for row in wide[1:8] if not filled[row - 1] and _is_words(rows[row])]

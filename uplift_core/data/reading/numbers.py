@@ -26,7 +26,7 @@ def parse_numbers(cells: pa.Array, decimal: DecimalMark) -> Floats:
     values = _plain(cells, decimal)
     if values is None:
         values = _decorated(cells, decimal)
-    if len(values) and -LARGEST <= values.min() and values.max() <= LARGEST:
+    if len(values) and values.min() >= -LARGEST and values.max() <= LARGEST:
         return values
     return np.where(np.abs(values) <= LARGEST, values, np.nan)
 

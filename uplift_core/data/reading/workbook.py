@@ -1,6 +1,7 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -22,17 +23,17 @@ def sheet_names(path: str) -> list[str]:
     """A workbook's sheets, or nothing for any other file."""
     if files.file_format(path) != "workbook":
         return []
-    with files.explaining_failure(path, CalamineError), open(path, "rb") as file:
+    with files.explaining_failure(path, CalamineError), Path(path).open("rb") as file:
         return CalamineWorkbook.from_filelike(file).sheet_names
 
 
 def read_sheet(path: str, wanted: str | None, has_header: bool = True) -> Grid:
-    with files.explaining_failure(path, CalamineError), open(path, "rb") as file:
+    with files.explaining_failure(path, CalamineError), Path(path).open("rb") as file:
         workbook = CalamineWorkbook.from_filelike(file)
         if wanted is None:
             sheet = _only_table(workbook, path)
         else:
-            sheet = workbook.get_sheet_by_name(require(wanted, workbook.sheet_names, "sheet"))
+            sheet = _sheet(workbook, require(wanted, workbook.sheet_names, "sheet"))
         cells = _cells(sheet)
     start = [[_text(cell) for cell in row] for row in cells[: layout.SAMPLE_ROWS]]
     position = layout.header_position(start)
@@ -61,8 +62,12 @@ def read_sheet(path: str, wanted: str | None, has_header: bool = True) -> Grid:
     return Grid(names, blocks, notes, frozenset(stored_numbers))
 
 
+def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    return workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _only_table(workbook: CalamineWorkbook, path: str) -> CalamineSheet:
-    sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+    sheets = [_sheet(workbook, name) for name in workbook.sheet_names]
     filled = [sheet for sheet in sheets if sheet.height] or sheets[:1]
     tables = [s for s in filled if s.height >= FEWEST_TABLE_ROWS and s.width > 1] or filled
     if len(tables) == 1:

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from uplift_core.data.audience import read_chunks, read_ids
+from uplift_core.data.questions import Unanswered
+from uplift_core.data.source import Source
+from uplift_core.errors import InputError
+
+TEST = "id,joined,member,city,spend\n1,2024-03-04,1,Köln,1234\n2,2024-03-25,0,Bonn,2.5\n"
+FEATURES = ["joined", "member", "city", "spend"]
+
+
+@pytest.fixture
+def chunks(read, save):
+    readings = read(TEST).readings
+
+    def chunks(content, columns=FEATURES, id_column="id", rows=1000):
+        return list(read_chunks(Source(save(content)), readings, id_column, columns, rows))
+
+    return chunks
+
+
+def test_an_audience_in_another_form_means_the_same(read, chunks):
+    audience = "Spend; CITY ;Member;Joined;ID\n1.234;KÖLN;Ja;04.03.2024;001\n"
+    found = chunks(audience + "2,5 €;bonn;Nein;25.03.2024;+49\n", rows=1)
+    features = pd.concat([chunk.features for chunk in found], ignore_index=True)
+    assert features.equals(read(TEST).frame(FEATURES))
+    assert [chunk.ids[0] for chunk in found] == ["001", "+49"]
+
+
+def test_an_audience_that_never_settles_a_form_is_asked(chunks):
+    with pytest.raises(Unanswered, match="--date-order joined=day-first"):
+        chunks("id,joined\n1,04/03/2024\n", ["joined"])
+
+
+def test_a_missing_or_different_feature_is_named(chunks):
+    with pytest.raises(InputError, match='no column "city"'):
+        chunks("id,spend\n1,2\n", ["spend", "city"])
+    with pytest.raises(InputError, match='"spend" held'):
+        chunks("id,spend\n1,low\n2,high\n", ["spend"])
+
+
+def test_chunks_number_every_row_and_end_with_every_note(chunks, small_blocks):
+    found = chunks("city,x\n" + "Bonn,1\n" * 9000 + "Ulm,1\nbroken\n", ["city"], None, 2000)
+    assert [len(chunk.ids) for chunk in found] == [2000, 2000, 2000, 2000, 1001]
+    assert list(np.concatenate([chunk.ids for chunk in found])) == list(range(1, 9002))
+    assert {note.lines for note in found[-1].notes} == {(9002,), (9003,)}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "007\nA8\n",
+        "Customer_ID\n007\n\n A8\n",
+        "id\n007\nA8",
+        "reason,customer_id\nbounce,007\nasked,A8\n",
+        "\ufeff007,\r\nA8,\r\n",
+    ],
+)
+def test_a_list_of_ids_never_loses_its_first(save, content):
+    assert list(read_ids(save(content), "customer_id")) == ["007", "A8"]
+
+
+@pytest.mark.parametrize("ids", [["user-key", "total"], ["user@mail.example"], ["a;1", "b;2"]])
+def test_ids_that_look_like_something_else_are_kept_or_refused(save, ids):
+    try:
+        found = list(read_ids(save("\n".join(ids)), "customer_id"))
+    except InputError as error:
+        assert "IDs alone" in str(error)
+    else:
+        assert found == ids
