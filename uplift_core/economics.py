@@ -20,6 +20,7 @@ class Economics:
     conversion_cost  an amount paid on each purchase
     discount_share   a share of each purchase's value, given away
     fixed_cost       paid once, if anyone is contacted
+    audience_size    the customers that a campaign will be chosen from; None is the test's size
     """
 
     value: float | str = 1.0
@@ -28,6 +29,8 @@ class Economics:
     conversion_cost: dict[str, float] = field(default_factory=dict)
     discount_share: dict[str, float] = field(default_factory=dict)
     fixed_cost: float = 0.0
+    audience_size: int | None = None
+    currency: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.value, str) and not 0 < self.value < math.inf:
@@ -39,6 +42,20 @@ class Economics:
             raise InputError("A cost must be a number, zero or more.")
         if not all(0 <= share <= 1 for share in self.discount_share.values()):
             raise InputError("A discount must be from 0% to 100%.")
+        if self.audience_size is not None and self.audience_size < 1:
+            raise InputError("The size of the audience must be 1 or more.")
+
+    @property
+    def per_customer(self) -> "Economics":
+        """Only what can change a customer's best offer."""
+        return Economics(
+            self.value,
+            self.margin,
+            *(
+                {arm: cost for arm, cost in costs.items() if cost}
+                for costs in (self.contact_cost, self.conversion_cost, self.discount_share)
+            ),
+        )
 
     @classmethod
     def of(
@@ -46,7 +63,7 @@ class Economics:
         value: float | str,
         contact_cost: Mapping[Any, Any] | None,
         conversion_cost: Mapping[Any, Any] | None,
-        **rest: float,
+        **rest: Any,
     ) -> "Economics":
         """From costs as people write them: a conversion cost may be 5 or "10%"."""
         amounts, shares = {}, {}
@@ -56,8 +73,9 @@ class Economics:
             else:
                 amounts[str(arm)] = _number(cost, arm)
         contact = {str(arm): _number(cost, arm) for arm, cost in (contact_cost or {}).items()}
-        costs = {"contact_cost": contact, "conversion_cost": amounts, "discount_share": shares}
-        return cls(value, **(costs | rest))  # type: ignore[arg-type]
+        return cls(
+            value, contact_cost=contact, conversion_cost=amounts, discount_share=shares, **rest
+        )
 
     def prices(self, arm_names: tuple[Any, ...], negated: bool = False) -> "Prices":
         """`negated`: the outcome is a bad amount, held with its sign turned."""

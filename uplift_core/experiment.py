@@ -49,6 +49,16 @@ class Experiment:
     def is_yes_no(self) -> bool:
         return is_yes_no(self.outcome)
 
+    @property
+    def is_negated(self) -> bool:
+        """Whether the outcome is a bad amount, held with its sign turned."""
+        return self.lower_is_better and not self.is_yes_no
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """The features and the extras together."""
+        return pd.concat([self.features, self.extras], axis=1)
+
     def column(self, name: str) -> pd.Series:
         return self.features[name] if name in self.features else self.extras[name]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from uplift_core.arrays import Flags, Floats
+from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.errors import InputError
 
 MAX_LEVELS = 1_000
@@ -44,8 +44,8 @@ class Encoding:
     def categorical(self) -> Flags:
         return np.array([name in self.levels for name in self.names])
 
-    def transform(self, features: Any) -> Floats:
-        """(rows, features), each column contiguous."""
+    def transform(self, features: Any, rows: Ints | None = None) -> Floats:
+        """(rows, features), each column contiguous. `rows` picks some without copying the table."""
         frame = _as_frame(features)
         if not (self.by_name and isinstance(features, pd.DataFrame)):
             if frame.shape[1] != len(self.names):
@@ -53,14 +53,17 @@ class Encoding:
             frame = frame.set_axis(self.names, axis=1)
         if missing := [name for name in self.names if name not in frame]:
             raise InputError(f"These features are missing: {', '.join(missing)}.")
-        x = np.empty((len(frame), len(self.names)), np.float32, order="F")
+        x = np.empty((len(frame if rows is None else rows), len(self.names)), np.float32, order="F")
         for place, name in enumerate(self.names):
+            column = (
+                frame[name] if rows is None else pd.Series(frame[name].array.take(rows), name=name)
+            )
             if name in self.levels:
-                codes, texts = _as_codes(frame[name])
+                codes, texts = _as_codes(column)
                 known = np.append(pd.Index(self.levels[name]).get_indexer(texts), -1)
                 x[:, place] = np.where(known < 0, np.nan, known)[codes]
             else:
-                np.clip(_as_numbers(frame[name]), -LARGEST, LARGEST, out=x[:, place])
+                np.clip(_as_numbers(column), -LARGEST, LARGEST, out=x[:, place])
         return x
 
 

@@ -1,5 +1,6 @@
 """The predictions that money needs whatever the model: base rates, purchases and order values."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from uplift_core.arrays import Floats
 from uplift_core.economics import Economics, Pricing
 from uplift_core.errors import InputError
+from uplift_core.models.encoding import Encoding
 from uplift_core.models.meta import SLearner
 from uplift_core.models.outcome import MAX_ROWS, OutcomeModel, cross_fit_outcomes
 from uplift_core.models.sample import Sample
@@ -20,6 +22,21 @@ class Outlook:
     outcome: Floats
     purchase: Floats | None
     order_values: dict[str, Floats]
+
+    def map(self, change: Callable[[Floats], Floats]) -> "Outlook":
+        return Outlook.from_arrays(
+            [change(array) for array in self.arrays], list(self.order_values)
+        )
+
+    @property
+    def arrays(self) -> list[Floats]:
+        purchase = [] if self.purchase is None else [self.purchase]
+        return [self.outcome, *self.order_values.values(), *purchase]
+
+    @classmethod
+    def from_arrays(cls, arrays: list[Floats], order_value_names: list[str]) -> "Outlook":
+        purchase = arrays[-1] if len(arrays) > 1 + len(order_value_names) else None
+        return cls(arrays[0], purchase, dict(zip(order_value_names, arrays[1:], strict=False)))
 
     def pricing(
         self, economics: Economics, arm_names: tuple[str, ...], known: pd.DataFrame, negated: bool
@@ -38,6 +55,7 @@ class Outlook:
 
 @dataclass(frozen=True, eq=False)
 class Footing:
+    encoding: Encoding | None  # None inside a learner, which has its own
     arm_names: list[str]
     outcome: OutcomeModel
     purchase: OutcomeModel | None
@@ -51,6 +69,7 @@ class Footing:
         negated: bool,
         seed: int,
         n_jobs: int | None,
+        encoding: Encoding | None = None,
     ) -> "Footing":
         """`order_values` are columns seen only for buyers."""
         capped = sample.at_most(MAX_ROWS)
@@ -64,7 +83,7 @@ class Footing:
             orders = replace(sample.take(buyers), y=values[buyers].astype(float))
             value_models[name] = SLearner(n_jobs=n_jobs, random_state=seed).fit_sample(orders)
         outcome = cross_fit_outcomes(capped, seed, n_jobs).model
-        return cls(list(sample.arm_names), outcome, purchase, value_models)
+        return cls(encoding, list(sample.arm_names), outcome, purchase, value_models)
 
     def predict(self, x: Floats, arm_names: tuple[str, ...], n_jobs: int | None) -> Outlook:
         order = [self.arm_names.index(name) for name in arm_names]

@@ -61,3 +61,12 @@ def best_on_other_folds(scores: Floats, fold: Ints, allowed: slice = slice(None)
     elsewhere = by_fold.sum(axis=0) - by_fold
     arms = np.arange(scores.shape[1], dtype=np.int8)[allowed]
     return np.asarray(arms[elsewhere[:, allowed].argmax(axis=1)][fold])
+
+
+def best_arm(by_arm: Floats) -> Ints:
+    """Each row's largest column; a tie goes to the first, so nothing is sent for no gain."""
+    best, arm = np.array(by_arm[:, 0]), np.zeros(len(by_arm), np.int8)
+    for number in range(1, by_arm.shape[1]):
+        arm += (by_arm[:, number] > best) * (number - arm)
+        np.maximum(best, by_arm[:, number], out=best)
+    return arm

@@ -1,0 +1,1 @@
+"""Training on folds, and everything that is worked out from held-out predictions."""

@@ -1,0 +1,33 @@
+"""The open project's trained run, for the pages that show results."""
+
+import streamlit as st
+
+from pages.ui import layout
+from uplift_core.economics import Economics
+from uplift_core.project.dataset import DATA
+from uplift_core.project.runs import Run, current_run
+from uplift_core.project.store import Project
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.decision import Decision
+
+
+def require_run(project: Project) -> Run:
+    """Stops the page unless there are results for the project's present data."""
+    if project.current(DATA) is None:
+        layout.missing_step("Add a test and confirm its columns first.", "data")
+    run = current_run(project)
+    if run is None:
+        layout.missing_step("Train the models first.", "train")
+    if run.is_outdated(project):
+        layout.missing_step("The data has changed since the last training. Train again.", "train")
+    return run
+
+
+def decision_for(run: Run, economics: Economics) -> Decision:
+    return _decision(run.id, repr(economics), run, economics)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _decision(run_id: str, costs: str, _run: Run, _economics: Economics) -> Decision:
+    """Streamlit keys the cache on the arguments without an underscore."""
+    return Decision(Accounts(_run.study, _economics))

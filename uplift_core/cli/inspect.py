@@ -1,0 +1,52 @@
+"""`liftboard inspect`"""
+
+from argparse import Namespace
+from typing import TYPE_CHECKING, Any
+
+from uplift_core.cli.data_options import add_data_options, source_and_roles
+from uplift_core.cli.output import as_table, print_json, say
+
+if TYPE_CHECKING:
+    from uplift_core.data.summary import Summary
+
+
+def add_to(commands: Any) -> None:
+    parser = commands.add_parser("inspect", help="read and check a test, without training")
+    parser.add_argument("file", metavar="FILE", help="the test, with a row for each customer")
+    add_data_options(parser)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    from uplift_core.data.prepare import prepare
+    from uplift_core.data.summary import inspect_json
+    from uplift_core.data.table import read_table
+
+    source, roles = source_and_roles(args)
+    summary = prepare(read_table(source), roles).summary
+    if args.json:
+        print_json(inspect_json(summary))
+    else:
+        say(*describe(summary))
+
+
+def describe(summary: "Summary") -> list[str]:
+    from uplift_core.report import formats
+
+    level = formats.percent_estimate if summary.is_yes_no else formats.with_interval
+    change = formats.points_estimate if summary.is_yes_no else formats.with_interval
+    roles, rows = summary.roles, []
+    for arm in summary.arms:
+        differences = [change(d) if d else "" for d in (arm.difference, arm.adjusted_difference)]
+        rows.append([arm.name, formats.count(arm.rows), level(arm.mean), *differences])
+    adjusted = "" if summary.design == "randomised" else "Adjusted for the split"
+    header = ["Arm", "Customers", f"Mean {roles.outcome}", "Against control", adjusted]
+    return [
+        as_table(header, rows),
+        f"Treatment: {roles.treatment} (control: {roles.control})\nOutcome: {roles.outcome}\n"
+        f"ID: {summary.id_column or 'none'}\nFeatures: {', '.join(summary.features) or 'none'}",
+        "\n".join(f"Left out {name}: {reason}" for name, reason in summary.left_out.items()),
+        "\n".join(note.text for note in summary.notes),
+        "\n".join(f"[{check.level}] {check.name}: {check.with_flags}" for check in summary.checks),
+    ]

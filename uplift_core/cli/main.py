@@ -1,0 +1,55 @@
+"""`liftboard`: the dashboard, or one command. Heavy imports wait until a command needs them."""
+
+import argparse
+import sys
+from typing import NoReturn
+
+from uplift_core.cli import inspect, train
+from uplift_core.errors import InputError
+
+COMMANDS = (inspect, train)
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="liftboard",
+        description="Uplift analysis and targeting. With no command, opens the dashboard.",
+    )
+    parser.add_argument("--port", type=int, metavar="N", help="default: 8501, or the next free one")
+    parser.add_argument("--host", default="127.0.0.1", help="any other address demands sign-in")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--data-dir", metavar="DIR", help="offer this folder's files for reading")
+    parser.set_defaults(run=_dashboard)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for command in COMMANDS:
+        command.add_to(commands)
+    return parser
+
+
+def _dashboard(args: argparse.Namespace) -> None:
+    from uplift_core.server.launch import launch
+
+    launch(args.port, args.host, not args.no_browser, args.data_dir, None)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        args = build_parser().parse_args(arguments)
+        args.run(args)
+    except InputError as error:
+        print(f"liftboard: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("liftboard: stopped. Earlier results are unchanged.", file=sys.stderr)
+        return INTERRUPTED
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

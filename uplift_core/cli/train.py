@@ -1,0 +1,126 @@
+"""`liftboard train`"""
+
+from argparse import Namespace
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from uplift_core.cli.data_options import add_data_options, source_and_roles
+from uplift_core.cli.inspect import describe
+from uplift_core.cli.money_options import add_money_options, economics_from
+from uplift_core.cli.output import Progress, as_table, print_json, say
+from uplift_core.errors import InputError
+from uplift_core.models.catalogue import CATALOGUE, DEFAULT_MODELS, ModelSpec
+
+if TYPE_CHECKING:
+    from uplift_core.study.decision import Decision
+    from uplift_core.study.plan import Plan
+
+
+def add_to(commands: Any) -> None:
+    parser = commands.add_parser("train", help="train models on a test and reach a verdict")
+    parser.add_argument("file", metavar="FILE", help="the test, with a row for each customer")
+    add_data_options(parser)
+    add_money_options(parser)
+    parser.add_argument("--project", required=True, metavar="DIR", help="where results are kept")
+    add = parser.add_argument_group("training").add_argument
+    add(
+        "--models",
+        metavar="A,B",
+        help=f"from {', '.join(CATALOGUE)} (default: {','.join(DEFAULT_MODELS)}); "
+        "with a name and settings, as in deep=forest:max_depth=20:criterion=kl",
+    )
+    add("--add", action="store_true", help="keep the project's models, and costs unless given")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add("--split", choices=("auto", "folds", "holdout"), help="how rows are held out")
+    add("--rebalance", choices=("none", "weights", "undersample", "oversample", "rare"))
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    from uplift_core.data.prepare import prepare
+    from uplift_core.data.summary import inspect_json
+    from uplift_core.data.table import read_table
+    from uplift_core.economics import Economics
+    from uplift_core.project.choices import read_economics, read_plan
+    from uplift_core.project.home import Home
+    from uplift_core.project.jobs import exclusive
+    from uplift_core.project.runs import require_run
+    from uplift_core.project.store import Project
+    from uplift_core.project.training import train_on
+    from uplift_core.report.training_json import training_json
+    from uplift_core.study.accounts import Accounts
+    from uplift_core.study.decision import Decision
+    from uplift_core.study.money import check_economics
+
+    existing = Project.open(args.project) if args.add else None
+    plan = _plan(args, read_plan(existing) if existing else None)
+    source, roles = source_and_roles(args)
+    prepared = prepare(read_table(source), roles)
+    prepared.summary.require_trainable()
+    economics = economics_from(args, prepared.experiment.arm_names)
+    economics = economics or (read_economics(existing) if existing else Economics())
+    check_economics(prepared.experiment, economics)
+
+    project, summary = Project.open_or_create(args.project), prepared.summary
+    with exclusive(project):
+        train_on(project, prepared, Path(source.path).name, plan, economics, Progress())
+        del prepared  # The run reads back only the rows that it judges.
+        decision = Decision(Accounts(require_run(project).study, economics))
+    with suppress(InputError):  # The results stand even where the dashboard cannot list them.
+        Home().link(project.path)
+    results = training_json(decision)
+    if args.json:
+        print_json(inspect_json(summary) | results)
+    else:
+        verdict = results["verdict"]["text"]
+        say(verdict, _policy_table(decision), _model_table(results["models"]), *describe(summary))
+
+
+def _plan(args: Namespace, existing: "Plan | None") -> "Plan":
+    from uplift_core.study.plan import Plan
+
+    plan = existing or Plan()
+    if args.models is not None:
+        named = [ModelSpec.parse(text) for text in args.models.split(",") if text.strip()]
+        names = {spec.name for spec in named}
+        kept = [spec for spec in plan.models if existing and spec.name not in names]
+        plan = replace(plan, models=(*kept, *named))
+    given = {"seed": args.seed, "split": args.split, "rebalancing": args.rebalance}
+    return replace(plan, **{name: value for name, value in given.items() if value is not None})
+
+
+def _policy_table(decision: "Decision") -> str:
+    from uplift_core.report import formats
+
+    currency = decision.accounts.economics.currency
+    rows = [
+        [
+            result.name,
+            formats.percent(sum(list(result.shares.values())[1:]), decimals=0),
+            formats.money(result.spend.value, currency),
+            formats.with_interval(result.erupt),
+            formats.money_estimate(result.profit, currency),
+        ]
+        for result in decision.table.values()
+    ]
+    return as_table(["Policy", "Contacted", "Spend each", "ERUPT", "Profit per customer"], rows)
+
+
+def _model_table(models: list[dict[str, Any]]) -> str:
+    from uplift_core.metrics.estimate import Estimate
+    from uplift_core.report import formats
+
+    rows = [
+        [
+            model["offer"],
+            model["name"],
+            formats.with_interval(Estimate(**model["qini"])),
+            "yes" if model["beats_random"] else "cannot tell",
+            "yes" if model["tied_with_best"] else "no",
+        ]
+        for model in models
+    ]
+    return as_table(["Offer", "Model", "Qini", "Beats random", "As good as the best"], rows)

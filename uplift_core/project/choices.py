@@ -1,0 +1,49 @@
+"""What the user has chosen for a project: its data, its costs and what to train."""
+
+from dataclasses import replace
+
+from uplift_core.data.prepare import Prepared
+from uplift_core.economics import Economics
+from uplift_core.project.dataset import DATA, write_dataset
+from uplift_core.project.store import Project
+from uplift_core.study.plan import Plan
+from uplift_core.study.targeting import Targeting
+
+ECONOMICS, PLAN, TARGETING = "economics", "plan", "targeting"
+
+
+def read_economics(project: Project) -> Economics:
+    return project.find(ECONOMICS, Economics) or Economics()
+
+
+def read_plan(project: Project) -> Plan:
+    return project.find(PLAN, Plan) or Plan()
+
+
+def read_targeting(project: Project) -> Targeting:
+    return project.find(TARGETING, Targeting) or Targeting()
+
+
+def replace_data(
+    project: Project, prepared: Prepared, file_name: str, is_demo: bool = False
+) -> None:
+    """Costs carry over to the arms, and a value to the column, that the new data still has."""
+    experiment = prepared.experiment
+    with project.new_generation(DATA) as draft:
+        write_dataset(draft, experiment, prepared.summary, file_name, is_demo)
+
+    def carried_over(old: Economics) -> Economics:
+        contact, conversion, discount = (
+            {arm: cost for arm, cost in costs.items() if arm in experiment.arm_names}
+            for costs in (old.contact_cost, old.conversion_cost, old.discount_share)
+        )
+        column_is_gone = isinstance(old.value, str) and old.value not in experiment.columns
+        return replace(
+            old,
+            value=1.0 if column_is_gone else old.value,
+            contact_cost=contact,
+            conversion_cost=conversion,
+            discount_share=discount,
+        )
+
+    project.update(ECONOMICS, Economics(), carried_over)

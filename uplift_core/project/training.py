@@ -1,0 +1,79 @@
+"""Trains a project, reusing whatever its last run already holds."""
+
+from typing import Any
+
+from uplift_core.data.prepare import Prepared
+from uplift_core.economics import Economics
+from uplift_core.errors import InputError
+from uplift_core.experiment import Experiment
+from uplift_core.project.choices import ECONOMICS, PLAN, read_economics, read_plan
+from uplift_core.project.dataset import DATA, read_dataset, read_experiment, write_dataset
+from uplift_core.project.folder import Folder
+from uplift_core.project.runs import RUN, DiskShelf, Run, current_run, model_folder, write_study
+from uplift_core.project.store import Project
+from uplift_core.study.folds import assign_folds
+from uplift_core.study.plan import Plan
+from uplift_core.study.training import FOOTING, Progress, Trainer, kept_from
+
+
+def train_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    """The dashboard's job: the stored plan, on the stored data, at the stored costs."""
+    with project.pin(DATA) as data:
+        if data is None:
+            raise InputError("This project has no data yet. Add a file first.")
+        plan, economics = read_plan(project), read_economics(project)
+        return {"run": _train(project, data, read_experiment(data), plan, economics, progress)}
+
+
+def train_on(
+    project: Project,
+    prepared: Prepared,
+    file_name: str,
+    plan: Plan,
+    economics: Economics,
+    progress: Progress,
+) -> None:
+    """New data, plan and costs together. Unless training ends well, the project is as it was."""
+    with project.new_generation(DATA) as data:
+        write_dataset(data, prepared.experiment, prepared.summary, file_name)
+        _train(project, data, prepared.experiment, plan, economics, progress)
+        project.write(ECONOMICS, economics)
+        project.write(PLAN, plan)
+
+
+def _train(
+    project: Project,
+    data: Folder,
+    experiment: Experiment,
+    plan: Plan,
+    economics: Economics,
+    progress: Progress,
+) -> str:
+    dataset = read_dataset(data)
+    dataset.summary.require_trainable()
+    last = _reusable_run(project, dataset.fingerprint)
+    previous = last.study if last else None
+    with project.new_generation(RUN) as draft:
+        draft.link_from(data, "dataset.json", "experiment")
+        if last and (kept := [spec.name for spec in kept_from(previous, plan)]):
+            draft.link_from(last.folder, *map(model_folder, [FOOTING, *kept]))
+        fold = assign_folds(experiment, plan, ids_repeat=dataset.summary.roles.repeats == "keep")
+        shelf = DiskShelf(draft)
+        study = Trainer(experiment, fold, plan, economics, shelf, previous, progress).train()
+        progress(1.0, "Saving")
+        write_study(draft, study)
+    return draft.id
+
+
+def _reusable_run(project: Project, fingerprint: str) -> Run | None:
+    """A damaged run is simply not reused: training again is how it is mended."""
+    try:
+        run = current_run(project)
+        if run is None or run.dataset.fingerprint != fingerprint:
+            return None
+        study = run.study
+        for fold in range(-1, study.folds):
+            run.scorer([spec.name for spec in study.plan.models], fold)
+    except InputError:
+        return None
+    return run

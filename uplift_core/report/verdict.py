@@ -1,0 +1,80 @@
+"""The verdict in plain words. They hold users' text, so a page must escape them."""
+
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.report import formats
+from uplift_core.study.decision import Decision
+from uplift_core.study.plan import EVERYONE
+
+
+def headline(decision: Decision) -> str:
+    """What to do, in one sentence."""
+    verdict, judged = decision.verdict, decision.accounts.study.judged
+    if verdict.kind == "single_offer":
+        return f"Give “{judged.arm_names[verdict.best_arm]}” to everyone."
+    if verdict.kind == "no_offer":
+        if judged.control_is_untreated:
+            return "Send nothing."
+        return f"Keep “{judged.arm_names[0]}” for everyone."
+    shares = decision.table[decision.lead.name].shares
+    given = [
+        f"“{offer}” to {formats.percent(shares[offer], decimals=0)}"
+        for offer in judged.offers
+        if shares[offer] >= 0.005
+    ]
+    rest = "nothing" if judged.control_is_untreated else f"“{judged.arm_names[0]}”"
+    ending = f", and {rest} to the rest" if shares[judged.arm_names[0]] >= 0.005 else ""
+    return (
+        f"Personalise: give {' and '.join(given) or 'an offer to under 1%'} of customers{ending}."
+    )
+
+
+def explanation(decision: Decision) -> str:
+    """What that earns, what personalising adds, and whether the test settles it."""
+    return f"{_earnings(decision)} {_personalising(decision)}"
+
+
+def verdict_text(decision: Decision) -> str:
+    return f"{headline(decision)} {explanation(decision)}"
+
+
+def _total(decision: Decision, each: Estimate) -> str:
+    accounts = decision.accounts
+    return formats.money_estimate(each.times(accounts.audience_size), accounts.economics.currency)
+
+
+def _earnings(decision: Decision) -> str:
+    judged, table = decision.accounts.study.judged, decision.table
+    reference = "sending nothing" if judged.control_is_untreated else f"“{judged.arm_names[0]}”"
+    across = f"Across {formats.count(decision.accounts.audience_size)} customers"
+    if decision.verdict.kind == "no_offer":
+        offers = [table[EVERYONE + offer] for offer in judged.offers]
+        best = max(offers, key=lambda result: result.profit.value)
+        return (
+            f"No offer pays when given to everyone. {across} the best of them would earn "
+            f"{_total(decision, best.profit)} against {reference}; the range is a 95% interval."
+        )
+    profit = table[decision.advised.name].profit
+    doubt = "" if profit.low > 0 else " So it may yet earn nothing, or lose."
+    return (
+        f"{across} that earns {_total(decision, profit)} more than {reference}; "
+        f"the range is a 95% interval.{doubt}"
+    )
+
+
+def _personalising(decision: Decision) -> str:
+    verdict = decision.verdict
+    gain = _total(decision, verdict.gain)
+    if verdict.kind == "personalise":
+        single = decision.best_single.title
+        return f"Personalising adds {gain} over the best single action ({single})."
+    found = f"Personalising would add {gain}"
+    if verdict.gain.low == verdict.gain.high:
+        found = "The model found nobody for whom another action is better"
+    if verdict.customers_needed is None:
+        return (
+            f"{found}, and this test is large enough to say that there is little or no gain in it."
+        )
+    return (
+        f"{found}, but this test is too small to tell whether personalising pays: about "
+        f"{formats.count(verdict.customers_needed)} customers would settle it."
+    )

@@ -1,0 +1,93 @@
+"""Fits the models of a plan on one set of training rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from uplift_core.arrays import Ints
+from uplift_core.data.rebalance import rebalance
+from uplift_core.economics import Economics
+from uplift_core.errors import InputError
+from uplift_core.experiment import Experiment
+from uplift_core.models.catalogue import ModelSpec
+from uplift_core.models.contract import small_seed
+from uplift_core.models.encoding import Encoding
+from uplift_core.models.fitted import Fitted
+from uplift_core.models.footing import Footing
+from uplift_core.models.priced import Takings, TwoStage
+from uplift_core.models.sample import Sample, balancing_weights, in_order_of_appearance
+from uplift_core.study.money import order_value_columns, realised_money
+from uplift_core.study.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Fitter:
+    """`rows` of the experiment are trained on; None is all of them."""
+
+    experiment: Experiment
+    rows: Ints | None
+    plan: Plan
+    n_jobs: int | None
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return Encoding.fit(self.experiment.features)
+
+    @cached_property
+    def sample(self) -> Sample:
+        arm, names = in_order_of_appearance(self.experiment.arm, self.experiment.arm_names)
+        weight = balancing_weights(self.experiment.arm, self.experiment.propensity)
+        x = self.encoding.transform(self.experiment.features, self.rows)
+        y, weight = (
+            self._own(self.experiment.outcome),
+            weight if weight is None else self._own(weight),
+        )
+        return Sample(x, self.encoding.categorical, y, self._own(arm), names, weight)
+
+    @cached_property
+    def rebalanced(self) -> tuple[Sample, float]:
+        """The sample that uplift models learn from, and the share of non-buyers in it."""
+        if self.plan.rebalancing == "none":
+            return self.sample, 1.0
+        change = rebalance(self.plan.rebalancing, self.sample.arm, self.sample.y, self.plan.seed)
+        sample = self.sample.take(change.rows)
+        if change.weight is not None:
+            sample = replace(sample, weight=change.weight * sample.weights)
+        return sample, change.non_buyers_kept
+
+    def _own(self, values: np.ndarray) -> np.ndarray:
+        return np.array(values) if self.rows is None else values[self.rows]
+
+    def footing(self) -> Footing:
+        order_values = {
+            name: self._own(self.experiment.column(name).to_numpy(float))
+            for name in order_value_columns(self.experiment)
+        }
+        seed, negated = small_seed(self.plan.seed), self.experiment.is_negated
+        return Footing.fit(self.sample, order_values, negated, seed, self.n_jobs, self.encoding)
+
+    def fit(self, spec: ModelSpec) -> Fitted:
+        """A priced model gets its first stage only; `price` completes it."""
+        model = spec.build(self.plan.seed, self.n_jobs)
+        model.encoding_, (sample, kept) = self.encoding, self.rebalanced
+        if spec.entry.priced:
+            sample, kept = self.sample, 1.0
+        if spec.column:
+            if spec.column not in self.experiment.columns:
+                raise InputError(f"There is no column {spec.column!r} to use as {spec.title}.")
+            frame = self.experiment.columns[[spec.column]]
+            model.encoding_, kept = Encoding.fit(frame), 1.0
+            x = model.encoding_.transform(frame, self.rows)
+            sample = replace(self.sample, x=x, categorical=model.encoding_.categorical)
+        return Fitted(model.fit_sample(sample), kept)
+
+    def price(self, fitted: Fitted, footing: Footing, economics: Economics) -> Fitted:
+        assert isinstance(fitted.model, TwoStage)
+        sample, own = self.sample, self.experiment
+        own = own if self.rows is None else own.take(self.rows)
+        own = replace(own, arm=sample.arm, arm_names=sample.arm_names)
+        outlook = footing.predict(sample.x, sample.arm_names, self.n_jobs)
+        pricing = outlook.pricing(economics, own.arm_names, own.columns, own.is_negated)
+        fitted.model.fit_money(sample, Takings(pricing, realised_money(own, economics, pricing)[0]))
+        return fitted

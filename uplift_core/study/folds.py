@@ -1,0 +1,32 @@
+"""Which rows judge which fitted model."""
+
+import numpy as np
+import pandas as pd
+
+from uplift_core.arrays import Ints
+from uplift_core.errors import InputError
+from uplift_core.experiment import Experiment
+from uplift_core.models.sample import deal_folds, in_order_of_appearance
+from uplift_core.study.plan import FOLDS, Plan
+
+NEVER_JUDGED = -1
+
+
+def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) -> Ints:
+    """A fold for each row; under a hold-out split, 0 or NEVER_JUDGED.
+
+    All rows of one ID share a fold. `ids_repeat=False` skips looking for any.
+    """
+    arm, _ = in_order_of_appearance(experiment.arm, experiment.arm_names)
+    if ids_repeat:
+        customer = pd.factorize(experiment.ids)[0]
+        first = np.unique(customer, return_index=True)[1]
+        fold = deal_folds(arm[first], experiment.outcome[first], FOLDS, plan.seed)[customer]
+    else:
+        fold = deal_folds(arm, experiment.outcome, FOLDS, plan.seed)
+    for number, name in enumerate(experiment.arm_names):
+        if np.count_nonzero(np.bincount(fold[experiment.arm == number])) < FOLDS:
+            raise InputError(f"The arm {name!r} has too few customers to train on and judge by.")
+    if plan.uses_holdout(len(experiment)):
+        fold[fold > 0] = NEVER_JUDGED
+    return fold

@@ -1,0 +1,55 @@
+"""What to train, and on which rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from uplift_core.data.rebalance import Rebalancing
+from uplift_core.errors import InputError
+from uplift_core.models.catalogue import DEFAULT_MODELS, ModelSpec
+
+Split = Literal["auto", "folds", "holdout"]
+FOLDS = 5
+# From here a fifth of the rows already judges a model closely, and folds cost three times as much.
+HOLDOUT_FROM_ROWS = 1_000_000
+BASELINE_NAMES = ("nobody", "best-offer", "best-converting", "random", "likely-buyers", "segments")
+EVERYONE = "everyone:"
+
+
+@dataclass(frozen=True)
+class Plan:
+    models: tuple[ModelSpec, ...] = tuple(ModelSpec(kind, kind) for kind in DEFAULT_MODELS)
+    seed: int = 0
+    split: Split = "auto"
+    rebalancing: Rebalancing = "none"
+
+    def __post_init__(self) -> None:
+        if not self.models:
+            raise InputError("Choose at least one model to train.")
+        if self.seed < 0:
+            raise InputError("The seed must be a whole number, zero or more.")
+        names = [spec.name for spec in self.models]
+        titles = [spec.title for spec in self.models]
+        for name, title in zip(names, titles, strict=True):
+            if names.count(name) > 1 or titles.count(title) > 1:
+                raise InputError(f"Two models are called {title!r}. Give one another name.")
+            if name in BASELINE_NAMES or name.startswith(EVERYONE):
+                raise InputError(f"{name!r} is the name of a baseline. Give the model another.")
+
+    @property
+    def lead(self) -> ModelSpec:
+        """The model that the verdict rests on. It is fixed before any result is seen."""
+        return next((spec for spec in self.models if spec.kind == "auto"), self.models[0])
+
+    def spec(self, name: str) -> ModelSpec:
+        return next(spec for spec in self.models if spec.name == name)
+
+    def uses_holdout(self, rows: int) -> bool:
+        return self.split == "holdout" or (self.split == "auto" and rows >= HOLDOUT_FROM_ROWS)
+
+    def trains_like(self, other: "Plan") -> bool:
+        """Whether a model would come out the same under both."""
+        return (self.seed, self.split, self.rebalancing) == (
+            other.seed,
+            other.split,
+            other.rebalancing,
+        )

@@ -1,0 +1,46 @@
+"""A finished training run. Every curve, table and policy is arithmetic on this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from uplift_core.arrays import Ints
+from uplift_core.economics import Economics
+from uplift_core.experiment import Experiment
+from uplift_core.metrics.estimate import FOLD_INFLATION
+from uplift_core.study.customers import Customers
+from uplift_core.study.forest_report import ForestReport
+from uplift_core.study.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """judged      the rows that have held-out predictions: all of them, unless under a hold-out
+    fold        for each of those, which fitted models scored it
+    test_rows   the size of the whole experiment
+    priced_for  the costs that the priced models were trained for
+    """
+
+    plan: Plan
+    judged: Experiment
+    fold: Ints
+    held_out: Customers
+    test_rows: int
+    priced_for: Economics
+    forests: Mapping[str, ForestReport] = field(default_factory=dict)
+
+    @property
+    def arm_names(self) -> tuple[str, ...]:
+        return self.judged.arm_names
+
+    @cached_property
+    def folds(self) -> int:
+        return int(self.fold.max()) + 1
+
+    @property
+    def inflation(self) -> float:
+        return FOLD_INFLATION if self.folds > 1 else 1.0
+
+    def is_outdated(self, model: str, economics: Economics) -> bool:
+        priced = self.plan.spec(model).entry.priced
+        return priced and economics.per_customer != self.priced_for.per_customer

@@ -1,0 +1,38 @@
+"""Compiles every kernel into the cache by analysing a tiny test: `python -m uplift_core.warmup`."""
+
+from uplift_core.project.processes import exit_with_parent
+
+
+def warm_up() -> None:
+    import numpy as np
+    import pandas as pd
+
+    from uplift_core.data import demo
+    from uplift_core.experiment import Experiment, share_of_own_arm
+    from uplift_core.report.training_json import training_json
+    from uplift_core.study.accounts import Accounts
+    from uplift_core.study.decision import Decision
+    from uplift_core.study.folds import assign_folds
+    from uplift_core.study.plan import Plan
+    from uplift_core.study.training import Trainer
+
+    test = demo.demo_test(900)
+    arm = pd.Index(demo.ARMS).get_indexer(test["offer"]).astype(np.int8)
+    experiment = Experiment(
+        features=test[["share_bought_on_sale", "channel"]],
+        arm=arm,
+        outcome=test["purchased"].to_numpy(float),
+        propensity=share_of_own_arm(arm),
+        arm_names=demo.ARMS,
+        outcome_name="purchased",
+        ids=test["customer_id"],
+        extras=test[[]],
+    )
+    plan = Plan(split="holdout")
+    study = Trainer(experiment, assign_folds(experiment, plan), plan).train()
+    training_json(Decision(Accounts(study, demo.ECONOMICS)))
+
+
+if __name__ == "__main__":
+    exit_with_parent()
+    warm_up()
