@@ -31,6 +31,7 @@ from uplift_core.project.dataset import (
 from uplift_core.project.folder import Folder
 from uplift_core.project.store import Generation, Project
 from uplift_core.study.customers import Customers, Scorer
+from uplift_core.study.folds import probe_rows
 from uplift_core.study.forest_report import ForestReport
 from uplift_core.study.plan import Plan
 from uplift_core.study.study import Study
@@ -98,8 +99,20 @@ class Run:
         outlook = Outlook.from_arrays(arrays, record.order_values)
         held_out = Customers(judged.ids, judged.columns, outlook, predictions)
         fold = read_array(folder, "fold", rows)
+        second = {
+            name: read_array(folder, f"{model_folder(name)}/second", len(fold[probe_rows(rows)]))
+            for name in predictions
+            if folder.file(f"{model_folder(name)}/second.npy").exists()
+        }
         return Study(
-            record.plan, judged, fold, held_out, record.test_rows, record.priced_for, record.forests
+            record.plan,
+            judged,
+            fold,
+            held_out,
+            record.test_rows,
+            record.priced_for,
+            record.forests,
+            second,
         )
 
     def experiment(self) -> Experiment:
@@ -146,6 +159,8 @@ def write_study(folder: Folder, study: Study) -> None:
         np.save(folder.file(f"outlook-{number}.npy"), array)
     for name, array in study.held_out.predictions.items():
         np.save(_unlinked(folder.file(f"{model_folder(name)}/held-out.npy")), array)
+    for name, array in study.second_opinions.items():
+        np.save(_unlinked(folder.file(f"{model_folder(name)}/second.npy")), array)
     order_values, forests = list(outlook.order_values), dict(study.forests)
     folder.write(
         "run", RunRecord(study.plan, study.priced_for, study.test_rows, order_values, forests)

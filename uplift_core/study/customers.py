@@ -24,6 +24,14 @@ class Customers:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def take(self, rows: slice) -> "Customers":
+        return Customers(
+            self.ids.iloc[rows],
+            self.columns.iloc[rows],
+            self.outlook.map(lambda array: array[rows]),
+            {name: array[rows] for name, array in self.predictions.items()},
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Scorer:

@@ -1,6 +1,6 @@
 """The policy table and the verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from uplift_core.metrics.estimate import Estimate
 from uplift_core.policy.value import policy_mean
 from uplift_core.policy.verdict import Verdict, reach_verdict
 from uplift_core.study.accounts import Accounts
+from uplift_core.study.folds import probe_rows
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.policies import Policy, list_policies
 
@@ -52,7 +53,9 @@ class Decision:
         accounts, study = self.accounts, self.accounts.study
         personal = self.lead.held_out.collect(accounts.profit) - self._fixed_cost(self.lead)
         single = accounts.profit - accounts.fixed_cost_each * (np.arange(len(study.arm_names)) > 0)
-        return reach_verdict(personal, single, study.inflation, accounts.stakes, study.test_rows)
+        return reach_verdict(
+            personal, single, self.inflation(self.lead), accounts.stakes, study.test_rows
+        )
 
     @property
     def best_single(self) -> Policy:
@@ -71,7 +74,7 @@ class Decision:
 
     def result(self, policy: Policy) -> PolicyResult:
         accounts, study = self.accounts, self.accounts.study
-        choice, inflation, choices = policy.held_out, study.inflation, self._rivals(policy)
+        choice, inflation, choices = policy.held_out, self.inflation(policy), self._rivals(policy)
         fixed, single = self._fixed_cost(policy), self.best_single
         erupt = policy_mean(choice, accounts.outcome, inflation)
         if study.judged.lower_is_better:
@@ -94,6 +97,23 @@ class Decision:
             outdated=policy.model is not None
             and study.is_outdated(policy.name, accounts.economics),
         )
+
+    def inflation(self, policy: Policy) -> float:
+        """How much the folds' shared training rows widen the learned part of a policy's interval.
+
+        Folds err together only through choices that their training rows could have changed. So
+        the variance grows by the share of the policy's departures from its commonest arm on which
+        two folds disagree: not at all for a rule that every fold finds, and twofold for noise.
+        """
+        study = self.accounts.study
+        if policy.name not in study.second_opinions or policy.held_out.arm is None:
+            return study.inflation
+        probe = probe_rows(len(study.judged))
+        again = replace(study.held_out.take(probe), predictions=study.second_opinions)
+        first = policy.held_out.arm[probe]
+        departures = len(first) - np.bincount(first).max()
+        disagreements = np.count_nonzero(policy.choose(again) != first)
+        return float(np.sqrt(1 + min((disagreements + 1) / (departures + 1), 1)))
 
     def _fixed_cost(self, policy: Policy) -> float:
         contacts_nobody = policy.held_out.shares(len(self.accounts.study.arm_names))[0] == 1

@@ -10,6 +10,12 @@ from uplift_core.models.sample import deal_folds, in_order_of_appearance
 from uplift_core.study.plan import FOLDS, Plan
 
 NEVER_JUDGED = -1
+PROBE_ROWS = 5_000
+
+
+def probe_rows(rows: int) -> slice:
+    """Judged rows that a second fold's models score too, to show how much the folds disagree."""
+    return slice(None, None, 1 + rows // PROBE_ROWS)
 
 
 def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) -> Ints:

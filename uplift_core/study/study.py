@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from uplift_core.arrays import Ints
+from uplift_core.arrays import Floats, Ints
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import FOLD_INFLATION
@@ -19,6 +19,7 @@ class Study:
     fold        for each of those, which fitted models scored it
     test_rows   the size of the whole experiment
     priced_for  the costs that the priced models were trained for
+    second_opinions  each model's predictions for the `probe_rows`, by the next fold's fit
     """
 
     plan: Plan
@@ -28,6 +29,7 @@ class Study:
     test_rows: int
     priced_for: Economics
     forests: Mapping[str, ForestReport] = field(default_factory=dict)
+    second_opinions: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def arm_names(self) -> tuple[str, ...]:

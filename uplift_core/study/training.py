@@ -19,7 +19,7 @@ from uplift_core.models.footing import Footing, Outlook
 from uplift_core.models.forest import UpliftForest
 from uplift_core.study.customers import Customers, Scorer
 from uplift_core.study.fitting import Fitter
-from uplift_core.study.folds import NEVER_JUDGED
+from uplift_core.study.folds import NEVER_JUDGED, probe_rows
 from uplift_core.study.forest_report import ForestReport, describe_forest
 from uplift_core.study.money import check_economics
 from uplift_core.study.plan import Plan
@@ -81,6 +81,7 @@ class Trainer:
         self._kept = kept_from(self.previous, self.plan)
         self._todo = [spec for spec in self.plan.models if not self._is_current(spec)]
         self._forests: dict[str, ForestReport] = {}
+        self._second: dict[str, Floats] = {}
         self._lock, self._done, self._steps = threading.Lock(), 0, 1
 
     def train(self, refit: bool = True) -> Study:
@@ -110,11 +111,21 @@ class Trainer:
     def _round(self, fold: int, n_jobs: int) -> list[Customers]:
         scorer = self._fit(fold, n_jobs)
         self._step("Scoring held-out customers")
+        if fold != ALL_ROWS and self.fold.max() > 0:
+            self._give_second_opinion(scorer, fold, n_jobs)
         rows = np.flatnonzero(self.fold == fold) if fold != ALL_ROWS else np.arange(0)
         blocks = (
             self.experiment.take(rows[block]) for block in row_blocks(len(rows), SCORING_ROWS)
         )
         return [scorer.score(block.ids, block.columns, n_jobs) for block in blocks]
+
+    def _give_second_opinion(self, scorer: Scorer, fold: int, n_jobs: int) -> None:
+        probe = np.arange(len(self.fold))[probe_rows(len(self.fold))]
+        asked = (self.fold[probe] + 1) % (self.fold.max() + 1) == fold
+        some = self.experiment.take(probe[asked])
+        for name, by_arm in scorer.score(some.ids, some.columns, n_jobs).predictions.items():
+            empty = np.zeros((len(probe), by_arm.shape[1]), np.float32)
+            self._second.setdefault(name, empty)[asked] = by_arm
 
     def _fit(self, fold: int, n_jobs: int) -> Scorer:
         rows = None if fold == ALL_ROWS else np.flatnonzero(self.fold != fold)
@@ -155,10 +166,14 @@ class Trainer:
                 predictions[spec.name] = join([part.predictions[spec.name] for part in parts])
                 continue
             predictions[spec.name] = self.previous.held_out.predictions[spec.name]
+            if spec.name in self.previous.second_opinions:
+                self._second[spec.name] = self.previous.second_opinions[spec.name]
             if spec.name in self.previous.forests:
                 self._forests[spec.name] = self.previous.forests[spec.name]
         arrays = [join(list(own)) for own in zip(*(p.outlook.arrays for p in parts), strict=True)]
         outlook = Outlook.from_arrays(arrays, list(parts[0].outlook.order_values))
         held_out = Customers(judged.ids, judged.columns, outlook, predictions)
         rows = len(self.experiment)
-        return Study(self.plan, judged, fold, held_out, rows, self.economics, self._forests)
+        return Study(
+            self.plan, judged, fold, held_out, rows, self.economics, self._forests, self._second
+        )
