@@ -6,6 +6,7 @@ MAX_WORKBOOK_CELLS = 60_000_000
 MAX_TABLE_ROWS = 100_000_000
 MAX_COLUMNS = 5_000
 MAX_CATEGORIES = 10_000
+MAX_COLUMN_BYTES = 2 * 10**9
 MAX_LINE_BYTES = 2**20
 
 # Real tables shrink 3 to 30 times when packed. Small files may shrink by any amount.

@@ -82,16 +82,15 @@ def one_row_each(table: Table, roles: Roles, arm: Ints, outcome: Floats) -> Cust
 
 def _repeated_rows(table: Table, name: str, usable: Flags) -> tuple[Ints, Ints, Ints]:
     """The rows whose ID is on another row too, a code for each one's ID, and blank IDs' lines."""
-    cells = table.columns[name].cells()
-    ids = pc.ascii_trim_whitespace(cells.text())
-    blank = flags(pc.is_in(ids, pa.array(["", "NULL", "null", "N/A", "#N/A"])))
+    ids = table.columns[name].cells().text()
+    blank = flags(pc.is_in(ids, pa.array(["", " ", "NULL", "null", "N/A", "#N/A"])))
     blank_lines = table.lines[blank & usable]
     # Only rows whose fingerprints collide need their text compared.
     prints = _fingerprints(ids)
     ordered = np.sort(prints)
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
     rows = np.flatnonzero(np.isin(prints, shared) & usable & ~blank)
-    customer = ids.take(rows).dictionary_encode().indices.to_numpy()
+    customer = pc.ascii_trim_whitespace(ids.take(rows)).dictionary_encode().indices.to_numpy()
     is_repeat = np.bincount(customer)[customer] > 1
     return rows[is_repeat], customer[is_repeat], blank_lines
 
@@ -101,7 +100,8 @@ def _fingerprints(ids: pa.Array) -> Ints:
     prints = np.zeros(len(ids), np.uint64)
     step = 2**16
     for start in range(0, len(ids), step):
-        ends = pc.binary_slice(ids[start : start + step].cast(pa.binary()), -64)
+        trimmed = pc.ascii_trim_whitespace(ids[start : start + step])
+        ends = pc.binary_slice(trimmed.cast(pa.binary()), -64)
         width = -(-max(1, pc.max(pc.binary_length(ends)).as_py()) // 8) * 8
         padded = pc.ascii_rpad(ends.view(pa.string()), width, "\0")
         words = np.frombuffer(padded.buffers()[2], np.uint64, len(ends) * width // 8)

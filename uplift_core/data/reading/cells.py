@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from uplift_core.arrays import Ints
+from uplift_core.data.limits import MAX_COLUMN_BYTES
 from uplift_core.data.names import key
 from uplift_core.data.reading.grid import as_text
 from uplift_core.data.reading.words import BLANKS
+from uplift_core.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,11 @@ class Cells:
 
     @classmethod
     def concatenate(cls, pieces: Sequence["Cells"]) -> "Cells":
+        if sum(piece.values.nbytes for piece in pieces) > MAX_COLUMN_BYTES:
+            raise InputError(
+                "One column holds more than the limit of 2 GB of text. Export the file without "
+                "its free text."
+            )
         values = pa.concat_arrays([piece.values for piece in pieces])
         if pieces[0].codes is None:
             return cls(values)

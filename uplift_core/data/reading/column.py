@@ -99,13 +99,19 @@ def _likely_kinds(cells: Cells, given: Override) -> tuple[Kind, ...]:
         return ()
     kinds: list[Kind] = ["yes_no"] if len(cells.values) <= FEW_VALUES else []
     numbers = ~np.isnan(parse(probe, "number", given).values)
-    dates = ~np.isnan(parse(probe, "date", given).values)
     # 20250304 is a number too, so it is a date only if every such number is one.
-    if dates.any() and not (numbers & ~dates).any():
-        kinds.append("date")
+    first_number = probe.filter(pa.array(numbers))[:1]
+    if _are_dates(first_number, given).all():
+        dates = _are_dates(probe, given)
+        if dates.any() and dates[numbers].all():
+            kinds.append("date")
     if numbers.any():
         kinds.append("number")
     return tuple(kinds)
+
+
+def _are_dates(cells: pa.Array, given: Override) -> Flags:
+    return ~np.isnan(parse(cells, "date", given).values)
 
 
 def _fits(kind: Kind, cells: Cells, stray: Flags, strays: int, sound: int) -> bool:

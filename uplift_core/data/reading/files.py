@@ -29,6 +29,7 @@ ENCODINGS = vocabulary(
     " cp932 gb18030 cp949"
 )
 SAMPLE_BYTES = 2**18
+READING_ERRORS = (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile)
 
 
 def label(path: str) -> str:
@@ -37,7 +38,7 @@ def label(path: str) -> str:
 
 @contextmanager
 def explaining_failure(path: str, *library_errors: type[BaseException]) -> Iterator[None]:
-    failures = (OSError, EOFError, UnicodeError, zlib.error, zipfile.error, *library_errors)
+    failures = READING_ERRORS + library_errors
     try:
         yield
     except InputError:

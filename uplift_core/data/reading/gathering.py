@@ -60,7 +60,9 @@ class NumberGatherer:
         self.gave_up |= parsed.question is not None
         self.reading = replace(self.reading, decimal=parsed.form)
         self.rows += len(cells)
-        self.pieces.append(parsed.values.astype(float_type(self.rows), copy=False))
+        # Arrow's pool hands freed memory back to the system, where small NumPy arrays would not.
+        kind = pa.from_numpy_dtype(float_type(self.rows))
+        self.pieces.append(pa.array(parsed.values).cast(kind, safe=False).to_numpy())
 
     def finish(self, grid: Grid) -> Column:
         name = self.reading.column
@@ -89,14 +91,19 @@ def gather(grid: Grid, given: dict[str, Override]) -> tuple[dict[str, Column], I
     failed = [n for n, g in gatherers.items() if isinstance(g, NumberGatherer) and g.gave_up]
     for name in failed:
         del gatherers[name]
-    columns = {}
-    for name, gatherer in gatherers.items():
+
+    def finish(name: str) -> Column:
+        gatherer = gatherers[name]
         if isinstance(gatherer, NumberGatherer):
-            columns[name] = gatherer.finish(grid)
+            column = gatherer.finish(grid)
         else:
-            columns[name] = type_column(gatherer.finish(), given[name], lines)
+            column = type_column(gatherer.finish(), given[name], lines)
         if float_type(len(lines)) is np.float32:
             pa.default_memory_pool().release_unused()
+        return column
+
+    with ThreadPoolExecutor(2) as pool:
+        columns = dict(zip(gatherers, pool.map(finish, gatherers), strict=True))
     for name, cells in _read_again(grid, failed).items():
         columns[name] = type_column(cells, given[name], lines)
     return {name: columns[name] for name in grid.names}, lines, notes

@@ -92,6 +92,8 @@ def _rows_equal_to(block: Block, cells: Sequence[str]) -> np.ndarray:
 def _total_rows(block: Block) -> np.ndarray:
     """Rows at the foot that start with a word for total, which no other row starts with."""
     totals = np.zeros(len(block), dtype=bool)
+    if len(block.columns) == 1:
+        return totals
     for row in range(max(1, len(block) - FOOTER_ROWS), len(block)):
         for column in block.columns:
             cell = column[row].as_py() if pa.types.is_string(column.type) else "0"
