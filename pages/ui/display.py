@@ -32,8 +32,6 @@ def show_table(
 
     Where `frame` holds formatted text, give the numbers behind it as `download`.
     """
-    from uplift_core.report.spreadsheet import table_csv  # The first page need not load pandas.
-
     with st.container(gap="xxsmall", horizontal_alignment="right"):
         st.dataframe(
             frame,
@@ -43,17 +41,23 @@ def show_table(
             placeholder="–",
             alt=name,
         )
-        st.download_button(
-            "CSV",
-            lambda: table_csv(frame if download is None else download),
-            file_name=safe_file_name(f"{name}.csv"),
-            mime="text/csv",
-            key=f"download {name}",
-            help="Download this table",
-            on_click="ignore",
-            type="tertiary",
-            icon=DOWNLOAD_ICON,
-        )
+        download_table(frame if download is None else download, name)
+
+
+def download_table(frame: "pd.DataFrame", name: str) -> None:
+    from uplift_core.report.spreadsheet import table_csv  # The first page need not load pandas.
+
+    st.download_button(
+        "CSV",
+        lambda: table_csv(frame),
+        file_name=safe_file_name(f"{name}.csv"),
+        mime="text/csv",
+        key=f"download {name}",
+        help="Download this table",
+        on_click="ignore",
+        type="tertiary",
+        icon=DOWNLOAD_ICON,
+    )
 
 
 def show_chart(figure: "Figure", name: str) -> None:

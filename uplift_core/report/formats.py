@@ -52,6 +52,16 @@ def with_interval(estimate: Estimate, write: Callable[[float], str] = number) ->
     return f"{write(estimate.value)} ({interval(estimate, write)})"
 
 
+def number_like(largest: float) -> Callable[[float], str]:
+    """Writes numbers that stand together to the decimals that suit the largest of them."""
+    decimals = _decimals_for(largest, 3)
+    return lambda value: number(value, decimals=decimals)
+
+
+def number_estimate(estimate: Estimate) -> str:
+    return with_interval(estimate, number_like(max(abs(estimate.low), abs(estimate.high))))
+
+
 def money_estimate(estimate: Estimate, currency: str = "", signed: bool = False) -> str:
     """The value and both ends to the same number of decimals."""
     decimals = _money_decimals(max(abs(estimate.low), abs(estimate.high)))

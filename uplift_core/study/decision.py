@@ -124,4 +124,4 @@ class Decision:
         study = self.accounts.study
         if policy.name.startswith(EVERYONE):
             return len(study.judged.offers)
-        return len(study.plan.models) if policy.model and policy is not self.lead else 1
+        return len(study.plan.models) if policy.model and policy.name != self.lead.name else 1
