@@ -1,5 +1,34 @@
-"""The Data page."""
+"""Load a test, see how it was read, and confirm what its columns are for."""
 
-from pages.ui import layout
+import streamlit as st
+
+from pages.ui import layout, state
+from pages.ui.data import start
 
 layout.header("data")
+if state.current_project_id() is None:
+    start.welcome()
+    st.stop()
+
+# The first screen does not wait for pandas and the reader.
+from pages.ui.data import columns, design, files, review, roles  # noqa: E402
+from pages.ui.data.editor import open_editor  # noqa: E402
+
+project = layout.require_project()
+editor = open_editor(project)
+if editor is None:
+    review.without_file(project)
+    st.stop()
+
+review.file_line(editor)
+if editor.found.readings:
+    roles.main_roles(editor)
+review.open_points(editor)
+review.confirmation(editor)
+review.notes(editor.found.notes)
+columns.features(editor)
+if editor.found.readings:
+    columns.readings(editor)
+    design.more_roles(editor)
+files.parts(editor)
+review.another_file(project, is_needed=not editor.found.readings and not editor.found.question)

@@ -1,5 +1,21 @@
-"""The Experiment page."""
+"""What the test showed, and whether it can be trusted."""
 
 from pages.ui import layout
+from pages.ui.confirmed import require_data
+from pages.ui.experiment import planner, rebalancing, result, trust
+from uplift_core.project.dataset import read_dataset
 
 layout.header("experiment")
+project = layout.require_project()
+data = require_data(project)
+summary = read_dataset(data).summary
+
+result.ab_result(summary)
+trust.checks(project, summary)
+if not summary.stops:
+    layout.next_step("train")
+trust.balance(summary)
+trust.overlap(summary)
+if summary.features:
+    rebalancing.choose(project, data, summary)
+planner.next_test(project, data, summary)

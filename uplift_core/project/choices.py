@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from uplift_core.data.prepare import Prepared
 from uplift_core.economics import Economics
-from uplift_core.project.dataset import DATA, write_dataset
+from uplift_core.project.dataset import DATA, read_dataset, write_dataset
 from uplift_core.project.store import Project
 from uplift_core.study.plan import Plan
 from uplift_core.study.targeting import Targeting
@@ -27,8 +27,13 @@ def read_targeting(project: Project) -> Targeting:
 def replace_data(
     project: Project, prepared: Prepared, file_name: str, is_demo: bool = False
 ) -> None:
-    """Costs carry over to the arms, and a value to the column, that the new data still has."""
-    experiment = prepared.experiment
+    """Costs carry over to the arms, and a value to the column, that the new data still has.
+
+    What one outcome was worth says nothing about another.
+    """
+    experiment, earlier = prepared.experiment, project.current(DATA)
+    outcome = prepared.summary.roles.outcome
+    is_new_outcome = earlier is not None and read_dataset(earlier).summary.roles.outcome != outcome
     with project.new_generation(DATA) as draft:
         write_dataset(draft, experiment, prepared.summary, file_name, is_demo)
 
@@ -40,7 +45,7 @@ def replace_data(
         column_is_gone = isinstance(old.value, str) and old.value not in experiment.columns
         return replace(
             old,
-            value=1.0 if column_is_gone else old.value,
+            value=1.0 if column_is_gone or is_new_outcome else old.value,
             contact_cost=contact,
             conversion_cost=conversion,
             discount_share=discount,

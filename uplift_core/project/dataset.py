@@ -109,6 +109,11 @@ def read_experiment(folder: Folder, name: str = "experiment") -> Experiment:
     )
 
 
+def read_test_array(folder: Folder, name: str, rows: int) -> np.ndarray:
+    """One of the experiment's ARRAYS, without reading its columns."""
+    return read_array(Folder(folder.file("experiment")), name, rows)
+
+
 def read_array(folder: Folder, name: str, rows: int) -> np.ndarray:
     """Memory-mapped, and copy-on-write so that kernels see an ordinary array."""
     path = folder.file(f"{name}.npy")

@@ -1,11 +1,11 @@
 """What to train, and on which rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from uplift_core.data.rebalance import Rebalancing
 from uplift_core.errors import InputError
-from uplift_core.models.catalogue import DEFAULT_MODELS, ModelSpec
+from uplift_core.models.catalogue import DEFAULT_MODELS, ModelSpec, Value
 
 Split = Literal["auto", "folds", "holdout"]
 FOLDS = 5
@@ -42,6 +42,24 @@ class Plan:
 
     def spec(self, name: str) -> ModelSpec:
         return next(spec for spec in self.models if spec.name == name)
+
+    def adding(self, spec: ModelSpec) -> "Plan":
+        return replace(self, models=(*self.models, spec))
+
+    def without(self, name: str) -> "Plan":
+        return replace(self, models=tuple(spec for spec in self.models if spec.name != name))
+
+    def with_setting(self, name: str, setting: str, value: Value | None) -> "Plan":
+        """A default is not stored, so going back to it gives the model that was trained."""
+
+        def changed(spec: ModelSpec) -> ModelSpec:
+            default = next(s.default for s in spec.entry.settings if s.name == setting)
+            settings = {key: old for key, old in spec.settings.items() if key != setting}
+            if value is not None and value != default:
+                settings[setting] = value
+            return replace(spec, settings=settings)
+
+        return replace(self, models=tuple(changed(s) if s.name == name else s for s in self.models))
 
     def uses_holdout(self, rows: int) -> bool:
         return self.split == "holdout" or (self.split == "auto" and rows >= HOLDOUT_FROM_ROWS)

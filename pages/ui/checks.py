@@ -1,0 +1,28 @@
+"""A check's finding, with the questions that would lift it."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from pages.ui.text import plain
+from uplift_core.data.questions import Question
+from uplift_core.data.summary import Check
+
+MOST_QUESTIONS = 5
+
+
+def show_check(check: Check, ask: Callable[[Question], None] | None = None) -> None:
+    """For a warning or a stop."""
+    if check.level == "stop":
+        text = f"**{check.name}: this blocks training.** {plain(check.message)}"
+        st.error(text, icon=":material/block:")
+    else:
+        st.warning(f"**{check.name}.** {plain(check.message)}", icon=":material/warning:")
+    if ask is None:
+        return
+    for question in check.questions[:MOST_QUESTIONS]:
+        if len(check.questions) > 1 or question.setting == "timing":
+            st.markdown(plain(question.text))
+        ask(question)
+    if more := len(check.questions[MOST_QUESTIONS:]):
+        st.caption(f"{more:,} more questions follow these.")

@@ -1,0 +1,128 @@
+"""Which columns the models may use, and how each one was read."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from pages.ui.data.editor import Editor
+from pages.ui.data.questions import WORDING
+from pages.ui.display import show_table
+from pages.ui.stored import stored
+from pages.ui.text import code, plain
+from uplift_core.data.features import ID_LIKE
+from uplift_core.data.source import Override, Reading
+from uplift_core.data.summary import Summary
+
+MOST_FEATURES_NAMED = 40
+LEFT_OUT_WITHOUT_SCROLLING = 8
+AUTOMATIC = ""
+
+
+def feature_lists(summary: Summary) -> None:
+    used, left_out = st.columns(2, border=True)
+    with used:
+        st.subheader(
+            f"Features ({len(summary.features):,})",
+            anchor=False,
+            help="What was known about each customer before the send. Models learn from these.",
+        )
+        names = [code(name) for name in summary.features[:MOST_FEATURES_NAMED]]
+        if more := len(summary.features) - len(names):
+            names.append(f"and {more:,} more")
+        st.markdown(", ".join(names) or "None.")
+    with left_out:
+        st.subheader(f"Left out ({len(summary.left_out):,})", anchor=False)
+        lines = [f"- {code(name)} {plain(reason)}" for name, reason in summary.left_out.items()]
+        is_long = len(lines) > LEFT_OUT_WITHOUT_SCROLLING
+        with st.container(height=260 if is_long else "content", border=False):
+            st.markdown("\n".join(lines) or "None.")
+
+
+def features(editor: Editor) -> None:
+    """The two choices stay on the page when one of them has led to an error."""
+    summary, roles = editor.found.summary, editor.found.roles
+    if summary:
+        feature_lists(summary)
+    elif not (roles.exclude or roles.before_send):
+        return
+    used = summary.features if summary else roles.before_send
+    left_out = summary.left_out if summary else {}
+    suspects = [
+        *(summary.leaks if summary else ()),
+        *(n for n in left_out if left_out[n] == ID_LIKE),
+    ]
+    leave_out, put_back = st.columns(2)
+    with leave_out:
+        editor.role_widget(
+            st.multiselect,
+            "Leave out",
+            "exclude",
+            options=list(dict.fromkeys([*used, *roles.exclude])),
+            placeholder="Any feature that was recorded after the send",
+        )
+    with put_back:
+        options = list(dict.fromkeys([*suspects, *roles.before_send]))
+        editor.role_widget(
+            st.multiselect,
+            "Put back: it was known before the send",
+            "before_send",
+            options=options,
+            placeholder="Choose a column" if options else "Nothing to put back",
+            disabled=not options,
+            help="A column recorded afterwards makes a model look good here and fail in use.",
+        )
+
+
+def readings(editor: Editor) -> None:
+    section = st.expander("How each column was read", key="readings", on_change="rerun")
+    if not section.open:
+        return
+    with section:
+        _change_reading(editor)
+        reading_table(editor.found.readings)
+        st.markdown("**The first rows, as they were understood**")
+        show_table(pd.DataFrame(editor.found.preview), "First rows")
+
+
+def reading_table(readings: Sequence[Reading]) -> None:
+    rows = [
+        (reading.column, reading.description, reading.blanks, "  |  ".join(reading.examples))
+        for reading in readings
+    ]
+    frame = pd.DataFrame(rows, columns=["Column", "Read as", "Blanks", "Examples from the file"])
+    show_table(frame, "Columns", {"Blanks": st.column_config.NumberColumn(format="%,d")})
+
+
+def undo_readings(editor: Editor) -> None:
+    """A way out when a chosen reading keeps the whole file from being read."""
+    if editor.source.overrides and st.button("Read every column automatically again"):
+        editor.change_source(lambda source: replace(source, overrides=()))
+        st.rerun()
+
+
+def _change_reading(editor: Editor) -> None:
+    which, kind, form = st.columns(3)
+    column = which.selectbox("Change how a column is read", editor.found.columns, index=None)
+    if column is None:
+        return
+    reading = editor.found.readings[editor.found.columns.index(column)]
+    with kind:
+        _override(editor, column, "kind", "Read as")
+    with form:
+        if reading.kind == "number":
+            _override(editor, column, "decimal", "Decimal mark")
+        elif reading.kind == "date":
+            _override(editor, column, "date_order", "Order")
+
+
+def _override(editor: Editor, column: str, setting: str, label: str) -> None:
+    given = next((o for o in editor.source.overrides if o.column == column), Override(column))
+    wording = {AUTOMATIC: "Automatic", **WORDING[setting]}
+
+    def save(choice: str) -> None:
+        editor.change_source(lambda source: source.overriding(column, **{setting: choice or None}))
+
+    current = getattr(given, setting) or AUTOMATIC
+    stored(st.selectbox, label, current, save, options=list(wording), format_func=wording.get)

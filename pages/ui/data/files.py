@@ -1,0 +1,143 @@
+"""A test that comes in pieces: a choice of sheet, a part for each arm, features kept apart."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from pages.ui import layout
+from pages.ui.data.columns import undo_readings
+from pages.ui.data.editor import Editor
+from pages.ui.data.picker import pick_file
+from pages.ui.stored import stored
+from pages.ui.text import code
+from uplift_core.data.source import Part, Source
+from uplift_core.project.drafts import Setup
+from uplift_core.project.uploads import file_name, file_stem
+
+
+def parts(editor: Editor) -> None:
+    found, source = editor.found, editor.source
+    if not found.readings:
+        undo_readings(editor)
+    if not (found.sheets or source.stacked or source.features):
+        return
+    lacks_features = found.summary is not None and not found.summary.features
+    is_stuck = not found.readings and bool(source.stacked or source.features)
+    is_needed = lacks_features or is_stuck or len(found.arms) == 1
+    with st.expander("Sheets and more files", expanded=is_needed), layout.showing_input_errors():
+        test, features = st.columns(2, gap="large")
+        with test:
+            st.markdown("**The test**")
+            for place in range(len(source.parts)):
+                _test_part(editor, place)
+            st.caption("If each arm has a file or sheet of its own, add the others here.")
+            if added := _new_part(editor, "Another arm"):
+                editor.change(lambda setup: _with_arm(setup, added))
+                st.rerun()
+        with features:
+            st.markdown("**Features kept elsewhere**")
+            _features(editor)
+
+
+def _test_part(editor: Editor, place: int) -> None:
+    part = editor.source.parts[place]
+
+    def choose_sheet(sheet: str) -> None:
+        editor.change(lambda s: s.with_other_columns(_with_part(s.source, place, sheet=sheet)))
+
+    def name_arm(arm: str) -> None:
+        def renamed(setup: Setup) -> Setup:
+            source = _with_part(setup.source, place, arm=arm.strip() or _arm_name(part))
+            return replace(setup.with_role("treatment", None), source=source)
+
+        editor.change(renamed)
+
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(code(file_name(part.path)))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if len(sheets := _sheets(editor, place)) > 1:
+                key = f"sheet {place}"
+                stored(st.selectbox, "Sheet", part.sheet, choose_sheet, key, options=sheets)
+            if editor.source.stacked:
+                stored(st.text_input, "Its arm", _arm_name(part), name_arm, f"arm {place}")
+            if place and st.button("Remove", key=f"remove part {place}"):
+                editor.change(partial(_without_part, place=place))
+                st.rerun()
+
+
+def _features(editor: Editor) -> None:
+    part = editor.source.features
+    if part is None:
+        st.caption("One row a customer, with the same ID column as the test.")
+        if added := _new_part(editor, "Features"):
+            editor.change_source(lambda source: replace(source, features=added))
+            st.rerun()
+        return
+
+    def use(features: Part | None) -> None:
+        editor.change(lambda s: s.with_other_columns(replace(s.source, features=features)))
+
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(code(file_name(part.path)))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if len(sheets := _sheets(editor, len(editor.source.parts))) > 1:
+                stored(
+                    st.selectbox,
+                    "Sheet of features",
+                    part.sheet,
+                    lambda sheet: use(replace(part, sheet=sheet)),
+                    options=sheets,
+                )
+            if st.button("Remove", key="remove features"):
+                use(None)
+                st.rerun()
+        stored(
+            st.selectbox,
+            "Joined on",
+            editor.source.join_on,
+            lambda column: editor.change_source(lambda source: replace(source, join_on=column)),
+            options=editor.found.columns or list(filter(None, [editor.source.join_on])),
+            index=None,
+            placeholder="The ID that both share",
+        )
+
+
+def _new_part(editor: Editor, what: str) -> Part | None:
+    source = editor.source
+    key = f"{what} {editor.project.info.updated}"
+    used = [part.sheet for part in source.parts if part.path == source.path]
+    unused = [sheet for sheet in _sheets(editor, 0) if sheet not in used] if source.sheet else []
+    if unused and (sheet := st.selectbox(f"{what} from a sheet", unused, index=None, key=key)):
+        return Part(source.path, sheet)
+    picked = pick_file(f"{what} from a file", key)
+    return Part(picked.add_to(editor.project)) if picked else None
+
+
+def _sheets(editor: Editor, place: int) -> tuple[str, ...]:
+    return editor.found.sheets[place] if editor.found.sheets else ()
+
+
+def _arm_name(part: Part) -> str:
+    return part.arm or part.sheet or file_stem(file_name(part.path))
+
+
+def _with_parts(source: Source, parts: list[Part]) -> Source:
+    first, *rest = parts
+    return replace(source, sheet=first.sheet, arm=first.arm, stacked=tuple(rest))
+
+
+def _with_part(source: Source, place: int, **changes: str) -> Source:
+    parts = [replace(p, **changes) if k == place else p for k, p in enumerate(source.parts)]
+    return _with_parts(source, parts)
+
+
+def _with_arm(setup: Setup, added: Part) -> Setup:
+    """Each part is named here, since an upload is stored under a plainer name than its own."""
+    parts = [p if p.sheet else replace(p, arm=_arm_name(p)) for p in (*setup.source.parts, added)]
+    return replace(setup.with_role("treatment", None), source=_with_parts(setup.source, parts))
+
+
+def _without_part(setup: Setup, place: int) -> Setup:
+    parts = [part for k, part in enumerate(setup.source.parts) if k != place]
+    return setup.with_other_columns(_with_parts(setup.source, parts))

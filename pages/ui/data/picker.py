@@ -1,0 +1,47 @@
+"""Choosing a file: an upload, or one in the data folder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from uplift_core.project.store import Project
+from uplift_core.project.uploads import in_data_folder, store_upload
+from uplift_core.server.data_files import list_data_files
+
+
+@dataclass(frozen=True)
+class Picked:
+    """`add_to` gives the file's reference in a project."""
+
+    name: str
+    add_to: Callable[[Project], str]
+
+
+def pick_file(label: str, key: str) -> Picked | None:
+    """A new `key` empties the widgets, so it must change once the file has been taken."""
+    upload = st.file_uploader(label, key=f"upload {key}")
+    if isinstance(upload, UploadedFile):
+        return Picked(upload.name, lambda project: _keep(project, upload))
+    if names := list_data_files():
+        name = st.selectbox(
+            "Or a file in the data folder",
+            names,
+            index=None,
+            key=f"data folder {key}",
+            placeholder="Choose a file",
+            help="It is read where it is, however large, and is not copied.",
+        )
+        if name:
+            return Picked(name, lambda project: in_data_folder(name))
+    return None
+
+
+def _keep(project: Project, upload: UploadedFile) -> str:
+    reference = store_upload(project, upload.name, upload)
+    # Streamlit would hold the bytes in memory for as long as the tab stays open.
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)
+    return reference

@@ -1,0 +1,49 @@
+"""What the data cannot settle, put to the user as choices."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import streamlit as st
+
+from pages.ui import layout
+from pages.ui.text import plain
+from uplift_core.data.questions import AFTER_SEND, BEFORE_SEND, Question, answer
+from uplift_core.project.drafts import Setup, change_setup
+from uplift_core.project.store import Project
+
+WORDING = {
+    "blank_outcome": {"zero": "A blank means zero", "drop": "It is unknown: drop those rows"},
+    "blank_arm": {"keep": "Keep them as an arm", "drop": "Drop those rows"},
+    "repeats": {"merge": "Merge into one row a customer", "keep": "Keep every row"},
+    "decimal": {"point": "Point, as in 1,234.56", "comma": "Comma, as in 1.234,56"},
+    "date_order": {"day-first": "Day first", "month-first": "Month first"},
+    "timing": {BEFORE_SEND: "Before the send", AFTER_SEND: "After the send: leave it out"},
+    "kind": {
+        "number": "Number",
+        "yes_no": "Yes or no",
+        "date": "Date",
+        "category": "Category",
+        "text": "Text",
+    },
+}
+
+
+def choice_buttons(
+    project: Project, question: Question, then: Callable[[], None] = lambda: None
+) -> None:
+    """`then` is called once the answer is stored."""
+
+    def answered(setup: Setup, choice: str) -> Setup:
+        source, roles = answer(setup.source, setup.roles, question, choice)
+        return replace(setup, source=source, roles=roles)
+
+    @layout.showing_input_errors()
+    def choose(choice: str) -> None:
+        change_setup(project, lambda setup: answered(setup, choice))
+        then()
+
+    with st.container(horizontal=True):
+        for choice in question.choices:
+            label = WORDING.get(question.setting, {}).get(choice, choice)
+            key = repr((question.setting, question.column, choice))
+            st.button(plain(label), key=key, on_click=choose, args=(choice,))

@@ -1,0 +1,126 @@
+"""What was read, what is still open, and the click that confirms it."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from pages.ui import layout, state
+from pages.ui.checks import show_check
+from pages.ui.data import columns, start
+from pages.ui.data.editor import Editor
+from pages.ui.data.picker import pick_file
+from pages.ui.data.questions import choice_buttons
+from pages.ui.text import code, plain
+from uplift_core.data.notes import Note
+from uplift_core.data.summary import Summary
+from uplift_core.project import intake
+from uplift_core.project.dataset import DATA, read_dataset
+from uplift_core.project.drafts import discard_changes, read_draft
+from uplift_core.project.home import Home
+from uplift_core.project.store import Project
+from uplift_core.project.uploads import file_stem
+from uplift_core.report import formats
+
+MAIN_ROLES = ("treatment", "control", "outcome")
+NOTES_WITHOUT_SCROLLING = 8
+
+
+def file_line(editor: Editor) -> None:
+    found, facts = editor.found, [code(editor.draft.setup.file_name)]
+    if editor.source.sheet:
+        facts.append(f"sheet {code(editor.source.sheet)}")
+    if more := len(editor.source.stacked):
+        facts.append(f"{more} more stacked below it")
+    if found.readings:
+        facts += [f"{formats.count(found.rows)} rows", f"{len(found.readings):,} columns"]
+    st.markdown(":material/description: " + " · ".join(facts))
+
+
+def open_points(editor: Editor) -> None:
+    found, question = editor.found, editor.found.question
+    if found.problem:
+        st.error(plain(found.problem), icon=":material/error:")
+    elif question and question.setting in MAIN_ROLES:
+        st.info(f"{plain(question.text)} Choose it above.", icon=":material/help:")
+    elif question and question.setting == "sheet" and editor.source.stacked:
+        st.info(f"{plain(question.text)} Choose it below.", icon=":material/help:")
+    elif question:
+        st.info(plain(question.text), icon=":material/help:")
+        choice_buttons(editor.project, question)
+    for check in found.summary.stops if found.summary else ():
+        show_check(check, lambda asked: choice_buttons(editor.project, asked))
+
+
+def confirmation(editor: Editor) -> None:
+    project, summary = editor.project, editor.found.summary
+    data = project.current(DATA)
+    is_confirmed = data and not editor.draft.is_pending and read_dataset(data).summary == summary
+    if summary:
+        st.markdown(_in_short(summary))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if is_confirmed:
+            st.badge("Confirmed", icon=":material/check:", color="green")
+            layout.next_step("experiment")
+        elif summary and st.button("Confirm and continue", type="primary"):
+            with layout.showing_input_errors():
+                with st.spinner("Saving"):
+                    intake.confirm(project, editor.request)
+                state.go_to("experiment")
+        if data and editor.draft.is_pending:
+            discard = layout.showing_input_errors()(discard_changes)
+            st.button("Discard changes", on_click=discard, args=(project,))
+            st.caption("The other pages keep the earlier data until you confirm.")
+
+
+def notes(notes: Sequence[Note]) -> None:
+    if not notes:
+        return
+    st.subheader("Rows dropped and values changed", anchor=False)
+    is_long = len(notes) > NOTES_WITHOUT_SCROLLING
+    with st.container(height=240 if is_long else "content"):
+        st.markdown("\n".join(f"- {plain(note.text)}" for note in notes))
+
+
+def another_file(project: Project, is_needed: bool) -> None:
+    draft = read_draft(project)
+    is_demo = draft is not None and draft.setup.is_demo
+    with st.expander("Use another file", expanded=is_needed), layout.showing_input_errors():
+        if is_demo:
+            st.caption("Your own file starts a new project, without the demo's costs.")
+        elif project.current(DATA):
+            st.caption("It replaces this project's data once you confirm it. Costs carry over.")
+        key = f"{project.id} {project.info.updated}"
+        if picked := pick_file(start.FORMATS, key):
+            name = file_stem(picked.name)
+            if is_demo:
+                project = Home().create(name)
+            elif draft and not draft.data_id and project.name == file_stem(draft.setup.file_name):
+                project.rename(name or project.name)
+            start.load(project, picked)
+
+
+def without_file(project: Project) -> None:
+    """For a project from the command line, or one whose file is gone."""
+    data = project.current(DATA)
+    if data:
+        dataset = read_dataset(data)
+        summary, roles = dataset.summary, dataset.summary.roles
+        st.markdown(f":material/description: {code(dataset.file_name)}")
+        with st.container(border=True):
+            st.markdown(
+                f"Who got what: {code(roles.treatment)} · Control group: {code(roles.control)} · "
+                f"Outcome: {code(roles.outcome)} · Customer ID: {code(roles.id or 'row numbers')}"
+            )
+            st.markdown(_in_short(summary))
+            st.caption("The data is here but its file is not. To change a role, load it again.")
+        layout.next_step("experiment")
+        notes(summary.notes)
+        columns.feature_lists(summary)
+        with st.expander("How each column was read"):
+            columns.reading_table(summary.readings)
+    another_file(project, is_needed=data is None)
+
+
+def _in_short(summary: Summary) -> str:
+    arms = ", ".join(f"{code(arm.name)} {formats.count(arm.rows)}" for arm in summary.arms)
+    return f"**{formats.count(summary.rows)} customers** in {len(summary.arms)} arms: {arms}."

@@ -1,0 +1,63 @@
+"""Evening out the rows that models are trained on."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from pages.ui import layout
+from pages.ui.display import show_table
+from pages.ui.stored import stored
+from uplift_core.data.rebalance import METHODS, Rebalancing, rebalance
+from uplift_core.data.summary import Summary
+from uplift_core.project.choices import PLAN, read_plan
+from uplift_core.project.dataset import read_test_array
+from uplift_core.project.store import Generation, Project
+from uplift_core.report import formats
+from uplift_core.study.plan import Plan
+
+
+def choose(project: Project, data: Generation, summary: Summary) -> None:
+    plan = read_plan(project)
+    section = st.expander("Rebalance the training rows", key="rebalancing", on_change="rerun")
+    if not section.open:
+        return
+
+    def save(method: Rebalancing) -> None:
+        project.update(PLAN, Plan(), lambda old: replace(old, rebalancing=method))
+
+    methods = [m for m in METHODS if m != "rare" or summary.is_yes_no or m == plan.rebalancing]
+    with section, layout.showing_input_errors():
+        st.caption(
+            "The models already allow for unequal arms, so none is usually best. Only training "
+            "rows change: every result is judged on rows that were never rebalanced."
+        )
+        choice, effect = st.columns(2, gap="large")
+        with choice:
+            stored(
+                st.radio, "Method", plan.rebalancing, save, options=methods, format_func=METHODS.get
+            )
+        with effect:
+            after, lost = _effect(data.id, plan.rebalancing, plan.seed, data, summary.rows)
+            _sizes(summary, after, is_weight=plan.rebalancing == "weights")
+            share = formats.percent(lost / summary.rows)
+            st.markdown(f"Rows lost to training: **{formats.count(lost)}** ({share}).")
+
+
+def _sizes(summary: Summary, after: list[float], is_weight: bool) -> None:
+    sizes = {
+        "Rows before": [arm.rows for arm in summary.arms],
+        "Weight after" if is_weight else "Rows after": [round(size) for size in after],
+    }
+    table = pd.DataFrame({"Arm": [arm.name for arm in summary.arms], **sizes})
+    whole = st.column_config.NumberColumn(format="%,d")
+    show_table(table, "Arm sizes", dict.fromkeys(sizes, whole))
+
+
+@st.cache_data(max_entries=20, show_spinner=False)
+def _effect(
+    data_id: str, method: Rebalancing, seed: int, _data: Generation, rows: int
+) -> tuple[list[float], int]:
+    arm, outcome = (read_test_array(_data, name, rows) for name in ("arm", "outcome"))
+    change = rebalance(method, arm, outcome, seed)
+    return change.arm_sizes(arm).tolist(), change.rows_lost(rows)

@@ -1,0 +1,23 @@
+"""The plain A/B result, to match against the figure that the team already has."""
+
+import streamlit as st
+
+from pages.ui.display import show_chart, show_table
+from pages.ui.text import plain
+from uplift_core.data.summary import Summary
+from uplift_core.report.ab_result import ab_explanation, ab_headline, ab_numbers, ab_table
+from uplift_core.report.experiment_charts import arm_means_chart, differences_chart
+
+
+def ab_result(summary: Summary) -> None:
+    with st.container(border=True, gap="xxsmall"):
+        st.subheader(plain(ab_headline(summary)), anchor=False)
+        st.markdown(plain(ab_explanation(summary)))
+    means, differences = st.columns(2, gap="large")
+    with means:
+        show_chart(arm_means_chart(summary), "Each arm's result")
+    with differences:
+        show_chart(differences_chart(summary), "Each offer against the control")
+    table = ab_table(summary)
+    aligned = {name: st.column_config.TextColumn(alignment="right") for name in table.columns[1:]}
+    show_table(table, "Result by arm", aligned, download=ab_numbers(summary))

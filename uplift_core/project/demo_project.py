@@ -1,0 +1,23 @@
+"""The demo as a project: read like any upload, with its roles confirmed and its costs filled in."""
+
+import io
+
+from uplift_core.data import demo
+from uplift_core.data.source import Source
+from uplift_core.project.choices import ECONOMICS
+from uplift_core.project.drafts import Setup, start_draft
+from uplift_core.project.home import Home
+from uplift_core.project.intake import Request, confirm
+from uplift_core.project.store import Project
+from uplift_core.project.uploads import store_upload
+
+
+def create_demo(home: Home) -> Project:
+    project = home.create("Demo coupon test")
+    content = io.BytesIO(demo.demo_test().to_csv(index=False).encode())
+    source = Source(store_upload(project, "demo_coupon_test.csv", content))
+    setup = Setup(source, demo.ROLES, is_demo=True)
+    start_draft(project, setup)
+    confirm(project, Request.of(project, setup, project.file))
+    project.write(ECONOMICS, demo.ECONOMICS)
+    return project

@@ -1,0 +1,110 @@
+"""What the user has said about their files and columns, whether confirmed or not."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from uplift_core.data.roles import Roles
+from uplift_core.data.source import Source
+from uplift_core.errors import InputError
+from uplift_core.project.dataset import DATA
+from uplift_core.project.store import Project
+from uplift_core.project.uploads import all_parts, delete_uploads, file_name
+
+DRAFT = "draft"
+# What was said about one column does not hold for the next one in its role.
+FOLLOWERS = {
+    "treatment": ("control", "control_is_untreated", "blank_arm", "planned_split"),
+    "control": ("control_is_untreated",),
+    "outcome": ("lower_is_better", "success", "blank_outcome"),
+    "id": ("repeats",),
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The source holds references (see uploads.py). Roles hold only what the user chose."""
+
+    source: Source
+    roles: Roles = field(default_factory=Roles)
+    is_demo: bool = False
+
+    @property
+    def file_name(self) -> str:
+        return file_name(self.source.path)
+
+    def with_role(self, role: str, value: object) -> "Setup":
+        changes = {name: getattr(Roles(), name) for name in FOLLOWERS.get(role, ())}
+        changes[role] = value
+        return replace(self, roles=replace(self.roles, **changes))
+
+    def with_other_columns(self, source: Source) -> "Setup":
+        """For a source that may lack columns that were named: all is guessed afresh."""
+        return Setup(replace(source, overrides=(), join_on=None), is_demo=self.is_demo)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`confirmed` gave the project's data, whose generation is `data_id`."""
+
+    setup: Setup
+    confirmed: Setup | None = None
+    data_id: str | None = None
+
+    @property
+    def is_pending(self) -> bool:
+        return self.setup != self.confirmed
+
+    @property
+    def references(self) -> set[str]:
+        setups = filter(None, (self.setup, self.confirmed))
+        return {part.path for setup in setups for part in all_parts(setup.source)}
+
+
+def read_draft(project: Project) -> Draft | None:
+    """None if there is no file, or if the command line has since put other data in its place."""
+    draft = project.find(DRAFT, Draft)
+    return draft if draft and draft.data_id == _data_id(project) else None
+
+
+def start_draft(project: Project, setup: Setup) -> None:
+    """The project's data stays as it is until the new file is confirmed."""
+    with project.locked():
+        draft = read_draft(project)
+        _store(project, Draft(setup, draft.confirmed if draft else None, _data_id(project)))
+
+
+def change_setup(project: Project, change: Callable[[Setup], Setup]) -> None:
+    with project.locked():
+        draft = read_draft(project)
+        if draft is None:
+            raise InputError("This project's data was replaced meanwhile. Look it over first.")
+        _store(project, replace(draft, setup=change(draft.setup)))
+
+
+def discard_changes(project: Project) -> None:
+    with project.locked():
+        draft = read_draft(project)
+        if draft and draft.confirmed:
+            _store(project, replace(draft, setup=draft.confirmed))
+        elif draft:
+            project.file(f"{DRAFT}.json").unlink()
+            delete_uploads(project, draft.references)
+
+
+def mark_confirmed(project: Project, setup: Setup) -> None:
+    """Call it once the data that `setup` gave is the project's."""
+    with project.locked():
+        stored = project.find(DRAFT, Draft)
+        _store(project, Draft(stored.setup if stored else setup, setup, _data_id(project)))
+
+
+def _store(project: Project, draft: Draft) -> None:
+    earlier = project.find(DRAFT, Draft)
+    project.write(DRAFT, draft)
+    if earlier:
+        delete_uploads(project, earlier.references - draft.references)
+
+
+def _data_id(project: Project) -> str | None:
+    data = project.current(DATA)
+    return data.id if data else None

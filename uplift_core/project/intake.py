@@ -1,0 +1,120 @@
+"""Reading a draft's files and confirming them: at once if small, and in a worker if large.
+
+No table outlives the call that read it, so the server never holds a large file's contents.
+"""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from uplift_core.data import demo
+from uplift_core.data.roles import Roles
+from uplift_core.data.source import Source
+from uplift_core.data.table import read_table
+from uplift_core.project.choices import replace_data
+from uplift_core.project.drafts import Setup, mark_confirmed
+from uplift_core.project.inspection import Inspection, inspect_source, prepare_as_guessed
+from uplift_core.project.jobs import Job, start_job
+from uplift_core.project.store import Project
+from uplift_core.project.uploads import FindDataFile, all_parts, locate
+from uplift_core.study.training import Progress
+
+READ, CONFIRM = "read", "confirm"
+INSPECTED = "inspected"
+LARGE_BYTES = 32 * 2**20
+# Workbooks and packed files hold about this many times their size.
+PACKING = 8
+
+
+@dataclass(frozen=True)
+class Request:
+    """A setup, with where its files are now and the size and time of change of each."""
+
+    setup: Setup
+    located: Source
+    stamps: tuple[tuple[int, int], ...]
+
+    @classmethod
+    def of(cls, project: Project, setup: Setup, find_data_file: FindDataFile) -> "Request":
+        located = locate(project, setup.source, find_data_file)
+        stats = [Path(part.path).stat() for part in all_parts(located)]
+        return cls(setup, located, tuple((stat.st_size, stat.st_mtime_ns) for stat in stats))
+
+    @classmethod
+    def from_arguments(cls, arguments: dict[str, Any]) -> "Request":
+        return TypeAdapter(cls).validate_python(arguments)
+
+    @property
+    def is_large(self) -> bool:
+        unpacked = 0
+        for part, (size, _) in zip(all_parts(self.setup.source), self.stamps, strict=True):
+            is_plain = part.path.lower().endswith((".csv", ".tsv", ".txt"))
+            unpacked += size if is_plain else size * PACKING
+        return unpacked > LARGE_BYTES
+
+    def is_read_by(self, job: Job | None) -> bool:
+        return job is not None and job.task == READ and self.from_arguments(job.arguments) == self
+
+
+@dataclass(frozen=True)
+class Inspected:
+    request: Request
+    inspection: Inspection
+
+
+def stored_inspection(project: Project, request: Request) -> Inspection | None:
+    stored = project.work.find(INSPECTED, Inspected)
+    return stored.inspection if stored and stored.request == request else None
+
+
+def inspect(project: Project, request: Request) -> Inspection | None:
+    """None if a job was started, after which `stored_inspection` has the answer."""
+    if request.is_large:
+        start_job(project, READ, asdict(request))
+        return None
+    return _inspect(project, request)
+
+
+def confirm(project: Project, request: Request) -> None:
+    """Make the request's files the project's data, now or by a job."""
+    if request.is_large:
+        start_job(project, CONFIRM, asdict(request))
+    else:
+        _confirm(project, request, lambda fraction, text: None)
+
+
+def read_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    progress(0.2, "Reading and checking the file")
+    _inspect(project, Request.from_arguments(arguments))
+    return {}
+
+
+def confirm_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    _confirm(project, Request.from_arguments(arguments), progress)
+    return {}
+
+
+def _inspect(project: Project, request: Request) -> Inspection:
+    inspection = inspect_source(request.located, request.setup.roles)
+    project.work.write(INSPECTED, Inspected(request, inspection))
+    return inspection
+
+
+def _confirm(project: Project, request: Request, progress: Progress) -> None:
+    setup = request.setup
+    progress(0.1, "Reading the file")
+    table = read_table(request.located)
+    progress(0.5, "Checking the test")
+    prepared = prepare_as_guessed(table, setup.roles)
+    progress(0.8, "Saving")
+    is_demo = setup.is_demo and _asks_as_the_demo_does(prepared.summary.roles)
+    replace_data(project, prepared, setup.file_name, is_demo)
+    mark_confirmed(project, setup)
+
+
+def _asks_as_the_demo_does(roles: Roles) -> bool:
+    """The demo's audience and its later outcomes fit no other roles."""
+    main_roles = ("treatment", "control", "outcome", "id")
+    return all(getattr(roles, role) == getattr(demo.ROLES, role) for role in main_roles)

@@ -1,0 +1,113 @@
+"""The plain A/B result, in words and as a table. Both hold users' text."""
+
+from functools import partial
+
+import pandas as pd
+
+from uplift_core.data.summary import ArmResult, Summary
+from uplift_core.metrics.estimate import Estimate, critical_value
+from uplift_core.report import formats
+
+PER_CUSTOMERS = 1_000
+
+
+def effect(arm: ArmResult) -> Estimate:
+    """An offer against the control, allowing for the split where it was not plainly random."""
+    difference = arm.adjusted_difference or arm.difference
+    assert difference is not None
+    return difference
+
+
+def is_in_doubt(summary: Summary) -> bool:
+    """A lack of features blocks a model, but leaves the A/B result sound."""
+    return any(check.name != "Features" for check in summary.stops)
+
+
+def ab_headline(summary: Summary) -> str:
+    if is_in_doubt(summary):
+        return "Do not rely on this result yet: a check below has failed."
+    control, *offers = summary.arms
+    better = [arm for arm in offers if _clear_gain(summary, arm) > 0]
+    worse = [arm for arm in offers if _clear_gain(summary, arm) < 0]
+    if len(better) == len(offers) > 1:
+        return f"{'Both' if len(offers) == 2 else 'All'} offers beat “{control.name}”."
+    if better:
+        return f"{_names(better)} beat “{control.name}”."
+    if worse:
+        return f"{_names(worse)} did worse than “{control.name}”."
+    return f"No offer clearly differs from “{control.name}” on average."
+
+
+def ab_explanation(summary: Summary) -> str:
+    control, *offers = summary.arms
+    best = max(offers, key=lambda arm: _direction(summary) * effect(arm).value)
+    total = effect(best).times(PER_CUSTOMERS)
+    write = formats.count if total.high - total.low >= 10 else formats.number
+    change = formats.with_interval(total, partial(write, signed=True))
+    subject = f"The best, “{best.name}”," if len(offers) > 1 else f"“{best.name}”"
+    adjusted = "" if summary.design == "randomised" else ", adjusted for the split"
+    direction = " Lower is better." if summary.roles.lower_is_better else ""
+    return (
+        f"{subject} changed “{summary.roles.outcome}” by {change} for every "
+        f"{PER_CUSTOMERS:,} customers, against “{control.name}”{adjusted}.{direction} "
+        "Ranges are 95% intervals."
+    )
+
+
+def ab_table(summary: Summary) -> pd.DataFrame:
+    level = formats.percent_estimate if summary.is_yes_no else formats.with_interval
+    rows = []
+    for arm in summary.arms:
+        row = {"Arm": arm.name, "Customers": formats.count(arm.rows)}
+        if summary.is_yes_no:
+            row |= {"With the outcome": formats.count(arm.events), "Rate": level(arm.mean)}
+        else:
+            row |= {"Total": formats.money(arm.total), "Average": level(arm.mean)}
+        row["Against control"] = write_difference(summary, arm.difference)
+        if summary.design != "randomised":
+            row["Adjusted for the split"] = write_difference(summary, arm.adjusted_difference)
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def ab_numbers(summary: Summary) -> pd.DataFrame:
+    """The table's figures, unrounded."""
+    rows = []
+    for arm in summary.arms:
+        row = {"Arm": arm.name, "Customers": arm.rows, "Total": arm.total}
+        estimates = {
+            "Mean": arm.mean,
+            "Difference": arm.difference,
+            "Adjusted difference": arm.adjusted_difference,
+        }
+        for name, found in estimates.items():
+            if found:
+                row |= {name: found.value, f"{name}, low": found.low, f"{name}, high": found.high}
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def write_difference(summary: Summary, difference: Estimate | None) -> str:
+    if difference is None:
+        return formats.MISSING
+    if summary.is_yes_no:
+        return formats.points_estimate(difference)
+    return formats.with_interval(difference, partial(formats.number, signed=True))
+
+
+def _direction(summary: Summary) -> int:
+    return -1 if summary.roles.lower_is_better else 1
+
+
+def _clear_gain(summary: Summary, arm: ArmResult) -> int:
+    """1, -1 or 0. The interval is widened, since one of many offers may stand out by luck."""
+    gain = effect(arm).times(_direction(summary))
+    widening = critical_value(len(summary.arms) - 1) / critical_value()
+    low, high = (gain.value + widening * (end - gain.value) for end in (gain.low, gain.high))
+    return (low > 0) - (high < 0)
+
+
+def _names(arms: list[ArmResult]) -> str:
+    if len(arms) > 2:
+        return f"{len(arms)} offers"
+    return " and ".join(f"“{arm.name}”" for arm in arms)

@@ -1,0 +1,135 @@
+"""Charts of a test before any model: its result, its balance and its overlap."""
+
+import html
+from collections.abc import Sequence
+from itertools import pairwise
+
+import plotly.graph_objects as go
+
+from uplift_core.data.summary import Overlap, Summary
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.report import formats
+from uplift_core.report.ab_result import effect, write_difference
+from uplift_core.report.palette import GREY, arm_style, series_style
+
+MOST_FEATURES = 20
+LONGEST_LABEL = 32
+# The usual rule of thumb for a difference that matters, in standard deviations.
+NOTABLE_DIFFERENCE = 0.1
+
+
+def arm_means_chart(summary: Summary) -> go.Figure:
+    write = formats.percent_estimate if summary.is_yes_no else formats.with_interval
+    figure = _rows_figure([arm.name for arm in summary.arms], row_height=44)
+    for place, arm in enumerate(summary.arms):
+        figure.add_bar(
+            x=[arm.mean.value],
+            y=[place],
+            orientation="h",
+            width=0.55,
+            marker_color=arm_style(place).translucent(0.75),
+            error_x=_whiskers(arm.mean),
+            hovertext=f"{html.escape(arm.name)}: {write(arm.mean)}",
+            hoverinfo="text",
+        )
+    kind = "Rate of" if summary.is_yes_no else "Average"
+    title = f"{kind} {_label(str(summary.roles.outcome))}"
+    return figure.update_xaxes(title=title, tickformat=".2~%" if summary.is_yes_no else ",~g")
+
+
+def differences_chart(summary: Summary) -> go.Figure:
+    figure = _rows_figure([arm.name for arm in summary.arms], row_height=44)
+    for place, arm in enumerate(summary.arms):
+        difference = effect(arm) if place else Estimate(0, 0, 0)
+        shown, style = difference.times(100 if summary.is_yes_no else 1), arm_style(place)
+        text = write_difference(summary, difference) if place else "the control"
+        figure.add_scatter(
+            x=[shown.value],
+            y=[place],
+            mode="markers",
+            marker={"color": style.colour, "symbol": style.marker, "size": 11},
+            error_x=_whiskers(shown) | {"color": style.colour, "visible": place > 0},
+            hovertext=f"{html.escape(arm.name)}: {text}",
+            hoverinfo="text",
+        )
+    figure.add_vline(0, line={"color": GREY, "dash": "dot", "width": 1})
+    what = "Difference from" if summary.design == "randomised" else "Adjusted difference from"
+    unit = ", in percentage points" if summary.is_yes_no else ""
+    return figure.update_xaxes(title=f"{what} control{unit}")
+
+
+def balance_chart(summary: Summary) -> go.Figure:
+    """The features that differ most. One that differs beyond chance is never cut for another."""
+    ranked = sorted(summary.balance, key=lambda row: (not row.beyond_chance, -row.difference))
+    shown = ranked[:MOST_FEATURES]
+    figure = _rows_figure([row.column for row in shown], row_height=26)
+    series = {
+        "Within chance": [None if row.beyond_chance else row.difference for row in shown],
+        "Beyond chance": [row.difference if row.beyond_chance else None for row in shown],
+        "After adjusting": [row.adjusted_difference for row in shown],
+    }
+    for position, (name, gaps) in enumerate(series.items()):
+        if any(gap is not None for gap in gaps):
+            style = series_style(position)
+            figure.add_scatter(
+                x=gaps,
+                y=list(range(len(shown))),
+                name=name,
+                mode="markers",
+                marker={"color": style.colour, "symbol": style.marker, "size": 9},
+                hovertemplate="%{x:.3f}",
+                cliponaxis=False,
+            )
+    figure.add_vline(NOTABLE_DIFFERENCE, line={"color": GREY, "dash": "dot", "width": 1})
+    widest = max(NOTABLE_DIFFERENCE, *(gap or 0 for gaps in series.values() for gap in gaps))
+    figure.update_layout(showlegend=True, height=figure.layout.height + 30)
+    title = "Largest gap between an offer and the control, in standard deviations"
+    return figure.update_xaxes(title=title, range=[0, 1.15 * widest])
+
+
+def overlap_chart(overlap: Overlap) -> go.Figure:
+    figure = _figure(height=320)
+    middles = [(low + high) / 2 for low, high in pairwise(overlap.edges)]
+    for place, (name, counts) in enumerate(overlap.counts.items()):
+        style = arm_style(place)
+        figure.add_scatter(
+            x=middles,
+            y=counts,
+            name=_label(name),
+            mode="lines",
+            line={"color": style.colour, "dash": style.dash, "shape": "hvh"},
+            fill="tozeroy",
+            fillcolor=style.translucent(),
+            hovertemplate="%{y:,} customers",
+        )
+    figure.update_layout(showlegend=True, yaxis_title="Customers")
+    return figure.update_xaxes(title=overlap.axis, tickformat=".0%", range=[0, 1])
+
+
+def _figure(height: int) -> go.Figure:
+    margin = {"l": 8, "r": 16, "t": 8, "b": 8}
+    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
+    layout = {"height": height, "margin": margin, "legend": legend, "showlegend": False}
+    return go.Figure(layout=layout).update_xaxes(showgrid=True, automargin=True)
+
+
+def _rows_figure(names: Sequence[str], row_height: int) -> go.Figure:
+    """Rows go by position, so that names cut to the same label stay apart."""
+    return _figure(70 + row_height * len(names)).update_yaxes(
+        tickvals=list(range(len(names))),
+        ticktext=[_label(name) for name in names],
+        range=[len(names) - 0.5, -0.5],
+        showgrid=False,
+        zeroline=False,
+        automargin=True,
+    )
+
+
+def _whiskers(estimate: Estimate) -> dict[str, object]:
+    above, below = estimate.high - estimate.value, estimate.value - estimate.low
+    return {"array": [above], "arrayminus": [below], "thickness": 2, "width": 5}
+
+
+def _label(name: str) -> str:
+    short = name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 1]}…"
+    return html.escape(short, quote=False)
