@@ -113,6 +113,7 @@ class Run:
             record.priced_for,
             record.forests,
             second,
+            self.dataset.summary.readings,
         )
 
     def experiment(self) -> Experiment:

@@ -15,6 +15,8 @@ from uplift_core.policy.value import Choice, best_arm, best_on_other_folds
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.customers import Customers
 from uplift_core.study.plan import EVERYONE
+from uplift_core.study.segments.conditions import rule_of_each_row
+from uplift_core.study.segments.offers import best_offers, held_out_offers
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +102,17 @@ def _preference(accounts: Accounts, spec: ModelSpec, customers: Customers) -> Fl
     return predicted
 
 
+def _segment_rules(accounts: Accounts) -> Policy:
+    trees = accounts.study.segment_trees
+
+    def choose(customers: Customers) -> Ints:
+        offers = best_offers(trees.shown, accounts.profit)
+        return offers[rule_of_each_row(trees.shown.rules, customers.columns)]
+
+    held_out = Choice(held_out_offers(trees, accounts.profit))
+    return Policy("segments", "Simple rules", held_out, choose)
+
+
 def _baselines(accounts: Accounts, lead: Policy) -> list[Policy]:
     study = accounts.study
     arms, names = len(study.arm_names), study.arm_names
@@ -130,6 +143,7 @@ def _baselines(accounts: Accounts, lead: Policy) -> list[Policy]:
             Policy(EVERYONE + names[arm], title, Choice.everyone(arm, arms), always(arm))
         )
     return [
+        _segment_rules(accounts),
         *baselines,
         best_offer("best-offer", "Best single offer, by profit", accounts.profit),
         best_offer("best-converting", "Best single offer, by outcome", accounts.outcome),

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from uplift_core.arrays import Floats, Ints
+from uplift_core.data.source import Reading
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import FOLD_INFLATION
 from uplift_core.study.customers import Customers
 from uplift_core.study.forest_report import ForestReport
 from uplift_core.study.plan import Plan
+from uplift_core.study.segments.trees import Trees, grow_trees
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,7 @@ class Study:
     test_rows   the size of the whole experiment
     priced_for  the costs that the priced models were trained for
     second_opinions  each model's predictions for the `probe_rows`, by the next fold's fit
+    readings    how the file's columns were read, where there was a file
     """
 
     plan: Plan
@@ -30,6 +33,7 @@ class Study:
     priced_for: Economics
     forests: Mapping[str, ForestReport] = field(default_factory=dict)
     second_opinions: Mapping[str, Floats] = field(default_factory=dict)
+    readings: tuple[Reading, ...] = ()
 
     @property
     def arm_names(self) -> tuple[str, ...]:
@@ -42,6 +46,11 @@ class Study:
     @property
     def inflation(self) -> float:
         return FOLD_INFLATION if self.folds > 1 else 1.0
+
+    @cached_property
+    def segment_trees(self) -> Trees:
+        expected = self.held_out.outlook.outcome
+        return grow_trees(self.judged, expected, self.fold, self.readings, self.plan.seed)
 
     def is_outdated(self, model: str, economics: Economics) -> bool:
         priced = self.plan.spec(model).entry.priced

@@ -1,0 +1,131 @@
+"""Segments in plain words. They hold users' text, so a page must escape them."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from uplift_core.experiment import Experiment
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.report import formats
+from uplift_core.study.segments.conditions import Among, Between, Condition, Feature, Rule
+from uplift_core.study.segments.summary import Segment, Segmentation
+
+TOO_FEW = "Too few customers"
+
+
+def rule_words(rule: Rule) -> str:
+    return " and ".join(map(condition_words, rule)) or "Everyone"
+
+
+def condition_words(condition: Condition) -> str:
+    return f"{condition.feature.name} is {values_words(condition)}"
+
+
+def values_words(condition: Condition) -> str:
+    """Blanks are spoken of where the test had any."""
+    blanks = condition.feature.has_blanks
+    if isinstance(condition, Among):
+        levels = " or ".join(f"“{level}”" for level in condition.levels)
+        return levels if condition.inside else f"not {levels}{' (or is blank)' * blanks}"
+    if condition.only_blanks:
+        return "blank"
+    return _range_words(condition) + " (or blank)" * (blanks and condition.blank)
+
+
+def threshold_text(feature: Feature, value: float) -> str:
+    if feature.kind == "date":
+        return str(np.datetime64(int(value), "D"))
+    # A year or a postcode reads wrongly with a separator.
+    return (f"{value:,.12g}" if abs(value) >= 1e5 else f"{value:.12g}").replace("-", formats.MINUS)
+
+
+def in_file_direction(uplift: Estimate, judged: Experiment) -> Estimate:
+    """The change in the outcome as the file has it: less churn is a fall."""
+    return uplift.times(-1) if judged.lower_is_better else uplift
+
+
+def uplift_words(uplift: Estimate | None, judged: Experiment) -> str:
+    if uplift is None:
+        return TOO_FEW
+    change = in_file_direction(uplift, judged)
+    if judged.is_yes_no:
+        return formats.points_estimate(change)
+    return formats.money_estimate(change, signed=True)
+
+
+def effects_words(uplifts: Mapping[str, Estimate | None], judged: Experiment) -> str:
+    return "; ".join(f"“{name}” {uplift_words(each, judged)}" for name, each in uplifts.items())
+
+
+def offer_words(segment: Segment, judged: Experiment) -> str:
+    sends_nothing = segment.offer == judged.arm_names[0] and judged.control_is_untreated
+    return "Nothing" if sends_nothing else segment.offer
+
+
+def measure_words(judged: Experiment) -> str:
+    """What an uplift is a change in, and against what."""
+    reference = "no offer" if judged.control_is_untreated else f"“{judged.arm_names[0]}”"
+    unit = "in percentage points" if judged.is_yes_no else "per customer"
+    better = "; lower is better" * judged.lower_is_better
+    return f"change in {judged.outcome_name} against {reference}, {unit}{better}"
+
+
+def findings(found: Segmentation, judged: Experiment) -> list[str]:
+    """A few sentences: who responds most, and who is put off; or that no group stands out."""
+    if not found.confirmed:
+        return [_nothing_found(found), f"Over everyone: {effects_words(found.overall, judged)}."]
+    responding = [segment for segment in found.segments if segment.responds_to]
+    put_off = [segment for segment in reversed(found.segments) if segment.put_off_by]
+    harm = "Put off" if judged.control_is_untreated else f"Better with “{judged.arm_names[0]}”"
+    sentences = [
+        *(_finding("Responds most", each, each.responds_to, judged) for each in responding[:1]),
+        *(_finding(harm, each, each.put_off_by, judged) for each in put_off),
+    ]
+    if not responding:
+        sentences.insert(0, "Groups differ in how they respond, but none clearly gains.")
+    return sentences if put_off else [*sentences, "No group clearly does worse with an offer."]
+
+
+def method_words(found: Segmentation) -> str:
+    return (
+        f"The rules were chosen on {formats.count(found.choosing_rows)} customers, and their uplift "
+        f"was measured on {formats.count(found.measuring_rows)} others. Ranges are 95% intervals."
+    )
+
+
+def _nothing_found(found: Segmentation) -> str:
+    if len(found.segments) > 1:
+        return (
+            "No group reliably responds differently. Some stood out in part of the test, but "
+            "that did not hold up in the rest."
+        )
+    return (
+        "No group responds differently from the others by more than chance. Either the effect "
+        "is much the same for everyone, or this test is too small to show the difference."
+    )
+
+
+def _finding(label: str, segment: Segment, uplifts: dict[str, Estimate], judged: Experiment) -> str:
+    share = formats.percent(segment.share, decimals=0)
+    return (
+        f"{label}: the {share} of customers whose {rule_words(segment.rule)}. "
+        f"Change in {judged.outcome_name}: {effects_words(uplifts, judged)}."
+    )
+
+
+def _range_words(condition: Between) -> str:
+    feature, low, high = condition.feature, condition.low, condition.high
+    if low == -math.inf and high == math.inf:
+        return "not blank"
+    if feature.kind == "yes_no":
+        return "yes" if high == math.inf else "no"
+    is_date, counts_whole = feature.kind == "date", feature.kind in ("date", "whole")
+    if high == math.inf:
+        return f"{threshold_text(feature, low)} or {'later' if is_date else 'more'}"
+    if low == -math.inf:
+        return f"{'before' if is_date else 'under'} {threshold_text(feature, high)}"
+    first, last = threshold_text(feature, low), threshold_text(feature, high - counts_whole)
+    if not counts_whole:
+        return f"{first} to under {last}"
+    return first if first == last else f"{first} to {last}"

@@ -1,0 +1,1 @@
+"""Who responds: rules in words, and how uplift depends on each feature."""

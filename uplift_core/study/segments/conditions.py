@@ -1,0 +1,90 @@
+"""Conditions on one feature, and rules made of them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from uplift_core.arrays import Flags, Ints
+
+Kind = Literal["number", "whole", "yes_no", "date", "category"]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`examples` are some of its cells, as the file spelled them."""
+
+    name: str
+    kind: Kind
+    has_blanks: bool = False
+    examples: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Between:
+    """From `low` up to, but not including, `high`; and blanks too if `blank`."""
+
+    feature: Feature
+    low: float = -math.inf
+    high: float = math.inf
+    blank: bool = False
+
+    @property
+    def only_blanks(self) -> bool:
+        return self.low >= self.high
+
+    def holds(self, column: pd.Series) -> Flags:
+        # An audience is read in single precision, so the test's own rows are compared in it too.
+        values = column.to_numpy(np.float32)
+        inside: Flags = (values >= np.float32(self.low)) & (values < np.float32(self.high))
+        return inside | np.isnan(values) if self.blank else inside
+
+
+@dataclass(frozen=True)
+class Among:
+    """One of `levels` or, if not `inside`, anything else: blanks and unseen values too."""
+
+    feature: Feature
+    levels: tuple[str, ...]
+    inside: bool = True
+
+    def holds(self, column: pd.Series) -> Flags:
+        values = column.astype("category").array
+        listed = np.append(values.categories.astype(str).isin(self.levels), False)
+        return np.asarray(listed[values.codes] == self.inside)
+
+
+Condition = Between | Among
+# At most one condition for each feature. The rule with none holds for everyone.
+Rule = tuple[Condition, ...]
+
+
+def narrowed(rule: Rule, condition: Condition) -> Rule:
+    if all(old.feature != condition.feature for old in rule):
+        return (*rule, condition)
+    return tuple(_both(old, condition) if old.feature == condition.feature else old for old in rule)
+
+
+def rule_of_each_row(rules: Sequence[Rule], columns: pd.DataFrame) -> Ints:
+    """The rules must not overlap. The first takes whoever meets no other."""
+    conditions = {condition for rule in rules[1:] for condition in rule}
+    met = {each: each.holds(columns[each.feature.name]) for each in conditions}
+    place = np.zeros(len(columns), np.int8)
+    for number, rule in enumerate(rules[1:], start=1):
+        place += np.logical_and.reduce([met[condition] for condition in rule]) * np.int8(number)
+    return place
+
+
+def _both(old: Condition, new: Condition) -> Condition:
+    if isinstance(old, Between) and isinstance(new, Between):
+        low, high = max(old.low, new.low), min(old.high, new.high)
+        return Between(old.feature, low, high, old.blank and new.blank)
+    assert isinstance(old, Among) and isinstance(new, Among)
+    if not (old.inside or new.inside):
+        return replace(old, levels=tuple(sorted({*old.levels, *new.levels})))
+    listed, other = (old, new) if old.inside else (new, old)
+    kept = [level for level in listed.levels if (level in other.levels) == other.inside]
+    return replace(listed, levels=tuple(kept))

@@ -1,0 +1,71 @@
+"""The uplift of each offer within a group of customers. More is better throughout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.economics import over_nothing
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.policy.value import robust_scores
+from uplift_core.study.segments.bands import Bands
+from uplift_core.study.segments.conditions import Condition
+from uplift_core.study.study import Study
+
+PROFILE_BANDS = 8
+# With fewer rows than this in the offer's arm or the control, an interval would mislead.
+MIN_ARM_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Band:
+    condition: Condition
+    share: float
+    uplift: dict[str, Estimate | None]
+
+
+def uplift_scores(study: Study, rows: Ints) -> Floats:
+    """(rows, offers) doubly robust scores."""
+    judged, expected = study.judged, study.held_out.outlook.outcome[rows]
+    scores = robust_scores(
+        expected, judged.arm[rows], judged.outcome[rows], judged.propensity[rows]
+    )
+    return over_nothing(scores)[:, 1:]
+
+
+def uplift_among(study: Study, rows: Ints) -> dict[str, Estimate | None]:
+    """By offer; None where the rows are too few."""
+    arm, scores = study.judged.arm[rows], uplift_scores(study, rows)
+    sizes = np.bincount(arm, minlength=len(study.arm_names))
+    least_variance = _expected_variance(study, rows)
+    uplift: dict[str, Estimate | None] = dict.fromkeys(study.judged.offers)
+    for number, offer in enumerate(study.judged.offers, start=1):
+        if min(sizes[0], sizes[number]) >= MIN_ARM_ROWS:
+            seen = Estimate.of_mean(scores[:, number - 1])
+            least = Estimate.around(seen.value, least_variance[[0, number]].sum() ** 0.5)
+            uplift[offer] = Estimate(
+                seen.value, min(seen.low, least.low), max(seen.high, least.high)
+            )
+    return uplift
+
+
+def uplift_along(study: Study, feature: str) -> list[Band]:
+    """On every judged row, since no outcome chose the bands. Blanks and rare levels come last."""
+    column = study.judged.features[feature]
+    bands = Bands.of(column, study.readings, PROFILE_BANDS)
+    band, profile = bands.band_of(column), []
+    for number, condition in enumerate(bands.conditions()):
+        if len(rows := np.flatnonzero(band == number)):
+            profile.append(Band(condition, len(rows) / len(band), uplift_among(study, rows)))
+    return profile if band.all() else [*profile[1:], profile[0]]
+
+
+def _expected_variance(study: Study, rows: Ints) -> Floats:
+    """Of each arm's mean. A group in which nobody happened to buy shows no spread of its own."""
+    judged, arms = study.judged, len(study.arm_names)
+    if not judged.is_yes_no or not len(rows):
+        return np.zeros(arms)
+    arm = judged.arm[rows]
+    chance = study.held_out.outlook.outcome[rows, arm].clip(0, 1)
+    variance = chance * (1 - chance) / judged.propensity[rows] ** 2
+    return np.bincount(arm, variance, arms) / len(rows) ** 2

@@ -1,0 +1,118 @@
+"""Small trees of rules, each grown without the rows that will judge it. Costs play no part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from uplift_core.arrays import Flags, Floats, Ints
+from uplift_core.compiled import thread_map
+from uplift_core.data.source import Reading
+from uplift_core.experiment import Experiment
+from uplift_core.policy.blocks import tiebreak_of
+from uplift_core.study.plan import FOLDS
+from uplift_core.study.segments.bands import Bands
+from uplift_core.study.segments.conditions import Rule, narrowed, rule_of_each_row
+from uplift_core.study.segments.splitting import (
+    CATEGORY_BANDS,
+    NUMBER_BANDS,
+    Evidence,
+    Split,
+    best_split,
+)
+
+MOST_RULES, DEEPEST = 8, 4
+SMALLEST_SHARE = 0.04
+# A tree is grown on this many of the five folds, which leaves enough to measure it on.
+GROWING_FOLDS = 3
+MOST_ROWS, MOST_CELLS = 400_000, 12_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """For each judged row, `leaf` is its rule and `grown_on` whether it had a say in the rules."""
+
+    rules: list[Rule]
+    leaf: Ints
+    grown_on: Flags
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """`by_fold[f]` never saw the rows whose `fold` is f."""
+
+    fold: Ints
+    by_fold: list[Tree]
+
+    @property
+    def shown(self) -> Tree:
+        """Named beforehand: the best-looking of the five would flatter."""
+        return self.by_fold[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Leaf:
+    rule: Rule
+    rows: Ints
+    depth: int
+    split: Split | None
+
+
+def grow_trees(
+    judged: Experiment, expected: Floats, fold: Ints, readings: Sequence[Reading], seed: int
+) -> Trees:
+    """`expected` is each row's held-out outcome under each arm."""
+    if fold.max() == 0:  # A single hold-out is split among itself, keeping each ID together.
+        fold = (tiebreak_of(judged.ids, seed + 2) % FOLDS).astype(np.int8)
+    most = min(MOST_ROWS, MOST_CELLS // max(judged.features.shape[1], 1))
+    used = np.flatnonzero(np.random.default_rng(seed).random(len(fold)) * len(fold) < most)
+    evidence = _evidence(judged, expected, used, readings)
+
+    def without(left_out: int) -> Tree:
+        grown_on = ((np.arange(FOLDS) - left_out - 1) % FOLDS < GROWING_FOLDS)[fold]
+        rules = _grow(evidence, np.flatnonzero(grown_on[used]))
+        return Tree(rules, rule_of_each_row(rules, judged.features), grown_on)
+
+    return Trees(fold, thread_map(without, range(FOLDS)))
+
+
+def _evidence(
+    judged: Experiment, expected: Floats, rows: Ints, readings: Sequence[Reading]
+) -> Evidence:
+    features = judged.features.iloc[rows]
+    bands, band = [], np.empty(features.shape, np.uint8, order="F")
+    for place, (_, column) in enumerate(features.items()):
+        most = CATEGORY_BANDS if column.dtype == "category" else NUMBER_BANDS
+        bands.append(Bands.of(column, readings, most))
+        band[:, place] = bands[-1].band_of(column)
+    return Evidence(
+        bands=bands,
+        band=np.ascontiguousarray(band),
+        arm=judged.arm[rows].astype(np.int8),
+        arms=len(judged.arm_names),
+        residual=judged.outcome[rows] - expected[rows].mean(axis=1, dtype=float),
+        weight=1 / judged.propensity[rows].astype(float),
+    )
+
+
+def _grow(evidence: Evidence, rows: Ints) -> list[Rule]:
+    """Always takes the strongest split that is left."""
+    smallest = SMALLEST_SHARE * len(rows)
+
+    def leaf(rule: Rule, own: Ints, depth: int) -> Leaf:
+        may_split = depth < DEEPEST and len(own) > 2 * smallest
+        return Leaf(rule, own, depth, best_split(evidence, own, smallest) if may_split else None)
+
+    leaves = [leaf((), rows, 0)]
+    while len(leaves) < MOST_RULES:
+        place = int(np.argmax([each.split.strength if each.split else 0 for each in leaves]))
+        parent, split = leaves[place], leaves[place].split
+        if split is None:
+            break
+        is_first = np.isin(evidence.band[parent.rows, split.feature], split.first_bands)
+        sides = evidence.bands[split.feature].sides(split.first_bands)
+        leaves[place : place + 1] = [
+            leaf(narrowed(parent.rule, side), parent.rows[members], parent.depth + 1)
+            for side, members in zip(sides, (is_first, ~is_first), strict=True)
+        ]
+    return [each.rule for each in leaves]
