@@ -16,6 +16,7 @@ from uplift_core.project.store import Project
 
 # Each is task(project, arguments, progress) -> result, with JSON going in and coming out.
 TASKS = {
+    "backtest": "uplift_core.project.backtests:backtest_task",
     "read": "uplift_core.project.intake:read_task",
     "confirm": "uplift_core.project.intake:confirm_task",
     "train": "uplift_core.project.training:train_task",

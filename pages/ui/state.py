@@ -42,19 +42,3 @@ def close_project(page: str = "data") -> NoReturn:
 
 def go_to(page: str) -> NoReturn:
     st.switch_page(STEPS[page].script, query_params=project_query())
-
-
-def show_in_widget(name: str, value: object) -> str:
-    """The key of a widget that is about to show `value`, whatever it held before.
-
-    The key never changes, so the widget keeps the cursor; and it is set only when it differs, so
-    what is being typed into it survives a redraw.
-    """
-    key = f"stored {current_project_id()} {name}"
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return key
-
-
-def widget_entry(key: str) -> object:
-    return st.session_state[key]

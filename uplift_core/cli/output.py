@@ -4,7 +4,10 @@ import json
 import re
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -16,6 +19,11 @@ def say(*paragraphs: str) -> None:
     print(text.encode(encoding, "replace").decode(encoding), end="\n\n")
 
 
+def warn(*messages: str) -> None:
+    for message in messages:
+        print(f"Warning: {CONTROL_CHARACTERS.sub(' ', message)}", file=sys.stderr)
+
+
 def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document, indent=1))
 
@@ -24,6 +32,10 @@ def as_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows))
     return "\n".join(lines)
+
+
+def frame_as_table(text: "pd.DataFrame") -> str:
+    return as_table(list(text), text.to_numpy().tolist())
 
 
 class Progress:

@@ -1,0 +1,110 @@
+"""The backtest: would the policies have held up, had they been trained only on the past?"""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from pages.ui import layout
+from pages.ui.display import show_chart
+from pages.ui.estimates import show_estimate_table
+from pages.ui.progress import show_job
+from pages.ui.text import plain
+from uplift_core.economics import Economics
+from uplift_core.project.backtests import BACKTEST, Backtest, current_backtest, date_columns
+from uplift_core.project.jobs import latest_job, start_job
+from uplift_core.project.runs import Run
+from uplift_core.project.store import Project
+from uplift_core.report import backtest as report
+from uplift_core.report import formats
+from uplift_core.report.estimate_columns import as_numbers, as_text
+from uplift_core.study.backtest import MOST_PERIODS, PERIODS, BacktestResults
+
+
+def show_backtest(project: Project, run: Run, economics: Economics) -> None:
+    st.markdown(
+        "Do the policies hold up over time? A backtest cuts the test into periods, trains on the "
+        "past, judges on the next period and rolls forward."
+    )
+    dates = date_columns(run)
+    if not dates:
+        st.info(
+            "This test has no date column. To run a backtest, load a file with the day on which "
+            "each customer was sent the offer.",
+            icon=":material/info:",
+        )
+        return
+    backtest = None
+    with layout.showing_input_errors():
+        backtest = current_backtest(project, run)
+    _show_form(project, dates, backtest)
+    if backtest is not None:
+        _show_results(backtest, run, economics)
+
+
+def _show_form(project: Project, dates: list[str], last: Backtest | None) -> None:
+    job = latest_job(project)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        column = st.selectbox(
+            "Date of the send",
+            dates,
+            dates.index(last.record.date_column) if last else 0,
+            width=280,
+        )
+        periods = st.number_input(
+            "Periods",
+            2,
+            MOST_PERIODS,
+            last.record.periods_asked if last else PERIODS,
+            width=140,
+            help="Each holds about as many customers. The first is only trained on.",
+        )
+        st.button(
+            "Run the backtest",
+            type="secondary" if last else "primary",
+            disabled=job is not None and job.active,
+            on_click=layout.showing_input_errors()(start_job),
+            args=(project, BACKTEST, {"date_column": column, "periods": periods}),
+        )
+    if job is not None and job.task == BACKTEST:
+        show_job(project, BACKTEST)
+    elif job is not None and job.active:
+        st.caption("The project is busy with another job. Reload the page when it has finished.")
+
+
+def _show_results(backtest: Backtest, run: Run, economics: Economics) -> None:
+    record, results = (
+        backtest.record,
+        _results(backtest.folder.id, repr(economics), backtest, economics),
+    )
+    study, lead, currency = (
+        replace(run.study, plan=record.plan),
+        record.plan.lead.name,
+        economics.currency,
+    )
+    if record.plan != run.study.plan:
+        st.warning("The models have changed since this backtest. Run it again to judge them.")
+    if any(result.outdated for result in results.policies.values()):
+        st.warning(
+            "Models marked out of date learned from other costs. Run it again to refit them."
+        )
+    st.markdown(f"**{plain(report.backtest_summary(results, study, lead, currency))}**")
+    shown = st.multiselect(
+        "Policies on the chart",
+        list(results.policies),
+        [name for name, result in results.policies.items() if name == lead or not result.is_model],
+        format_func=partial(report.policy_label, results),
+    )
+    show_chart(report.backtest_chart(results, study, shown, currency), "Profit by period")
+    for note in report.backtest_notes(results, record.undated_rows):
+        st.caption(plain(note))
+    rows = report.backtest_rows(results)
+    text = as_text(rows, partial(formats.money_estimate, currency=currency))
+    show_estimate_table(text, text.columns[1:], "Backtest", as_numbers(rows))
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _results(
+    backtest_id: str, costs: str, _backtest: Backtest, _economics: Economics
+) -> BacktestResults:
+    return _backtest.results(_economics)

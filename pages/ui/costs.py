@@ -1,0 +1,169 @@
+"""The form for what an outcome is worth and what each offer costs. Each entry is stored at once."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from pages.ui import layout
+from pages.ui.stored import stored
+from pages.ui.text import plain
+from uplift_core.economics import Economics
+from uplift_core.errors import InputError
+from uplift_core.experiment import Experiment
+from uplift_core.project.choices import ECONOMICS, read_economics
+from uplift_core.project.runs import Run
+from uplift_core.project.store import Project
+from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.study.money import check_economics, order_value_columns, value_columns
+
+ONE_NUMBER = ""  # in place of a value column's name
+# A field that may be left blank, and neither pads nor rounds what was typed.
+AMOUNT: dict[str, Any] = {"min_value": 0.0, "value": None, "format": "%.12g"}
+PERCENT: dict[str, Any] = {**AMOUNT, "max_value": 100.0}
+
+
+def usable_costs(project: Project, run: Run) -> Economics | None:
+    """The stored costs. If they cannot be used, this says why and offers a way out."""
+    try:
+        economics = read_economics(project)
+        check_economics(run.study.judged, economics)
+    except InputError as error:
+        layout.show_error(error)
+        clear = layout.showing_input_errors()(project.write)
+        st.button("Clear the costs and start again", on_click=clear, args=(ECONOMICS, Economics()))
+        return None
+    return economics
+
+
+def show_cost_form(project: Project, run: Run) -> None:
+    try:
+        economics = read_economics(project)
+    except InputError:
+        return  # `usable_costs` has said so.
+    test = run.study.judged
+    with st.container(border=True, key="costs"):
+        st.subheader("Costs", anchor=False)
+        _worth(project, run, economics)
+        for arm in test.offers if test.control_is_untreated else test.arm_names:
+            _arm_costs(project, test, economics, arm)
+        if test.control_is_untreated and _has_costs(economics, test.arm_names[0]):
+            _arm_costs(project, test, economics, test.arm_names[0])
+
+
+def _worth(project: Project, run: Run, economics: Economics) -> None:
+    save = partial(_save, project)
+    source, value, margin, fixed, size, currency = st.columns(
+        [1.4, 1.35, 0.9, 1, 1.1, 0.75], vertical_alignment="bottom"
+    )
+    column = economics.value if isinstance(economics.value, str) else ONE_NUMBER
+    sources = _value_sources(run.id, run.study.judged)
+    stored(
+        source.selectbox,
+        "Value comes from",
+        column,
+        lambda name: save(value=name or 1.0),
+        options=list(dict.fromkeys([*sources, column])),
+        format_func=lambda name: sources.get(name, name),
+        help="One number, a column known before the send, or an order value seen only for buyers. "
+        "For the last, offers are chosen on a prediction of it and judged on the real one.",
+    )
+    stored(
+        value.number_input,
+        f"Value per {OutcomeWords.of(run.study.judged).unit}",
+        None if column else economics.value,
+        lambda amount: save(value=1.0 if amount is None else amount),
+        disabled=bool(column),
+        placeholder="From the column" if column else "1",
+        **AMOUNT,
+    )
+    stored(
+        margin.number_input,
+        "Margin, %",
+        as_percent(economics.margin),
+        lambda percent: save(margin=1.0 if percent is None else percent / 100),
+        placeholder="100",
+        help="The share of that value which is profit, before any discount.",
+        **PERCENT,
+    )
+    stored(
+        fixed.number_input,
+        "Fixed cost",
+        economics.fixed_cost or None,
+        lambda amount: save(fixed_cost=amount or 0.0),
+        placeholder="0",
+        help="Paid once, if anyone is contacted.",
+        **AMOUNT,
+    )
+    stored(
+        size.number_input,
+        "Audience size",
+        economics.audience_size,
+        lambda customers: save(audience_size=customers),
+        min_value=1,
+        value=None,
+        placeholder=f"{run.study.test_rows:,}",
+        help="How many customers the campaign will be chosen from. Every total on this page is "
+        "for that many. Left blank, it is the size of the test.",
+    )
+    stored(
+        currency.text_input,
+        "Currency",
+        economics.currency,
+        lambda sign: save(currency=sign.strip()),
+    )
+
+
+def _arm_costs(project: Project, test: Experiment, economics: Economics, arm: str) -> None:
+    event = OutcomeWords.of(test).event
+    name, *cells = st.columns([1.4, 1.73, 1.73, 1.73], vertical_alignment="center")
+    name.markdown(f"**{plain(arm)}**" + (" (reference)" if arm == test.arm_names[0] else ""))
+    fields = {
+        "contact_cost": ("Cost per contact", "Paid for each customer who is sent it."),
+        "conversion_cost": (f"Cost per {event}", "A fixed amount, such as a coupon for 5 off."),
+        "discount_share": ("Discount, % of value", "A share of the value, such as 10% off."),
+    }
+    for cell, (kind, (label, meaning)) in zip(cells, fields.items(), strict=True):
+        cost, is_share = getattr(economics, kind).get(arm, 0.0), kind == "discount_share"
+        stored(
+            cell.number_input,
+            label,
+            (as_percent(cost) if is_share else cost) or None,
+            partial(_save_cost, project, test.arm_names, kind, arm, 100 if is_share else 1),
+            key=f"{kind} {test.arm_names.index(arm)}",
+            placeholder="0",
+            help=meaning,
+            **(PERCENT if is_share else AMOUNT),
+        )
+
+
+def _save(project: Project, **changes: Any) -> None:
+    project.update(ECONOMICS, Economics(), lambda old: replace(old, **changes))
+
+
+def _save_cost(
+    project: Project, arms: tuple[str, ...], kind: str, arm: str, per: int, entry: float | None
+) -> None:
+    def change(old: Economics) -> Economics:
+        costs = getattr(old, kind) | {arm: (entry or 0) / per}
+        return replace(old, **{kind: {name: costs[name] for name in arms if costs.get(name)}})
+
+    project.update(ECONOMICS, Economics(), change)
+
+
+def _has_costs(economics: Economics, arm: str) -> bool:
+    kinds = (economics.contact_cost, economics.conversion_cost, economics.discount_share)
+    return any(costs.get(arm) for costs in kinds)
+
+
+def as_percent(share: float) -> float:
+    return round(100 * share, 10)
+
+
+@st.cache_data(max_entries=8, show_spinner=False)
+def _value_sources(run_id: str, _test: Experiment) -> dict[str, str]:
+    of_buyers = order_value_columns(_test)
+    names = sorted(value_columns(_test), key=lambda name: name not in of_buyers)
+    labels = {name: f"{name} (buyers only)" if name in of_buyers else name for name in names}
+    return {ONE_NUMBER: "One number", **labels}

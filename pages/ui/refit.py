@@ -1,0 +1,36 @@
+"""Models that were trained for other costs, and the button that brings them up to date."""
+
+import streamlit as st
+
+from pages.ui import layout
+from pages.ui.progress import show_job
+from pages.ui.text import plain
+from uplift_core.project.jobs import latest_job, start_job
+from uplift_core.project.store import Project
+from uplift_core.study.study import Study
+
+
+def offer_refit(project: Project, study: Study, outdated: list[str]) -> None:
+    if not outdated:
+        return
+    titles = " and ".join(study.plan.spec(name).title for name in outdated)
+    st.warning(
+        f"Out of date: {plain(titles)} learned from other costs than the present ones.",
+        icon=":material/update:",
+    )
+    job = latest_job(project)
+    # Another task shows its own progress, and a page has room for one bar.
+    if job is not None and job.task == "train":
+        show_job(project, "train")
+    if job is None or not job.active:
+        st.button(
+            "Refit for the present costs",
+            help="Whatever does not depend on the costs is kept, so this is quick.",
+            on_click=_refit,
+            args=(project,),
+        )
+
+
+@layout.showing_input_errors()
+def _refit(project: Project) -> None:
+    start_job(project, "train", {})

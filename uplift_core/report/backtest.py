@@ -1,0 +1,96 @@
+"""A backtest in words, as a table and as a chart. Money is per customer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from uplift_core.report import formats
+from uplift_core.report.chart_parts import label, new_figure, whiskers
+from uplift_core.report.estimate_columns import UNKNOWN, Row
+from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.report.policy_figures import money_axis, policy_style
+from uplift_core.study.backtest import BacktestResults, Period
+from uplift_core.study.study import Study
+
+OVERALL = "All periods"
+
+
+def period_label(period: Period) -> str:
+    first, last = (f"{day.day} {day:%b %Y}" for day in (period.first_day, period.last_day))
+    return first if first == last else f"{first} to {last}"
+
+
+def policy_label(backtest: BacktestResults, name: str) -> str:
+    result = backtest.policies[name]
+    return f"{result.title} (out of date)" if result.outdated else result.title
+
+
+def backtest_summary(backtest: BacktestResults, study: Study, lead: str, currency: str) -> str:
+    profits = backtest.profits(lead)
+    gained = sum(profit.low > 0 for profit in profits)
+    lost = sum(profit.high < 0 for profit in profits)
+    return (
+        f"Trained only on the past, {backtest.policies[lead].title} would have earned "
+        f"{formats.money_estimate(backtest.overall(lead), currency)} a customer over "
+        f"{OutcomeWords.of(study.judged).reference}. Periods judged: {len(profits)}; "
+        f"clearly in profit: {gained}; clearly at a loss: {lost}."
+    )
+
+
+def backtest_notes(backtest: BacktestResults, undated_rows: int) -> list[str]:
+    notes = [
+        f"{period_label(period)} was not judged. {period.problem}"
+        for period in backtest.periods
+        if period.problem
+    ]
+    undated = f"Rows left out for having no date: {formats.count(undated_rows)}."
+    return [*notes, undated] if undated_rows else notes
+
+
+def backtest_rows(backtest: BacktestResults) -> list[Row]:
+    """A row for each policy, with a column for each period."""
+    return [
+        {
+            "Policy": policy_label(backtest, name),
+            OVERALL: backtest.overall(name),
+            **{
+                period_label(period): results[name].profit if results else UNKNOWN
+                for period, results in zip(backtest.periods, backtest.results, strict=True)
+            },
+        }
+        for name in backtest.policies
+    ]
+
+
+def backtest_chart(
+    backtest: BacktestResults, study: Study, policies: Sequence[str], currency: str
+) -> go.Figure:
+    figure = new_figure("", "Extra profit per customer")
+    places = np.arange(len(backtest.periods))
+    for place, name in enumerate(policies):
+        style = policy_style(study, name)
+        profits = [results[name].profit if results else UNKNOWN for results in backtest.results]
+        # Side by side within a period, so that no interval hides another.
+        shift = 0.4 * (place - (len(policies) - 1) / 2) / len(policies)
+        is_model = backtest.policies[name].is_model
+        figure.add_scatter(
+            x=places + shift,
+            y=[profit.value for profit in profits],
+            name=label(policy_label(backtest, name)),
+            mode="lines+markers",
+            line={"color": style.colour, "dash": "solid" if is_model else "dot", "width": 1.5},
+            marker={"symbol": style.marker + ("" if is_model else "-open"), "size": 9},
+            error_y=whiskers(profits, style.colour),
+            hovertext=[label(formats.money_estimate(profit, currency)) for profit in profits],
+            hoverinfo="name+text",
+        )
+    ticks = [
+        period_label(period).replace(" to ", " to<br>") + "<br>(not judged)" * bool(period.problem)
+        for period in backtest.periods
+    ]
+    figure.update_xaxes(tickvals=places, ticktext=ticks, range=[-0.5, len(places) - 0.5])
+    figure.update_xaxes(zeroline=False)
+    return figure.update_yaxes(rangemode="tozero", **money_axis(currency)).update_layout(
+        showlegend=True
+    )

@@ -1,0 +1,104 @@
+"""The comparison of models in words and tables. They hold users' text."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from uplift_core.metrics.qini import Standing
+from uplift_core.report import formats
+from uplift_core.report.curve_figures import CURVE_TITLES
+from uplift_core.report.estimate_columns import UNKNOWN, Row
+from uplift_core.study.comparison import Comparison
+
+QINI, BEHIND = "Qini value", "Against the best"
+AREA_TITLES = {"auuc": "AUUC", "normalised": "Normalised", "random": "Random", "aecu": "AECU"}
+AREAS = tuple(AREA_TITLES.values())
+
+
+def comparison_headline(comparison: Comparison) -> str:
+    best, offer = comparison.standings[0], f"“{comparison.offer}”"
+    title = comparison.title(best.name)
+    if len(comparison.standings) == 1:
+        found = "ranks better than" if best.beats_random else "cannot be shown to beat"
+        return f"For {offer}, {title} {found} random."
+    if best.beats_random:
+        return f"For {offer}, {title} ranks best, and its lead over random is more than luck."
+    if any(standing.beats_random for standing in comparison.standings):
+        return f"For {offer}, {title} ranks best, but its lead over random could be luck."
+    return f"For {offer}, no model can be shown to rank better than random."
+
+
+def comparison_explanation(comparison: Comparison) -> str:
+    best, *rest = comparison.standings
+    qini = formats.number_estimate(best.qini)
+    value = f"{comparison.title(best.name)} has a Qini value of {qini}; random is 0."
+    if not any(standing.beats_random for standing in comparison.standings):
+        return f"{value} Customers may respond alike, or this test may be too small to tell."
+    if not rest:
+        return value
+    tied = [comparison.title(standing.name) for standing in rest if standing.tied_with_best]
+    if not tied:
+        return f"{value} Every other model is clearly behind."
+    others = "any other model" if len(tied) == len(rest) > 1 else " or ".join(tied)
+    return f"{value} This test cannot tell it from {others}."
+
+
+def standing_rows(comparison: Comparison, outdated: Collection[str]) -> list[Row]:
+    """Best first."""
+    return [
+        {
+            "Model": model_label(comparison, standing.name, outdated),
+            QINI: standing.qini,
+            "Better than random?": against_random(standing),
+            BEHIND: UNKNOWN if standing.is_best else standing.against_best,
+            "As good as the best?": against_best(standing),
+        }
+        for standing in comparison.standings
+    ]
+
+
+def model_label(comparison: Comparison, name: str, outdated: Collection[str]) -> str:
+    return comparison.title(name) + (" (out of date)" if name in outdated else "")
+
+
+def against_random(standing: Standing) -> str:
+    if standing.beats_random:
+        return "Yes"
+    return "No, worse" if standing.qini.high < 0 else "Cannot be told from random"
+
+
+def against_best(standing: Standing) -> str:
+    if standing.is_best:
+        return "The best here"
+    return "Cannot be told from it" if standing.tied_with_best else "No, behind"
+
+
+def auuc_numbers(comparison: Comparison, curve: str | None = None) -> pd.DataFrame:
+    """A row for each model, best first, on one curve or on all three."""
+    return pd.DataFrame(
+        {"Curve": title, "Model": comparison.title(standing.name)}
+        | {AREA_TITLES[key]: comparison.areas[standing.name].at[name, key] for key in AREA_TITLES}
+        for name, title in CURVE_TITLES.items()
+        if curve in (None, name)
+        for standing in comparison.standings
+    )
+
+
+def auuc_text(comparison: Comparison, curve: str) -> pd.DataFrame:
+    table = auuc_numbers(comparison, curve).drop(columns="Curve")
+    for name in AREAS:
+        table[name] = table[name].map(formats.number_like(table[name].abs().max()))
+    return table
+
+
+def sklift_numbers(comparison: Comparison) -> pd.DataFrame:
+    """Empty unless the outcome is yes or no."""
+    return pd.DataFrame(
+        {
+            "Model": comparison.title(standing.name),
+            "scikit-uplift's Qini score": scores.qini_auc_score,
+            "scikit-uplift's uplift score": scores.uplift_auc_score,
+        }
+        for standing in comparison.standings
+        if (scores := comparison.sklift[standing.name])
+    )

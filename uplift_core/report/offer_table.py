@@ -1,0 +1,38 @@
+"""Each offer's break-even cost, and how much of its discount was not needed."""
+
+import pandas as pd
+
+from uplift_core.report import formats
+from uplift_core.report.estimate_columns import UNKNOWN, Row, as_numbers, as_text
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.break_even import OfferAccount
+
+FOR_ALL, FOR_PICKED = "Break-even, sent to everyone", "Break-even, sent to those chosen"
+DISCOUNT, ANYWAY = "Discounts paid", "Of which paid needlessly"
+ESTIMATES = (FOR_ALL, FOR_PICKED, DISCOUNT, ANYWAY)
+COST = "Cost per contact"
+
+
+def offer_table(accounts: Accounts, offers: list[OfferAccount]) -> pd.DataFrame:
+    """As text. The discounts are totals for the audience."""
+    currency = accounts.economics.currency
+    table = as_text(_rows(accounts, offers), lambda each: formats.money_estimate(each, currency))
+    return table.assign(**{COST: table[COST].map(lambda cost: formats.money(cost, currency))})
+
+
+def offer_numbers(accounts: Accounts, offers: list[OfferAccount]) -> pd.DataFrame:
+    return as_numbers(_rows(accounts, offers))
+
+
+def _rows(accounts: Accounts, offers: list[OfferAccount]) -> list[Row]:
+    return [
+        {
+            "Offer": account.offer,
+            COST: account.contact_cost,
+            FOR_ALL: account.break_even_for_all,
+            FOR_PICKED: account.break_even_for_picked or UNKNOWN,
+            DISCOUNT: account.discount.times(accounts.audience_size),
+            ANYWAY: account.discount_anyway.times(accounts.audience_size),
+        }
+        for account in offers
+    ]

@@ -1,0 +1,85 @@
+"""Each policy's profit, and profit against spend."""
+
+import plotly.graph_objects as go
+
+from uplift_core.report import formats
+from uplift_core.report.chart_parts import band, label, line, model_style, new_figure, whiskers
+from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.report.palette import CONTROL, GREY, Style, arm_style
+from uplift_core.report.policy_table import marked_title, ranked_policies
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.budgeting import Budgeted
+from uplift_core.study.decision import Decision
+from uplift_core.study.plan import EVERYONE
+from uplift_core.study.study import Study
+
+ROW_HEIGHT = 26
+
+
+def policy_style(study: Study, name: str) -> Style:
+    if name.startswith(EVERYONE):
+        return arm_style(study.arm_names.index(name.removeprefix(EVERYONE)))
+    is_model = any(spec.name == name for spec in study.plan.models)
+    return model_style(study.plan, name) if is_model else CONTROL
+
+
+def profit_chart(decision: Decision) -> go.Figure:
+    """A dot and its interval for each policy, in the order of the table. Baselines are grey."""
+    accounts, results = decision.accounts, ranked_policies(decision)
+    figure = new_figure(_profit_title(accounts), "", height=90 + ROW_HEIGHT * len(results))
+    for result in results:
+        profit = result.profit.times(accounts.audience_size)
+        colour = policy_style(accounts.study, result.name).colour if result.is_model else GREY
+        figure.add_scatter(
+            x=[profit.value],
+            y=[label(marked_title(decision, result))],
+            mode="markers",
+            marker={"color": colour, "size": 10},
+            error_x=whiskers([profit], colour),
+            hovertext=label(formats.money_estimate(profit, accounts.economics.currency)),
+            hoverinfo="y+text",
+        )
+    figure.update_yaxes(type="category", autorange="reversed", dtick=1, showgrid=False)
+    figure.update_xaxes(
+        showgrid=True, zeroline=True, zerolinecolor=GREY, **money_axis(accounts.economics.currency)
+    )
+    return figure.update_layout(showlegend=False, margin_t=10)
+
+
+def spend_chart(budgeted: Budgeted) -> go.Figure | None:
+    """Totals for the audience. None if the policy pays for nothing, so that there is no curve."""
+    accounts, policy, points = budgeted.decision.accounts, budgeted.policy, budgeted.curve
+    if points is None:
+        return None
+    style = policy_style(accounts.study, policy.name)
+    style = Style(style.colour, "solid", style.marker)
+    spend, size = points["spend"], accounts.audience_size
+    figure = new_figure("Spend", _profit_title(accounts))
+    figure.add_trace(band(spend, points["low"], points["high"], policy.title, style))
+    figure.add_trace(line(spend, points["profit"], policy.title, style))
+    figure.add_trace(line(spend, points["untargeted"], "Best use without targeting", CONTROL))
+    # A baseline goes on to its last customer, whether or not that one is expected to pay.
+    end = "Best spend" if policy.model else "Full spend"
+    figure.add_trace(_point(end, spend.iloc[-1], points["profit"].iloc[-1], style, "star"))
+    if budgeted.has_limits:
+        spent, earned = budgeted.result.spend.value * size, budgeted.result.profit.value * size
+        figure.add_trace(_point("Within your limits", spent, earned, style, "diamond"))
+    budget = budgeted.targeting.budget
+    if budget is not None and budget <= 1.5 * spend.max():
+        figure.add_vline(budget, line={"color": GREY, "dash": "dash"}, annotation_text="Budget")
+    figure.update_xaxes(rangemode="tozero", **money_axis(accounts.economics.currency))
+    return figure.update_yaxes(**money_axis(accounts.economics.currency))
+
+
+def _point(name: str, spend: float, profit: float, style: Style, symbol: str) -> go.Scatter:
+    marker = {"color": style.colour, "size": 15, "symbol": symbol}
+    return go.Scatter(x=[spend], y=[profit], name=name, mode="markers", marker=marker)
+
+
+def _profit_title(accounts: Accounts) -> str:
+    return f"Extra profit over {OutcomeWords.of(accounts.study.judged).reference}"
+
+
+def money_axis(currency: str) -> dict[str, str]:
+    prefix = f"{currency} " if currency[-1:].isalpha() else currency
+    return {"tickprefix": label(prefix), "hoverformat": ",.2f"}

@@ -1,0 +1,77 @@
+"""How dear each offer may get before it stops paying, and where its discounts go."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uplift_core.arrays import Floats
+from uplift_core.economics import Prices
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.policy.value import Choice, robust_scores
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.money import realised_money
+
+# Among fewer test customers than this, an interval says more about luck than about the offer.
+FEWEST_PICKED = 30
+
+
+@dataclass(frozen=True)
+class OfferAccount:
+    """One offer under a policy. The discounts are per customer of the whole audience.
+
+    break_even_for_all     the cost per contact at which giving it to everyone earns nothing
+    break_even_for_picked  the same for those whom the policy gives it, before the fixed cost;
+                           None if it gives it to hardly anyone
+    discount_anyway        the most of `discount` that can go to those who convert without the offer
+    """
+
+    offer: str
+    contact_cost: float
+    break_even_for_all: Estimate
+    break_even_for_picked: Estimate | None
+    discount: Estimate
+    discount_anyway: Estimate
+
+
+def offer_accounts(accounts: Accounts, choice: Choice) -> list[OfferAccount]:
+    return [_account(accounts, choice, arm) for arm in range(1, len(accounts.study.arm_names))]
+
+
+def _account(accounts: Accounts, choice: Choice, arm: int) -> OfferAccount:
+    study, profit = accounts.study, accounts.profit[:, arm]
+    offer = study.arm_names[arm]
+    contact_cost = accounts.economics.contact_cost.get(offer, 0.0)
+    is_this_offer = np.eye(len(study.arm_names))[arm]
+    gets_it = choice.collect(np.broadcast_to(is_this_offer, accounts.profit.shape))
+    inflation = 1.0 if choice.arm is None else study.inflation
+    picked = profit[gets_it > 0]
+    for_picked = None
+    if len(picked) >= FEWEST_PICKED:
+        for_picked = Estimate.of_mean(picked, inflation).plus(contact_cost)
+    paid, paid_anyway = _discounts(accounts, arm)
+    return OfferAccount(
+        offer=offer,
+        contact_cost=contact_cost,
+        break_even_for_all=Estimate.of_mean(profit).plus(contact_cost - accounts.fixed_cost_each),
+        break_even_for_picked=for_picked,
+        discount=Estimate.of_mean(gets_it * paid),
+        discount_anyway=Estimate.of_mean(gets_it * paid_anyway, inflation),
+    )
+
+
+def _discounts(accounts: Accounts, arm: int) -> tuple[Floats, Floats]:
+    """Each row's score for the offer's discount, and for the part that it did not need to give.
+
+    The second prices the control's purchases at this offer's discount. Someone whom the offer
+    puts off is paid only if they still buy, so for them it is the first.
+    """
+    study, judged = accounts.study, accounts.study.judged
+    pricing = accounts.pricing(study.held_out)
+    prices, every_arm = pricing.prices, np.ones(len(study.arm_names))
+    amount, share = prices.amount[arm] * every_arm, prices.share[arm] * every_arm
+    pricing = replace(pricing, prices=Prices(prices.margin, 0 * every_arm, amount, share))
+    expected = pricing.spend(study.held_out.outlook.outcome)
+    _, realised = realised_money(judged, accounts.economics, pricing)
+    scores = robust_scores(expected, judged.arm, realised, judged.propensity)
+    is_put_off = expected[:, arm] < expected[:, 0]
+    return scores[:, arm], np.where(is_put_off, scores[:, arm], scores[:, 0])

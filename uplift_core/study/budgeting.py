@@ -1,0 +1,84 @@
+"""What a policy earns within limits, and what more or less spend would change."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from uplift_core.economics import over_nothing
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.policy.blocks import tiebreak_of
+from uplift_core.policy.budget_curve import spend_curve
+from uplift_core.policy.limits import Limits
+from uplift_core.policy.value import policy_mean
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.break_even import OfferAccount, offer_accounts
+from uplift_core.study.decision import Decision, PolicyResult
+from uplift_core.study.policies import Policy, advise
+from uplift_core.study.targeting import Targeting, held_out_choice
+
+
+@dataclass(frozen=True, eq=False)
+class Budgeted:
+    """The chosen policy under the chosen limits, judged on held-out rows."""
+
+    decision: Decision
+    targeting: Targeting
+
+    @cached_property
+    def has_limits(self) -> bool:
+        return self.targeting.limits(self.decision.accounts) != Limits()
+
+    @cached_property
+    def policy(self) -> Policy:
+        accounts, policy = self.decision.accounts, self.targeting.chosen(self.decision)
+        limits = self.targeting.limits(accounts)
+        choice = held_out_choice(accounts, policy, limits, accounts.audience_size)
+        return replace(policy, held_out=choice)
+
+    @cached_property
+    def result(self) -> PolicyResult:
+        return self.decision.result(self.policy)
+
+    @cached_property
+    def curve(self) -> pd.DataFrame | None:
+        """`profit_by_spend`, which minds the floor on return and no other limit."""
+        policy = self.targeting.chosen(self.decision)
+        return profit_by_spend(self.decision.accounts, policy, self.targeting.min_return)
+
+    @cached_property
+    def offers(self) -> list[OfferAccount]:
+        return offer_accounts(self.decision.accounts, self.policy.held_out)
+
+
+def extra_outcome(decision: Decision, policy: Policy) -> Estimate:
+    """Per customer, over the control. Where less is better, it is the reduction."""
+    extra = over_nothing(decision.accounts.outcome)
+    return policy_mean(policy.held_out, extra, decision.inflation(policy))
+
+
+def profit_by_spend(accounts: Accounts, policy: Policy, min_return: float) -> pd.DataFrame | None:
+    """Totals for the audience, with the fixed cost: spend, profit, low, high and untargeted.
+
+    It ends at the best spend. None if the policy pays for nothing.
+    """
+    study = accounts.study
+    advice = advise(accounts, policy, study.held_out)
+    curve = spend_curve(
+        advice.priority,
+        advice.spend,
+        accounts.profit,
+        accounts.spend,
+        tiebreak_of(study.held_out.ids, study.plan.seed),
+        min_return,
+        study.inflation,
+    )
+    if curve.best_budget <= 0:
+        return None
+    profits = ["profit", "low", "high", "untargeted"]
+    totals = curve.points[["spend", *profits]] * accounts.audience_size
+    fixed = accounts.economics.fixed_cost * (curve.points["contacted"] > 0)
+    totals["spend"] += fixed
+    totals[profits] = totals[profits].sub(fixed, axis=0)
+    # Keeping the money is also a use of it that needs no model.
+    return totals.assign(untargeted=totals["untargeted"].clip(lower=0))
