@@ -55,3 +55,6 @@ class Study:
     def is_outdated(self, model: str, economics: Economics) -> bool:
         priced = self.plan.spec(model).entry.priced
         return priced and economics.per_customer != self.priced_for.per_customer
+
+    def outdated_models(self, economics: Economics) -> list[str]:
+        return [spec.name for spec in self.plan.models if self.is_outdated(spec.name, economics)]
