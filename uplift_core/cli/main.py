@@ -4,10 +4,10 @@ import argparse
 import sys
 from typing import NoReturn
 
-from uplift_core.cli import backtest, compare, inspect, score, train
+from uplift_core.cli import backtest, compare, inspect, score, segments, train
 from uplift_core.errors import InputError
 
-COMMANDS = (inspect, train, score, compare, backtest)
+COMMANDS = (inspect, train, segments, score, compare, backtest)
 BAD_INPUT, INTERRUPTED = 2, 130
 
 

@@ -9,7 +9,8 @@ from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
 from uplift_core.study.segments.conditions import Among, Between, Condition, Feature, Rule
-from uplift_core.study.segments.summary import Segment, Segmentation
+from uplift_core.study.segments.put_off import PutOff
+from uplift_core.study.segments.summary import Finding, Segment, Segmentation
 
 TOO_FEW = "Too few customers"
 
@@ -48,7 +49,10 @@ def in_file_direction(uplift: Estimate, judged: Experiment) -> Estimate:
 def uplift_words(uplift: Estimate | None, judged: Experiment) -> str:
     if uplift is None:
         return TOO_FEW
-    change = in_file_direction(uplift, judged)
+    return change_words(in_file_direction(uplift, judged), judged)
+
+
+def change_words(change: Estimate, judged: Experiment) -> str:
     if judged.is_yes_no:
         return formats.points_estimate(change)
     return formats.money_estimate(change, signed=True)
@@ -60,7 +64,7 @@ def effects_words(uplifts: Mapping[str, Estimate | None], judged: Experiment) ->
 
 def offer_words(segment: Segment, judged: Experiment) -> str:
     sends_nothing = segment.offer == judged.arm_names[0] and judged.control_is_untreated
-    return "Nothing" if sends_nothing else segment.offer
+    return ("Nothing" if sends_nothing else segment.offer) + " (close call)" * segment.close_call
 
 
 def measure_words(judged: Experiment) -> str:
@@ -72,25 +76,32 @@ def measure_words(judged: Experiment) -> str:
 
 
 def findings(found: Segmentation, judged: Experiment) -> list[str]:
-    """A few sentences: who responds most, and who is put off; or that no group stands out."""
+    """A few sentences: who responds, and who is put off; or that no group stands out."""
     if not found.confirmed:
-        return [_nothing_found(found), f"Over everyone: {effects_words(found.overall, judged)}."]
-    responding = [segment for segment in found.segments if segment.responds_to]
-    put_off = [segment for segment in reversed(found.segments) if segment.put_off_by]
-    harm = "Put off" if judged.control_is_untreated else f"Better with “{judged.arm_names[0]}”"
-    sentences = [
-        *(_finding("Responds most", each, each.responds_to, judged) for each in responding[:1]),
-        *(_finding(harm, each, each.put_off_by, judged) for each in put_off),
-    ]
-    if not responding:
-        sentences.insert(0, "Groups differ in how they respond, but none clearly gains.")
-    return sentences if put_off else [*sentences, "No group clearly does worse with an offer."]
+        everyone = effects_words(found.overall, judged)
+        return [_nothing_found(found), f"Change in {judged.outcome_name} overall: {everyone}."]
+    return [*who_responds(found, judged), *who_is_put_off(found, judged)]
+
+
+def who_responds(found: Segmentation, judged: Experiment) -> list[str]:
+    helped = [finding for finding in found.findings if finding.uplift.value > 0]
+    sentences = [_finding(finding, "works on", judged) for finding in helped]
+    return sentences or ["Groups differ in how they respond, but none clearly gains."]
+
+
+def who_is_put_off(found: Segmentation, judged: Experiment) -> list[str]:
+    verb = "puts off"
+    if not judged.control_is_untreated:
+        verb = f"does worse than “{judged.arm_names[0]}” for"
+    sentences = [_finding(each, verb, judged) for each in found.findings if each.uplift.value < 0]
+    sentences += [_flagged(group, verb, judged) for group in found.put_off]
+    return sentences or ["No group clearly does worse with an offer."]
 
 
 def method_words(found: Segmentation) -> str:
     return (
-        f"The rules were chosen on {formats.count(found.choosing_rows)} customers, and their uplift "
-        f"was measured on {formats.count(found.measuring_rows)} others. Ranges are 95% intervals."
+        f"The rules were chosen on {formats.count(found.choosing_rows)} customers, and measured "
+        f"on {formats.count(found.measuring_rows)} others. Ranges are 95% intervals."
     )
 
 
@@ -106,12 +117,23 @@ def _nothing_found(found: Segmentation) -> str:
     )
 
 
-def _finding(label: str, segment: Segment, uplifts: dict[str, Estimate], judged: Experiment) -> str:
-    share = formats.percent(segment.share, decimals=0)
+def _finding(finding: Finding, verb: str, judged: Experiment) -> str:
+    share = formats.percent(finding.share, decimals=0)
+    who = f"the {share} whose {rule_words(finding.rule)}" if finding.rule else "every segment"
+    return f"“{finding.offer}” {verb} {who}: {_effect(finding.uplift, judged)}."
+
+
+def _flagged(group: PutOff, verb: str, judged: Experiment) -> str:
+    share, matching = (formats.percent(part, decimals=0) for part in (group.share, group.matching))
+    typical = f" For {matching} of them, {rule_words(group.typical)}." if group.typical else ""
     return (
-        f"{label}: the {share} of customers whose {rule_words(segment.rule)}. "
-        f"Change in {judged.outcome_name}: {effects_words(uplifts, judged)}."
+        f"“{group.offer}” {verb} the {share} whom the model singles out: "
+        f"{_effect(group.uplift, judged)}.{typical}"
     )
+
+
+def _effect(uplift: Estimate, judged: Experiment) -> str:
+    return f"{judged.outcome_name} {uplift_words(uplift, judged)}"
 
 
 def _range_words(condition: Between) -> str:

@@ -13,6 +13,8 @@ from uplift_core.data.source import Reading
 from uplift_core.study.segments.conditions import Among, Between, Condition, Feature, Kind
 
 SAMPLE_ROWS = 20_000
+# How far a cut may move from its quantile to be round, as a share of a band.
+LEEWAY = 0.8
 # Band 0 holds the blanks, and for a category its rare levels as well.
 REST = 0
 
@@ -93,11 +95,13 @@ def _cuts(ordered: Floats, kind: Kind, most: int) -> tuple[float, ...]:
     distinct = ordered[np.append(True, ordered[1:] > ordered[:-1])]
     spans = list(pairwise(distinct))
     if len(distinct) > most:
-        middles = ordered[((np.arange(most) + 0.5) / most * len(ordered)).astype(int)]
-        spans = list(pairwise(np.unique(middles)))
+        places = (np.arange(1, most)[:, None] + [-LEEWAY, LEEWAY]) / most * len(ordered)
+        spans = [(low, high) for low, high in ordered[places.astype(int)] if low < high]
     if kind == "date":
-        return tuple(_roundest_day(float(low), float(high)) for low, high in spans)
-    return tuple(_roundest_number(float(low), float(high), kind == "whole") for low, high in spans)
+        cuts = {_roundest_day(float(low), float(high)) for low, high in spans}
+    else:
+        cuts = {_roundest_number(float(low), float(high), kind == "whole") for low, high in spans}
+    return tuple(sorted(cuts))
 
 
 def _roundest_number(above: float, up_to: float, whole: bool) -> float:

@@ -11,7 +11,7 @@ from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.study.customers import Scorer
-from uplift_core.study.segments.measuring import uplift_scores
+from uplift_core.study.segments.measuring import model_to_ask, uplift_scores
 from uplift_core.study.study import Study
 
 # Predictions to spend on finding the features that the model uses, and then on measuring those.
@@ -31,6 +31,14 @@ class Importance:
     by_feature: dict[str, Estimate]
     model: ModelSpec | None
     rows: int
+
+    @property
+    def relative(self) -> dict[str, Estimate]:
+        """The largest is 1. Where all is noise, the widest interval is."""
+        rises = self.by_feature.values()
+        is_clear = any(rise.low > 0 for rise in rises)
+        top = max((rise.value if is_clear else rise.high - rise.low for rise in rises), default=0)
+        return {name: rise.times(1 / (top or 1)) for name, rise in self.by_feature.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +61,7 @@ class FoldModel:
 
 def uplift_importance(study: Study, scorer_for: Callable[[list[str], int], Scorer]) -> Importance:
     """`scorer_for(models, fold)` gives the models that never saw that fold."""
-    spec, names = _model_to_ask(study), list(study.judged.features)
+    spec, names = model_to_ask(study), list(study.judged.features)
     # Wide rows are slower to predict, and take more memory.
     budget = MEASURING_PREDICTIONS // study.folds // (1 + len(names) // 100)
     models = [
@@ -70,13 +78,6 @@ def uplift_importance(study: Study, scorer_for: Callable[[list[str], int], Score
         for feature, error in zip(features, errors[1:], strict=True)
     }
     return Importance(dict(sorted(rises.items(), key=lambda rise: -rise[1].value)), spec, len(rows))
-
-
-def _model_to_ask(study: Study) -> ModelSpec | None:
-    for spec in (study.plan.lead, *study.plan.models):
-        if spec.entry.calibrated and spec.entry.learner.yields == "outcomes" and not spec.column:
-            return spec
-    return None
 
 
 def _fold_model(

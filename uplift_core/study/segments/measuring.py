@@ -7,6 +7,7 @@ import numpy as np
 from uplift_core.arrays import Floats, Ints
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.models.catalogue import ModelSpec
 from uplift_core.policy.value import robust_scores
 from uplift_core.study.segments.bands import Bands
 from uplift_core.study.segments.conditions import Condition
@@ -22,6 +23,14 @@ class Band:
     condition: Condition
     share: float
     uplift: dict[str, Estimate | None]
+
+
+def model_to_ask(study: Study) -> ModelSpec | None:
+    """The lead if it predicts outcomes from the features, or else the first model that does."""
+    for spec in (study.plan.lead, *study.plan.models):
+        if spec.entry.calibrated and spec.entry.learner.yields == "outcomes" and not spec.column:
+            return spec
+    return None
 
 
 def uplift_scores(study: Study, rows: Ints) -> Floats:

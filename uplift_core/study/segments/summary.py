@@ -6,12 +6,14 @@ import numpy as np
 from scipy.special import ndtr
 from scipy.stats import false_discovery_control
 
-from uplift_core.arrays import Ints
+from uplift_core.arrays import Floats, Ints
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.segments.conditions import Rule
 from uplift_core.study.segments.measuring import uplift_among, uplift_scores
 from uplift_core.study.segments.offers import best_offers
+from uplift_core.study.segments.put_off import PutOff, put_off_by
+from uplift_core.study.segments.trees import Tree
 from uplift_core.study.study import Study
 
 FALSE_CLAIMS = 0.05
@@ -19,36 +21,41 @@ FALSE_CLAIMS = 0.05
 
 @dataclass(frozen=True)
 class Segment:
-    """share   of all customers
-    offer   the arm that earns most here at the present costs, which may be the control
-    uplift  by offer, on rows that had no say in the rules; more is better
-    clear   those of the uplifts that are beyond chance, allowing for how many are looked at
+    """share       of all customers
+    offer       the arm that earns most here at the present costs, which may be the control
+    close_call  another arm may earn as much
+    uplift      by offer, on rows that had no say in the rules; more is better
     """
 
     rule: Rule
     share: float
     offer: str
+    close_call: bool
     uplift: dict[str, Estimate | None]
-    clear: dict[str, Estimate]
 
-    @property
-    def responds_to(self) -> dict[str, Estimate]:
-        return {offer: uplift for offer, uplift in self.clear.items() if uplift.value > 0}
 
-    @property
-    def put_off_by(self) -> dict[str, Estimate]:
-        return {offer: uplift for offer, uplift in self.clear.items() if uplift.value < 0}
+@dataclass(frozen=True)
+class Finding:
+    """A branch of the tree, in all of whose segments an offer clearly helps, or clearly harms."""
+
+    offer: str
+    rule: Rule
+    share: float
+    uplift: Estimate
 
 
 @dataclass(frozen=True)
 class Segmentation:
     """segments   from the most responsive; they never overlap, and cover everyone
     confirmed  they differ on the measuring rows too; if not, they are not to be shown as findings
+    put_off    the model's own groups, for offers that clearly harm no segment
     overall    each offer's uplift over all judged rows
     """
 
     segments: list[Segment]
     confirmed: bool
+    findings: list[Finding]
+    put_off: list[PutOff]
     overall: dict[str, Estimate | None]
     choosing_rows: int
     measuring_rows: int
@@ -56,21 +63,29 @@ class Segmentation:
 
 def find_segments(accounts: Accounts) -> Segmentation:
     study = accounts.study
-    tree = study.segment_trees.shown
-    is_in = [tree.leaf == number for number in range(len(tree.rules))]
-    choosing = [np.flatnonzero(members & tree.grown_on) for members in is_in]
-    measuring = [np.flatnonzero(members & ~tree.grown_on) for members in is_in]
-    uplifts = [uplift_among(study, rows) for rows in measuring]
-    offers = best_offers(tree, accounts.profit)
+    tree, offers = study.segment_trees.shown, study.judged.offers
+    members = [np.flatnonzero(tree.leaf == number) for number in range(len(tree.rules))]
+    choosing = [rows[tree.grown_on[rows]] for rows in members]
+    measuring = [rows[~tree.grown_on[rows]] for rows in members]
     segments = [
-        Segment(rule, float(members.mean()), study.arm_names[arm], uplift, clear)
-        for rule, members, arm, uplift, clear in zip(
-            tree.rules, is_in, offers, uplifts, _beyond_chance(uplifts), strict=True
+        Segment(
+            rule=tree.rules[leaf],
+            share=len(members[leaf]) / len(tree.leaf),
+            offer=study.arm_names[arm],
+            close_call=_is_close_call(accounts.profit[members[leaf]], arm),
+            uplift=uplift_among(study, measuring[leaf]),
         )
+        for leaf, arm in enumerate(best_offers(tree, accounts.profit))
     ]
+    confirmed = len(segments) > 1 and _differences_recur(study, choosing, measuring)
+    findings = _findings(study, tree, segments, measuring) if confirmed else []
+    harmful = {finding.offer for finding in findings if finding.uplift.value < 0}
+    unexplained = [k for k, offer in enumerate(offers, 1) if confirmed and offer not in harmful]
     return Segmentation(
         segments=sorted(segments, key=_best_uplift, reverse=True),
-        confirmed=len(segments) > 1 and _differences_recur(study, choosing, measuring),
+        confirmed=confirmed,
+        findings=findings,
+        put_off=[group for offer in unexplained if (group := put_off_by(study, offer))],
         overall=uplift_among(study, np.arange(len(study.judged))),
         choosing_rows=sum(map(len, choosing)),
         measuring_rows=sum(map(len, measuring)),
@@ -81,21 +96,42 @@ def _best_uplift(segment: Segment) -> float:
     return max((uplift.value for uplift in segment.uplift.values() if uplift), default=0)
 
 
-def _beyond_chance(uplifts: list[dict[str, Estimate | None]]) -> list[dict[str, Estimate]]:
-    """Benjamini and Hochberg's rule, over every segment and offer."""
-    measured = [
-        (place, offer, uplift)
-        for place, by_offer in enumerate(uplifts)
-        for offer, uplift in by_offer.items()
-        if uplift and uplift.standard_error > 0
-    ]
-    chances = [2 * ndtr(-abs(uplift.value) / uplift.standard_error) for *_, uplift in measured]
-    adjusted = np.atleast_1d(false_discovery_control(chances))
-    clear: list[dict[str, Estimate]] = [{} for _ in uplifts]
-    for (place, offer, uplift), chance in zip(measured, adjusted, strict=True):
-        if chance < FALSE_CLAIMS and not uplift.low <= 0 <= uplift.high:
-            clear[place][offer] = uplift
-    return clear
+def _is_close_call(profit: Floats, arm: int) -> bool:
+    others = np.delete(profit, arm, axis=1)
+    return any(Estimate.of_mean(profit[:, arm] - other).low <= 0 for other in others.T)
+
+
+def _findings(
+    study: Study, tree: Tree, segments: list[Segment], measuring: list[Ints]
+) -> list[Finding]:
+    """Each branch is as wide as it can be, so that its rule is as short as it can be."""
+    leaves_of: dict[Rule, list[int]] = {}
+    for leaf, path in enumerate(tree.paths):
+        for rule in path:
+            leaves_of.setdefault(rule, []).append(leaf)
+    findings = []
+    for offer, signs in zip(study.judged.offers, _clear_signs(segments).T, strict=True):
+        agreed = {rule for rule, own in leaves_of.items() if abs(signs[own].sum()) == len(own)}
+        widest = (next((rule for rule in path if rule in agreed), None) for path in tree.paths)
+        for rule in dict.fromkeys(each for each in widest if each is not None):
+            rows = np.concatenate([measuring[leaf] for leaf in leaves_of[rule]])
+            share = sum(segments[leaf].share for leaf in leaves_of[rule])
+            if uplift := uplift_among(study, rows)[offer]:
+                findings.append(Finding(offer, rule, share, uplift))
+    return findings
+
+
+def _clear_signs(segments: list[Segment]) -> Floats:
+    """(segments, offers): an uplift's sign if it passes Benjamini and Hochberg's rule, else 0."""
+
+    def errors_from_zero(uplift: Estimate | None) -> float:
+        if uplift is None or uplift.low <= 0 <= uplift.high:
+            return 0.0
+        return uplift.value / max(uplift.standard_error, 1e-30)
+
+    z = np.array([list(map(errors_from_zero, each.uplift.values())) for each in segments])
+    adjusted = false_discovery_control(2 * ndtr(-np.abs(z)), axis=None).reshape(z.shape)
+    return np.asarray(np.sign(z) * (adjusted < FALSE_CLAIMS))
 
 
 def _differences_recur(study: Study, choosing: list[Ints], measuring: list[Ints]) -> bool:

@@ -30,11 +30,18 @@ MOST_ROWS, MOST_CELLS = 400_000, 12_000_000
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """For each judged row, `leaf` is its rule and `grown_on` whether it had a say in the rules."""
+    """paths     for each leaf, the ever narrower rules from the root's to its own
+    leaf      of each judged row
+    grown_on  whether that row had a say in the rules
+    """
 
-    rules: list[Rule]
+    paths: list[tuple[Rule, ...]]
     leaf: Ints
     grown_on: Flags
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [path[-1] for path in self.paths]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +59,8 @@ class Trees:
 
 @dataclass(frozen=True, eq=False)
 class Leaf:
-    rule: Rule
+    path: tuple[Rule, ...]
     rows: Ints
-    depth: int
     split: Split | None
 
 
@@ -70,8 +76,9 @@ def grow_trees(
 
     def without(left_out: int) -> Tree:
         grown_on = ((np.arange(FOLDS) - left_out - 1) % FOLDS < GROWING_FOLDS)[fold]
-        rules = _grow(evidence, np.flatnonzero(grown_on[used]))
-        return Tree(rules, rule_of_each_row(rules, judged.features), grown_on)
+        paths = _grow(evidence, np.flatnonzero(grown_on[used]))
+        leaf = rule_of_each_row([path[-1] for path in paths], judged.features)
+        return Tree(paths, leaf, grown_on)
 
     return Trees(fold, thread_map(without, range(FOLDS)))
 
@@ -95,15 +102,15 @@ def _evidence(
     )
 
 
-def _grow(evidence: Evidence, rows: Ints) -> list[Rule]:
+def _grow(evidence: Evidence, rows: Ints) -> list[tuple[Rule, ...]]:
     """Always takes the strongest split that is left."""
     smallest = SMALLEST_SHARE * len(rows)
 
-    def leaf(rule: Rule, own: Ints, depth: int) -> Leaf:
-        may_split = depth < DEEPEST and len(own) > 2 * smallest
-        return Leaf(rule, own, depth, best_split(evidence, own, smallest) if may_split else None)
+    def leaf(path: tuple[Rule, ...], own: Ints) -> Leaf:
+        may_split = len(path) <= DEEPEST and len(own) > 2 * smallest
+        return Leaf(path, own, best_split(evidence, own, smallest) if may_split else None)
 
-    leaves = [leaf((), rows, 0)]
+    leaves = [leaf(((),), rows)]
     while len(leaves) < MOST_RULES:
         place = int(np.argmax([each.split.strength if each.split else 0 for each in leaves]))
         parent, split = leaves[place], leaves[place].split
@@ -112,7 +119,7 @@ def _grow(evidence: Evidence, rows: Ints) -> list[Rule]:
         is_first = np.isin(evidence.band[parent.rows, split.feature], split.first_bands)
         sides = evidence.bands[split.feature].sides(split.first_bands)
         leaves[place : place + 1] = [
-            leaf(narrowed(parent.rule, side), parent.rows[members], parent.depth + 1)
+            leaf((*parent.path, narrowed(parent.path[-1], side)), parent.rows[members])
             for side, members in zip(sides, (is_first, ~is_first), strict=True)
         ]
-    return [each.rule for each in leaves]
+    return [each.path for each in leaves]

@@ -1,0 +1,109 @@
+"""The Segments page's findings, its rules, and their SQL."""
+
+from functools import partial
+
+import streamlit as st
+
+from pages.ui.display import DOWNLOAD_ICON, show_chart
+from pages.ui.estimates import show_estimate_table
+from pages.ui.text import plain
+from uplift_core.experiment import Experiment
+from uplift_core.project.runs import Run
+from uplift_core.report import formats, segment_words
+from uplift_core.report.estimate_columns import Row, as_numbers, as_text
+from uplift_core.report.segment_figures import segments_figure
+from uplift_core.report.segment_sql import case_expression
+from uplift_core.report.segment_tables import segment_rows, uplift_heading
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.decision import Decision
+from uplift_core.study.segments.summary import Segmentation, find_segments
+
+UNCONFIRMED = "These rules did not hold up on other customers. Do not build a campaign on them."
+GIVE = (
+    "**Give** is the action that earns most in the segment at your present costs, judged on all "
+    "its customers. In a close call, another action may earn as much."
+)
+SQL_NOTES = (
+    "It expects the test's column names, with blanks as NULL. A threshold such as 0.45 is written "
+    "a hair lower, so that rounding in the database cannot move a customer across it. The offers "
+    "follow your present costs; budgets, caps and suppression lists are not applied."
+)
+
+
+def segments_for(run: Run, decision: Decision) -> Segmentation:
+    return _segments(run.id, repr(decision.accounts.economics), decision.accounts)
+
+
+@st.cache_resource(max_entries=3, show_spinner="Looking for segments")
+def _segments(run_id: str, costs: str, _accounts: Accounts) -> Segmentation:
+    return find_segments(_accounts)
+
+
+def show_findings(found: Segmentation, judged: Experiment) -> None:
+    if not found.confirmed:
+        _show_card("No segments stand out", segment_words.findings(found, judged))
+        return
+    responds, put_off = st.columns(2)
+    with responds:
+        _show_card("Who responds", segment_words.who_responds(found, judged))
+    with put_off:
+        title = "Who is put off" if judged.control_is_untreated else "Who does worse"
+        _show_card(title, segment_words.who_is_put_off(found, judged))
+
+
+def show_rules(found: Segmentation, decision: Decision) -> None:
+    judged = decision.accounts.study.judged
+    if found.confirmed:
+        show_chart(segments_figure(found, judged), "Uplift of each offer in each segment")
+        _show_rule_table(found, decision)
+    elif len(found.segments) == 1:
+        action = segment_words.offer_words(found.segments[0], judged)
+        st.markdown(f"One rule covers everyone. At your present costs, give: **{plain(action)}**.")
+    else:
+        with st.expander("The rules that did not hold up"):
+            _show_rule_table(found, decision)
+
+
+def show_uplift_table(rows: list[Row], judged: Experiment, name: str) -> None:
+    text = as_text(rows, partial(segment_words.change_words, judged=judged))
+    show_estimate_table(text, list(map(uplift_heading, judged.offers)), name, as_numbers(rows))
+
+
+def show_sql(found: Segmentation) -> None:
+    if not found.confirmed and len(found.segments) > 1:
+        st.warning(UNCONFIRMED, icon=":material/warning:")
+    sql = case_expression(found)
+    st.markdown("Put this in a `SELECT` on your customer table to give each customer their offer.")
+    st.code(sql, language="sql")
+    st.caption(SQL_NOTES)
+    st.download_button("SQL", sql, "segments.sql", on_click="ignore", icon=DOWNLOAD_ICON)
+
+
+def _show_card(title: str, sentences: list[str]) -> None:
+    with st.container(border=True, height="stretch"):
+        st.subheader(title, anchor=False)
+        for sentence in sentences:
+            st.markdown(plain(sentence))
+
+
+def _show_rule_table(found: Segmentation, decision: Decision) -> None:
+    judged = decision.accounts.study.judged
+    show_uplift_table(segment_rows(found, judged), judged, "Segments")
+    st.markdown(plain(_cost_of_simplicity(decision)))
+    uplift = f"Uplift is the {segment_words.measure_words(judged)}."
+    st.caption(f"{plain(uplift)} {plain(segment_words.method_words(found))} {GIVE}")
+
+
+def _cost_of_simplicity(decision: Decision) -> str:
+    accounts, lead = decision.accounts, decision.lead
+    rules, model = (
+        formats.money_estimate(
+            decision.result(policy).profit.times(accounts.audience_size),
+            accounts.economics.currency,
+        )
+        for policy in (decision.policies["segments"], lead)
+    )
+    return (
+        f"Across {formats.count(accounts.audience_size)} customers, simple rules like these earn "
+        f"{rules}, and the model “{lead.title}” earns {model}."
+    )

@@ -1,0 +1,59 @@
+"""`liftboard segments`"""
+
+import sys
+from argparse import Namespace
+from functools import partial
+from typing import Any
+
+from uplift_core.cli.output import as_table, print_json, say
+
+
+def add_to(commands: Any) -> None:
+    parser = commands.add_parser("segments", help="say who responds, as a few rules")
+    parser.add_argument("project", metavar="PROJECT", help="the folder of a trained project")
+    form = parser.add_mutually_exclusive_group().add_argument
+    form("--sql", action="store_true", help="print only the rules, as a SQL CASE expression")
+    form("--json", action="store_true", help="print the result as JSON")
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    from uplift_core.project.choices import read_economics
+    from uplift_core.project.runs import require_run
+    from uplift_core.project.store import Project
+    from uplift_core.report import formats, segment_tables, segment_words
+    from uplift_core.report.estimate_columns import as_text
+    from uplift_core.report.segment_sql import case_expression
+    from uplift_core.study.accounts import Accounts
+    from uplift_core.study.segments.importance import uplift_importance
+    from uplift_core.study.segments.summary import find_segments
+
+    project = Project.open(args.project)
+    trained = require_run(project)
+    judged = trained.study.judged
+    found = find_segments(Accounts(trained.study, read_economics(project)))
+    findings = segment_words.findings(found, judged)
+    if args.sql:
+        if not found.confirmed:
+            print(f"liftboard: {findings[0]}", file=sys.stderr)
+        _print_exactly(case_expression(found))
+        return
+    importance = uplift_importance(trained.study, trained.scorer)
+    if args.json:
+        print_json(segment_tables.segments_json(found, importance, judged))
+        return
+    write = partial(segment_words.change_words, judged=judged)
+    tables = [
+        as_text(segment_tables.segment_rows(found, judged) if found.confirmed else [], write),
+        as_text(segment_tables.importance_rows(importance), formats.percent_estimate),
+    ]
+    written = [as_table(list(table), table.to_numpy().tolist()) for table in tables if len(table)]
+    say("\n".join(findings), *written, segment_words.method_words(found) * found.confirmed)
+
+
+def _print_exactly(sql: str) -> None:
+    """A file must get every character of a name, though a terminal must not."""
+    if sys.stdout.isatty():
+        say(sql)
+    else:
+        sys.stdout.buffer.write(f"{sql}\n".encode())
