@@ -11,6 +11,9 @@ from uplift_core.models.footing import known_value, purchases
 
 # A few refunds or late orders do not stop a column from being an order value.
 STRAY_SHARE = 0.01
+# Nor do many abandoned baskets, unless the column is a feature and so known before the send.
+# Modelling a known value costs a little precision; deciding on a later one invents profit.
+UNVOUCHED_STRAY_SHARE = 0.5
 
 
 def is_buyers_only(experiment: Experiment, name: str) -> bool:
@@ -22,7 +25,8 @@ def is_buyers_only(experiment: Experiment, name: str) -> bool:
     bought = experiment.outcome != 0
     among_buyers = np.count_nonzero(filled & bought) / max(np.count_nonzero(bought), 1)
     among_others = np.count_nonzero(filled & ~bought) / max(np.count_nonzero(~bought), 1)
-    return bool(among_buyers > 0 and among_others < STRAY_SHARE * among_buyers and not bought.all())
+    strays = STRAY_SHARE if name in experiment.features else UNVOUCHED_STRAY_SHARE
+    return bool(among_buyers > 0 and among_others < strays * among_buyers and not bought.all())
 
 
 def order_value_columns(experiment: Experiment) -> list[str]:
@@ -35,7 +39,7 @@ def order_value_columns(experiment: Experiment) -> list[str]:
 def value_columns(experiment: Experiment) -> list[str]:
     """The columns that could serve as the value of a conversion."""
     numbers = experiment.columns.select_dtypes("number")
-    complete = {name for name in numbers if numbers[name].notna().all()}
+    complete = {name for name in numbers if numbers[name].notna().all()} - set(experiment.leaks)
     known = {name for name in complete if not is_buyers_only(experiment, name)}
     return [name for name in numbers if name in {*known, *order_value_columns(experiment)}]
 
@@ -52,6 +56,7 @@ def check_economics(experiment: Experiment, economics: Economics) -> None:
                 "Give a value of 1 and a margin."
             )
         return
+    experiment.require_known_before(value, "the value")
     known_value(experiment.columns, value)
 
 
