@@ -69,5 +69,9 @@ class Accounts:
     @property
     def stakes(self) -> float:
         """A size to measure gains against: the dearest offer, or a fifth of business as usual."""
-        usual = self._realised[0][self.study.judged.arm == 0].mean()
+        judged = self.study.judged
+        usual = self._realised[0][judged.arm == 0].mean()
+        if judged.is_yes_no and (rate := judged.outcome[judged.arm == 0].mean()) > 0.5:
+            # Where most stay or buy anyway, only the others are there to be won.
+            usual *= (1 - rate) / rate
         return float(max(np.abs(self.spend.mean(axis=0)).max(), 0.2 * abs(usual)))
