@@ -12,10 +12,10 @@ summary = read_dataset(data).summary
 
 result.ab_result(summary)
 trust.checks(project, summary)
-if not summary.stops:
-    layout.next_step("train")
 trust.balance(summary)
 trust.overlap(summary)
 if summary.features:
     rebalancing.choose(project, data, summary)
 planner.next_test(project, data, summary)
+if not summary.stops:
+    layout.next_step("train")

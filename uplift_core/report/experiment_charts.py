@@ -1,6 +1,5 @@
 """Charts of a test before any model: its result, its balance and its overlap."""
 
-import html
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -10,6 +9,7 @@ from uplift_core.data.summary import Overlap, Summary
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
 from uplift_core.report.ab_result import effect, write_difference
+from uplift_core.report.chart_parts import label, new_figure, whiskers
 from uplift_core.report.palette import GREY, arm_style, series_style
 
 MOST_FEATURES = 20
@@ -27,13 +27,13 @@ def arm_means_chart(summary: Summary) -> go.Figure:
             y=[place],
             orientation="h",
             width=0.55,
-            marker_color=arm_style(place).translucent(0.75),
-            error_x=_whiskers(arm.mean),
-            hovertext=f"{html.escape(arm.name)}: {write(arm.mean)}",
+            marker_color=arm_style(place).translucent(0.55),
+            error_x=whiskers([arm.mean]),
+            hovertext=f"{label(arm.name)}: {write(arm.mean)}",
             hoverinfo="text",
         )
     kind = "Rate of" if summary.is_yes_no else "Average"
-    title = f"{kind} {_label(str(summary.roles.outcome))}"
+    title = f"{kind} {_short(str(summary.roles.outcome))}"
     return figure.update_xaxes(title=title, tickformat=".2~%" if summary.is_yes_no else ",~g")
 
 
@@ -48,8 +48,8 @@ def differences_chart(summary: Summary) -> go.Figure:
             y=[place],
             mode="markers",
             marker={"color": style.colour, "symbol": style.marker, "size": 11},
-            error_x=_whiskers(shown) | {"color": style.colour, "visible": place > 0},
-            hovertext=f"{html.escape(arm.name)}: {text}",
+            error_x=whiskers([shown], style.colour) | {"visible": place > 0},
+            hovertext=f"{label(arm.name)}: {text}",
             hoverinfo="text",
         )
     figure.add_vline(0, line={"color": GREY, "dash": "dot", "width": 1})
@@ -82,54 +82,42 @@ def balance_chart(summary: Summary) -> go.Figure:
             )
     figure.add_vline(NOTABLE_DIFFERENCE, line={"color": GREY, "dash": "dot", "width": 1})
     widest = max(NOTABLE_DIFFERENCE, *(gap or 0 for gaps in series.values() for gap in gaps))
-    figure.update_layout(showlegend=True, height=figure.layout.height + 30)
+    figure.update_layout(showlegend=True)
     title = "Largest gap between an offer and the control, in standard deviations"
     return figure.update_xaxes(title=title, range=[0, 1.15 * widest])
 
 
 def overlap_chart(overlap: Overlap) -> go.Figure:
-    figure = _figure(height=320)
+    figure = new_figure(overlap.axis, "Customers", height=320)
     middles = [(low + high) / 2 for low, high in pairwise(overlap.edges)]
     for place, (name, counts) in enumerate(overlap.counts.items()):
         style = arm_style(place)
         figure.add_scatter(
             x=middles,
             y=counts,
-            name=_label(name),
+            name=_short(name),
             mode="lines",
             line={"color": style.colour, "dash": style.dash, "shape": "hvh"},
             fill="tozeroy",
             fillcolor=style.translucent(),
             hovertemplate="%{y:,} customers",
         )
-    figure.update_layout(showlegend=True, yaxis_title="Customers")
-    return figure.update_xaxes(title=overlap.axis, tickformat=".0%", range=[0, 1])
-
-
-def _figure(height: int) -> go.Figure:
-    margin = {"l": 8, "r": 16, "t": 8, "b": 8}
-    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
-    layout = {"height": height, "margin": margin, "legend": legend, "showlegend": False}
-    return go.Figure(layout=layout).update_xaxes(showgrid=True, automargin=True)
+    return figure.update_xaxes(tickformat=".0%", range=[0, 1])
 
 
 def _rows_figure(names: Sequence[str], row_height: int) -> go.Figure:
     """Rows go by position, so that names cut to the same label stay apart."""
-    return _figure(70 + row_height * len(names)).update_yaxes(
+    figure = new_figure("", "", height=95 + row_height * len(names))
+    figure.update_layout(showlegend=False, xaxis_showgrid=True)
+    return figure.update_yaxes(
         tickvals=list(range(len(names))),
-        ticktext=[_label(name) for name in names],
+        ticktext=[_short(name) for name in names],
         range=[len(names) - 0.5, -0.5],
         showgrid=False,
         zeroline=False,
-        automargin=True,
     )
 
 
-def _whiskers(estimate: Estimate) -> dict[str, object]:
-    above, below = estimate.high - estimate.value, estimate.value - estimate.low
-    return {"array": [above], "arrayminus": [below], "thickness": 2, "width": 5}
-
-
-def _label(name: str) -> str:
+def _short(name: str) -> str:
     short = name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 1]}…"
-    return html.escape(short, quote=False)
+    return label(short)

@@ -31,10 +31,12 @@ def feature_lists(summary: Summary) -> None:
         names = [code(name) for name in summary.features[:MOST_FEATURES_NAMED]]
         if more := len(summary.features) - len(names):
             names.append(f"and {more:,} more")
-        st.markdown(", ".join(names) or "None.")
+        st.markdown(" &nbsp;".join(names) or "None.")
     with left_out:
         st.subheader(f"Left out ({len(summary.left_out):,})", anchor=False)
-        lines = [f"- {code(name)} {plain(reason)}" for name, reason in summary.left_out.items()]
+        lines = [
+            f"- **{plain(name)}**: {plain(reason)}" for name, reason in summary.left_out.items()
+        ]
         is_long = len(lines) > LEFT_OUT_WITHOUT_SCROLLING
         with st.container(height=260 if is_long else "content", border=False):
             st.markdown("\n".join(lines) or "None.")

@@ -69,6 +69,8 @@ def _inspect(project: Project, request: intake.Request) -> Inspection:
                 "This file is large, so it is read in the background. You may leave the page."
             )
             st.stop()
+        if just_read := intake.stored_inspection(project, request):
+            return just_read
         gave_up = job is not None and job.state != "done" and request.is_read_by(job)
         if gave_up and not st.button("Read it again", icon=":material/refresh:"):
             return Inspection()

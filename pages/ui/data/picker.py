@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
@@ -42,6 +43,7 @@ def pick_file(label: str, key: str) -> Picked | None:
 def _keep(project: Project, upload: UploadedFile) -> str:
     reference = store_upload(project, upload.name, upload)
     # Streamlit would hold the bytes in memory for as long as the tab stays open.
-    if context := get_script_run_ctx():
+    context = get_script_run_ctx()
+    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
         context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)
     return reference

@@ -10,6 +10,7 @@ from pages.ui.data import columns, start
 from pages.ui.data.editor import Editor
 from pages.ui.data.picker import pick_file
 from pages.ui.data.questions import choice_buttons
+from pages.ui.progress import show_job
 from pages.ui.text import code, plain
 from uplift_core.data.notes import Note
 from uplift_core.data.summary import Summary
@@ -17,6 +18,7 @@ from uplift_core.project import intake
 from uplift_core.project.dataset import DATA, read_dataset
 from uplift_core.project.drafts import discard_changes, read_draft
 from uplift_core.project.home import Home
+from uplift_core.project.jobs import latest_job
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import file_stem
 from uplift_core.report import formats
@@ -54,9 +56,15 @@ def open_points(editor: Editor) -> None:
 def confirmation(editor: Editor) -> None:
     project, summary = editor.project, editor.found.summary
     data = project.current(DATA)
-    is_confirmed = data and not editor.draft.is_pending and read_dataset(data).summary == summary
+    in_use = read_dataset(data).summary if data else None
+    is_confirmed = bool(summary) and summary == in_use and not editor.draft.is_pending
     if summary:
         st.markdown(_in_short(summary))
+    if summary and in_use and summary.roles.outcome != in_use.roles.outcome:
+        st.caption("A new outcome needs its own value. Enter it again on the Policy page.")
+    if (job := latest_job(project)) and job.active and job.task == intake.CONFIRM:
+        show_job(project, intake.CONFIRM)
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         if is_confirmed:
             st.badge("Confirmed", icon=":material/check:", color="green")
@@ -122,5 +130,5 @@ def without_file(project: Project) -> None:
 
 
 def _in_short(summary: Summary) -> str:
-    arms = ", ".join(f"{code(arm.name)} {formats.count(arm.rows)}" for arm in summary.arms)
+    arms = ", ".join(f"{code(arm.name)} ({formats.count(arm.rows)})" for arm in summary.arms)
     return f"**{formats.count(summary.rows)} customers** in {len(summary.arms)} arms: {arms}."

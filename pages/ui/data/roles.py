@@ -50,15 +50,8 @@ def main_roles(editor: Editor) -> None:
 
 
 def _guessed(editor: Editor, label: str, role: str, options: list[str], meaning: str) -> None:
-    editor.role_widget(
-        st.selectbox,
-        label,
-        role,
-        options=options,
-        help=meaning,
-        placeholder="Choose",
-        required=True,
-    )
+    choices = {"options": options, "placeholder": "Choose"}
+    editor.role_widget(st.selectbox, label, role, help=meaning, **choices)
 
 
 def _rivals(editor: Editor) -> None:

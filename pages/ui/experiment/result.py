@@ -13,6 +13,7 @@ def ab_result(summary: Summary) -> None:
     with st.container(border=True, gap="xxsmall"):
         st.subheader(plain(ab_headline(summary)), anchor=False)
         st.markdown(plain(ab_explanation(summary)))
+        _trust_badge(summary)
     means, differences = st.columns(2, gap="large")
     with means:
         show_chart(arm_means_chart(summary), "Each arm's result")
@@ -21,3 +22,17 @@ def ab_result(summary: Summary) -> None:
     table = ab_table(summary)
     aligned = {name: st.column_config.TextColumn(alignment="right") for name in table.columns[1:]}
     show_table(table, "Result by arm", aligned, download=ab_numbers(summary))
+
+
+def _trust_badge(summary: Summary) -> None:
+    warned = [check.name for check in summary.checks if check.level == "warning"]
+    if summary.stops:
+        stopped = ", ".join(check.name for check in summary.stops)
+        st.badge(
+            f"No model can be trained: see {stopped} below", icon=":material/block:", color="red"
+        )
+    elif warned:
+        label = f"Fit to train on, but see {', '.join(warned)} below"
+        st.badge(label, icon=":material/warning:", color="orange")
+    else:
+        st.badge("Every check passed", icon=":material/check:", color="green")

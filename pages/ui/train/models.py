@@ -22,6 +22,7 @@ SPLITS = {
     "folds": f"{FOLDS} folds: every customer is judged",
     "holdout": "One hold-out: faster, with wider intervals",
 }
+ROW_HEIGHT = 46
 LONGEST_NAME = 40
 LARGEST_SEED = 2**31 - 1
 
@@ -36,7 +37,7 @@ def choose(project: Project, summary: Summary) -> None:
     listed = {k: ModelSpec(k, k) for k, entry in CATALOGUE.items() if entry.settings != COLUMN}
     with section:
         st.caption(f"The verdict rests on {plain(plan.lead.title)}, whichever model scores best.")
-        with st.container(gap="xsmall"):
+        with st.container(gap=None):
             for name, spec in (listed | planned).items():
                 fits = summary.is_yes_no or not spec.entry.needs_yes_no
                 if fits or name in planned:
@@ -57,7 +58,8 @@ def _model_row(project: Project, spec: ModelSpec, is_planned: bool, columns: lis
         _change(project, lambda plan: plan.with_setting(spec.name, setting, value))
 
     entry = spec.entry
-    box, when, settings = st.columns([3, 8, 2], vertical_alignment="center")
+    row = st.container(height=ROW_HEIGHT, border=False, vertical_alignment="center")
+    box, when, settings = row.columns([3, 8, 2], vertical_alignment="center")
     with box:
         stored(st.checkbox, plain(spec.title), is_planned, tick, f"model {spec.name}")
     when.caption(entry.when if spec.name == spec.kind else f"{entry.title}. {entry.when}")

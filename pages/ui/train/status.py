@@ -51,9 +51,9 @@ def train_button(project: Project, standing: Standing, summary: Summary) -> None
         if plan.rebalancing != "none":
             lines.append(f"**Rebalancing:** {plain(METHODS[plan.rebalancing])}")
         st.markdown("  \n".join(lines))
-        start = layout.showing_input_errors()(start_job)
-        icon = ":material/play_arrow:"
-        st.button("Train", type="primary", icon=icon, on_click=start, args=(project, "train", {}))
+        st.button(
+            "Train", type="primary", icon=":material/play_arrow:", on_click=_train, args=(project,)
+        )
 
 
 def result(project: Project, run: Run) -> None:
@@ -69,6 +69,11 @@ def result(project: Project, run: Run) -> None:
             layout.next_step("compare", "Compare the models")
             label, arrow = ":primary[**Or go straight to Policy**]", ":material/arrow_forward:"
             page_link("policy", label, icon=arrow, icon_position="right")
+
+
+@layout.showing_input_errors()
+def _train(project: Project) -> None:
+    start_job(project, "train", {})
 
 
 def _titles(specs: Sequence[ModelSpec]) -> str:
