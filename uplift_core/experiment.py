@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
+from uplift_core.errors import InputError
 
 MAX_ARMS = 32
 
@@ -25,6 +26,7 @@ class Experiment:
     extras       the file's other number, yes/no, date and category columns, typed like
                  `features`, for use as a value, a backtest's date or the user's own score
     control_is_untreated   False when the reference arm was itself an offer
+    leaks        those of `extras` that were not known before the send
     """
 
     features: pd.DataFrame
@@ -37,6 +39,7 @@ class Experiment:
     extras: pd.DataFrame
     lower_is_better: bool = False
     control_is_untreated: bool = True
+    leaks: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.arm)
@@ -61,6 +64,16 @@ class Experiment:
 
     def column(self, name: str) -> pd.Series:
         return self.features[name] if name in self.features else self.extras[name]
+
+    def require_known_before(self, name: str, use: str) -> None:
+        if name not in self.columns:
+            raise InputError(f"There is no column {name!r} that can be used as {use}.")
+        if name in self.leaks:
+            raise InputError(
+                f"{name!r} seems to have been recorded after the send, so as {use} it would "
+                "promise profit that cannot be had. If it was known before, put it back on the "
+                "Data page or with --before-send."
+            )
 
     def take(self, rows: Ints | Flags) -> "Experiment":
         return replace(

@@ -11,7 +11,7 @@ from uplift_core.forest.criteria import CRITERIA
 from uplift_core.forest.ensemble import Growth, Rows, grow_forest
 from uplift_core.forest.grower import partition
 from uplift_core.forest.leaves import MASS, ROWS, SUM, node_means, node_totals
-from uplift_core.forest.nodes import find_leaves, left_children, split_features
+from uplift_core.forest.nodes import Tree, find_leaves, left_children, split_features
 from uplift_core.forest.sampling import rows_between
 
 NO_WEIGHT = np.empty(0)
@@ -21,20 +21,34 @@ def goes_right(rule, bins):
     return np.unpackbits(rule.view(np.uint8), bitorder="little")[bins].astype(bool)
 
 
-def walk(nodes, row):
-    node, children, features = 0, left_children(nodes), split_features(nodes)
+def tree_of(trees, number):
+    own = slice(*trees.starts[number : number + 2])
+    return Tree(trees.links[own], trees.rules[own], int(trees.depths[number]))
+
+
+def sends_right(tree, node, bins):
+    """Read from the node's rule or, without one, from the threshold that its link spells."""
+    if len(tree.rules):
+        return goes_right(tree.rules[node], bins)
+    link = int(tree.links[node])
+    blanks_right = link % 256 == 255
+    return np.where(bins == 0, blanks_right, bins >= 256 - (link >> 32) % 256 + blanks_right)
+
+
+def walk(tree, row):
+    node, children, features = 0, left_children(tree.links), split_features(tree.links)
     while children[node] != node:
-        node = children[node] + goes_right(nodes[node, 1:], row[features[node]])
+        node = children[node] + sends_right(tree, node, row[features[node]])
     return node
 
 
-def make_rows(seed, arms=2, weighted=False, rows=600):
+def make_rows(seed, arms=2, weighted=False, rows=600, categories=False):
     rng = np.random.default_rng(seed)
     x = rng.integers(0, 9, (rows, 5)).astype(np.float32)
     x[rng.random(x.shape) < 0.1] = np.nan
     arm = rng.integers(arms, size=rows).astype(np.int8)
     y = (rng.random(rows) < 0.3 + 0.2 * (arm == 1) * (x[:, seed % 5] > 3)).astype(float)
-    binning = Binning.fit(x, np.zeros(5, bool))
+    binning = Binning.fit(x, categories & (np.arange(5) < 2))
     weight = rng.uniform(0.5, 1.5, rows) if weighted else NO_WEIGHT
     return Rows(binning.transform(x), binning, y, arm, arms, weight)
 
@@ -72,8 +86,8 @@ def naive_score(rows, right, criterion):
 def stump(rows, criterion="euclidean", min_leaf=90, normalise=True):
     plain = {"row_share": 1.0, "honest": False, "shrinkage": 0.0, "normalise": normalise}
     growth = Growth(1, 1, rows.bins.shape[1], min_leaf, 10, criterion=CRITERIA[criterion], **plain)
-    root = grow_forest(rows, growth)[0].nodes[:1]
-    return goes_right(root[0, 1:], rows.bins[:, split_features(root)[0]])
+    tree = tree_of(grow_forest(rows, growth)[0], 0)
+    return sends_right(tree, 0, rows.bins[:, split_features(tree.links)[0]])
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
@@ -130,13 +144,13 @@ def test_histograms_match_adding_row_by_row():
     rows, values = make_rows(0, 3, weighted=True), np.random.default_rng(0).normal(0, 1e6, 600)
     scale = histogram.fixed_point_scale(values)
     records, features = histogram.make_records(values, rows.arm, scale), np.uint32([4, 0, 2, 1])
-    cells, mass = np.zeros((4, 16, 3), np.int64), np.zeros((4, 16, 3))
-    histogram.count_rows(records, rows.bins, features, cells)
-    histogram.weigh_rows(records, rows.bins, features, rows.weight, mass)
-    expected = np.zeros((3, 4, 16, 3))
+    cells, mass = np.zeros((3, 4, 256), np.int64), np.zeros((3, 4, 256))
+    histogram.count_rows(records, rows.bins.T.copy(), features, cells)
+    histogram.weigh_rows(records, rows.bins.T.copy(), features, rows.weight, mass)
+    expected = np.zeros((3, 3, 4, 256))
     for row in range(600):
         for slot, feature in enumerate(features):
-            expected[:, slot, rows.bins[row, feature], rows.arm[row]] += (
+            expected[:, rows.arm[row], slot, rows.bins[row, feature]] += (
                 1,
                 values[row],
                 rows.weight[row],
@@ -150,17 +164,18 @@ def test_partition_keeps_every_record_on_its_side():
     rows, rule = make_rows(0), np.uint64([0b1010011, 0, 0, 0])
     records = histogram.make_records(rows.y, rows.arm, 1.0)
     out, right = np.empty_like(records), goes_right(rule, rows.bins[:, 2])
-    middle = partition(records, rows.bins, np.uint64(2), rule, out)
+    middle = partition(records, rows.bins[:, 2].copy(), rule, out)
     assert sorted(out[:middle]) == sorted(records[~right])
     assert sorted(out[middle:]) == sorted(records[right])
 
 
-def test_predictions_match_walking_each_row_down_each_tree():
-    rows = make_rows(0, 3, rows=900)
+@pytest.mark.parametrize("categories", [False, True])
+def test_predictions_match_walking_each_row_down_each_tree(categories):
+    rows = make_rows(0, 3, rows=900, categories=categories)
     trees, _ = grow_forest(rows, Growth(6, 5, 3, 8, 1))
     values, unseen = [], []
-    for seed, start, stop in zip(trees.seeds, trees.starts, trees.starts[1:], strict=False):
-        values.append([trees.values[start + walk(trees.nodes[start:stop], r)] for r in rows.bins])
+    for number, (seed, start) in enumerate(zip(trees.seeds, trees.starts, strict=False)):
+        values.append([trees.values[start + walk(tree_of(trees, number), r)] for r in rows.bins])
         unseen.append(~np.isin(np.arange(900), rows_between(seed, 0, 900, 0.0, 0.5)))
     values, unseen = np.array(values, float), np.array(unseen)
     np.testing.assert_allclose(trees.predict(rows.bins), values.mean(axis=0))
@@ -172,10 +187,12 @@ def test_predictions_match_walking_each_row_down_each_tree():
 
 def test_node_totals_match_summing_the_rows_of_each_leaf():
     rows = make_rows(1, 3, weighted=True)
-    nodes = grow_forest(rows, Growth(1, 3, 5, 10, 1))[0].nodes
+    tree = tree_of(grow_forest(rows, Growth(1, 3, 5, 10, 1))[0], 0)
     everyone = np.arange(600, dtype=np.uint32)
-    leaves = find_leaves(nodes, rows.bins, everyone)
-    totals = node_totals(left_children(nodes), leaves, everyone, rows.arm, 3, rows.y, rows.weight)
+    leaves = find_leaves(tree, rows.bins, everyone)
+    totals = node_totals(
+        left_children(tree.links), leaves, everyone, rows.arm, 3, rows.y, rows.weight
+    )
     for node, under in [(0, leaves >= 0), *((leaf, leaves == leaf) for leaf in set(leaves))]:
         for total, values in (
             (ROWS, np.ones(600)),

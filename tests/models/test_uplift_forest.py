@@ -17,7 +17,7 @@ def test_the_same_seed_gives_the_same_forest_at_any_thread_count():
         UpliftForest(n_estimators=12, n_jobs=threads, random_state=seed).fit(X, y, arm)
         for threads, seed in ((1, 7), (3, 7), (1, 8))
     )
-    np.testing.assert_array_equal(one.trees_.nodes, three.trees_.nodes)
+    np.testing.assert_array_equal(one.trees_.links, three.trees_.links)
     np.testing.assert_array_equal(one.predict_outcomes(X), three.predict_outcomes(X))
     assert not np.array_equal(one.predict(X), other.predict(X))
 

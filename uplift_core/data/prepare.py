@@ -79,6 +79,7 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
         extras=frame[extras],
         lower_is_better=bool(roles.lower_is_better),
         control_is_untreated=bool(roles.control_is_untreated),
+        leaks=tuple(leaks),
     )
     notes, outcome = usable.notes, usable.outcome
     if chances and not chances.comparable.all():

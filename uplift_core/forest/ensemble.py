@@ -11,7 +11,7 @@ from uplift_core.forest.criteria import CTS, EUCLIDEAN, NEEDS_RATES, VARIANCE
 from uplift_core.forest.grower import TreeSample, grow_tree
 from uplift_core.forest.histogram import MAX_TREE_ROWS, fixed_point_scale, make_records
 from uplift_core.forest.leaves import node_means, node_totals
-from uplift_core.forest.nodes import find_leaves, left_children
+from uplift_core.forest.nodes import Tree, find_leaves, left_children
 from uplift_core.forest.sampling import rows_between
 from uplift_core.forest.splitting import SplitSettings
 from uplift_core.forest.trees import Trees
@@ -71,19 +71,18 @@ def grow_forest(rows: Rows, growth: Growth, baseline: Floats | None = None) -> t
     split_share = row_share / 2 if growth.honest else row_share
     fill_from = split_share if growth.honest else 0.0
 
-    def one_tree(seed: int) -> tuple[Ints, Floats]:
+    def one_tree(seed: int) -> tuple[Tree, Floats]:
         chosen = rows_between(seed, 0, len(rows.y), 0.0, split_share)
-        nodes = _choose_splits(rows, chosen, split_on, growth, seed)
+        tree = _choose_splits(rows, chosen, split_on, growth, seed)
         chosen = rows_between(seed, 0, len(rows.y), fill_from, row_share)
-        children, leaves = left_children(nodes), find_leaves(nodes, rows.bins, chosen)
+        children, leaves = left_children(tree.links), find_leaves(tree, rows.bins, chosen)
         totals = node_totals(children, leaves, chosen, rows.arm, rows.arms, centred, rows.weight)
-        return nodes, node_means(children, totals, overall, shrinkages)
+        return tree, node_means(children, totals, overall, shrinkages)
 
     seeds = np.random.default_rng(growth.seed).integers(2**62, size=growth.trees)
-    nodes, values = zip(*thread_map(one_tree, seeds.tolist(), growth.n_jobs), strict=True)
-    starts = np.cumsum([0, *map(len, nodes)])
-    options = np.concatenate(values).reshape(starts[-1], -1)
-    trees = Trees(np.concatenate(nodes), options, starts, seeds, row_share, rows.bins.shape[1])
+    grown, values = zip(*thread_map(one_tree, seeds.tolist(), growth.n_jobs), strict=True)
+    options = np.concatenate(values).reshape(-1, len(shrinkages) * rows.arms)
+    trees = Trees.of(grown, options, seeds, row_share, rows.bins.shape[1])
     if len(shrinkages) == 1:
         return trees, float(shrinkages[0])
     best = _best_option(trees, rows, centred, growth.n_jobs)
@@ -116,14 +115,18 @@ def spread_blocks(rows: int) -> list[slice]:
     return blocks[:: -(-len(blocks) // TUNING_BLOCKS)]
 
 
-def _choose_splits(rows: Rows, chosen: Ints, target: Floats, growth: Growth, seed: int) -> Ints:
+def _choose_splits(rows: Rows, chosen: Ints, target: Floats, growth: Growth, seed: int) -> Tree:
     weighted = len(rows.weight) > 0
     weight = rows.weight[chosen] if weighted else rows.weight
-    bins, values, arm = _gather(rows.bins, target, rows.arm, chosen)
+    columns, values, arm = (
+        _own_columns(rows.bins, chosen),
+        target.take(chosen),
+        rows.arm.take(chosen),
+    )
     values = values * weight if weighted else values
     scale = fixed_point_scale(values)
     records, binning = make_records(values, arm, scale), rows.binning
-    sample = TreeSample(bins, records, weight, binning.bin_counts, binning.categorical)
+    sample = TreeSample(columns, records, weight, binning.bin_counts, binning.categorical)
     prior_rows = MAX_SPLIT_PRIOR if growth.shrinkage is None else growth.shrinkage
     settings = SplitSettings(
         arms=rows.arms,
@@ -154,14 +157,17 @@ def _best_option(trees: Trees, rows: Rows, centred: Floats, n_jobs: int | None) 
 
 
 @kernel
-def _gather(bins: Ints, values: Floats, arm: Ints, chosen: Ints) -> tuple[Ints, Floats, Ints]:
-    """A tree's own copy of its rows, small enough to stay near the processor."""
-    own_bins = np.empty((len(chosen), bins.shape[1]), np.uint8)
-    for place in range(len(chosen)):
-        row = chosen[place]
+def _own_columns(bins: Ints, chosen: Ints) -> Ints:
+    """A tree's own copy of its rows, by feature, so that the few in use stay near the processor."""
+    columns = np.empty((bins.shape[1], len(chosen)), np.uint8)
+    cells, width = bins.ravel(), np.uint64(bins.shape[1])
+    for first in range(0, len(chosen), 512):
+        starts = chosen[first : first + 512] * width
         for feature in range(bins.shape[1]):
-            own_bins[place, feature] = bins[row, feature]
-    return own_bins, values[chosen], arm[chosen]
+            source, column = cells[feature:], columns[feature, first : first + 512]
+            for place in range(len(starts)):
+                column[place] = source[starts[place]]
+    return columns
 
 
 @kernel

@@ -9,13 +9,15 @@ import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.compiled import inner_kernel, kernel
+from uplift_core.forest.binning import MAX_BINS
 from uplift_core.forest.criteria import EUCLIDEAN
 from uplift_core.forest.histogram import BATCH, count_of, count_rows, place_of, sum_of, weigh_rows
-from uplift_core.forest.nodes import NODE_WORDS, RULE, link
+from uplift_core.forest.nodes import MAX_NODES, Tree, leaf_link, split_link
 from uplift_core.forest.sampling import scramble
 from uplift_core.forest.splitting import (
     NO_SPLIT,
     PARENT,
+    RULE_WORDS,
     Sides,
     SplitSettings,
     best_split,
@@ -26,7 +28,7 @@ from uplift_core.forest.splitting import (
 
 
 class TreeSample(NamedTuple):
-    bins: Ints  # (rows, features) uint8
+    columns: Ints  # (features, rows) uint8
     records: Ints
     weight: Floats  # empty where all rows count alike
     bin_counts: Ints
@@ -35,60 +37,59 @@ class TreeSample(NamedTuple):
 
 class Histograms(NamedTuple):
     features: Ints  # a shuffled list of all features, and room to pad the last batch
-    cells: Ints  # (BATCH, bins, arms)
+    cells: Ints  # (arms, BATCH, MAX_BINS)
     mass: Floats
 
 
 @kernel
 def grow_tree(
     sample: TreeSample, settings: SplitSettings, max_depth: int, max_features: int, seed: int
-) -> Ints:
-    """The tree as (nodes, NODE_WORDS) uint64, laid out as nodes.py describes."""
-    rows, features = sample.bins.shape
-    nodes = np.empty((2 * (rows // settings.min_leaf) + 1, NODE_WORDS), np.uint64)
+) -> Tree:
+    features, rows = sample.columns.shape
+    room = min(2 * (rows // settings.min_leaf) + 1, MAX_NODES)
+    links, rules = np.empty(room, np.uint64), np.empty((room, RULE_WORDS), np.uint64)
     buffers = (sample.records, np.empty_like(sample.records))
-    shape = (BATCH, sample.bin_counts.max(), settings.arms)
+    shape = (settings.arms, BATCH, MAX_BINS)
     drawn = (np.arange(features + BATCH) % features).astype(np.uint32)
     histograms = Histograms(drawn, np.zeros(shape, np.int64), np.zeros(shape))
     sides = make_sides(settings.arms)
     # Row d holds the arm means of the latest node at depth d - 1: the prior of its children.
     priors = np.zeros((max_depth + 2, settings.arms))
     pending = [(0, 0, rows, 0)]
-    used = 1
+    used, deepest = 1, 0
     while pending:
         node, start, stop, depth = pending.pop()
-        records, rule = buffers[depth % 2][start:stop], nodes[node, RULE:]
-        feature = -1
-        if depth < max_depth and stop - start >= 2 * settings.min_leaf:
+        records, rule = buffers[depth % 2][start:stop], rules[node]
+        feature, deepest = -1, max(deepest, depth)
+        if depth < max_depth and stop - start >= 2 * settings.min_leaf and used + 2 <= room:
             search = (max_features, scramble(seed, -1 - node), depth == 0)
             feature = _choose(
                 sample, records, histograms, sides, settings, priors[depth], search, rule
             )
         if feature < 0:
-            nodes[node] = 0
-            nodes[node, 0] = link(node, 0)
+            links[node], rules[node] = leaf_link(node), 0
             continue
         priors[depth + 1] = sides.means[PARENT]
-        nodes[node, 0] = link(used, feature)
+        links[node] = split_link(used, feature, rule)
         spare = buffers[(depth + 1) % 2][start:stop]
         middle = start
         if depth + 1 < max_depth:
-            middle += partition(records, sample.bins, np.uint64(feature), rule, spare)
+            middle += partition(records, sample.columns[feature], rule, spare)
         pending.append((used + 1, middle, stop, depth + 1))
         pending.append((used, start, middle, depth + 1))
         used += 2
-    return nodes[:used].copy()
+    return Tree(links[:used].copy(), rules[: used * sample.categorical.any()].copy(), deepest)
 
 
 @inner_kernel
-def partition(records: Ints, bins: Ints, feature: np.uint64, rule: Ints, out: Ints) -> int:
+def partition(records: Ints, column: Ints, rule: Ints, out: Ints) -> int:
     """Copy those that go left to the front of `out` and the rest to its back; count the former.
 
     Each record is written to both ends and one end advances, so there is no branch to mispredict.
     """
     left, right = np.uint64(0), np.uint64(len(records) - 1)
     for record in records:
-        side = goes_right(rule, bins[place_of(record), feature])
+        side = goes_right(rule, column[place_of(record)])
         out[left] = record
         out[right] = record
         left += np.uint64(1) - side
@@ -123,8 +124,8 @@ def _choose(
             return -1
         for slot in range(size):
             feature = drawn[tried + slot]
-            cells = histograms.cells[slot, : sample.bin_counts[feature]]
-            mass, categorical = histograms.mass[slot], sample.categorical[feature]
+            cells = histograms.cells[:, slot, : sample.bin_counts[feature]]
+            mass, categorical = histograms.mass[:, slot], sample.categorical[feature]
             if settings.arms == 2 and settings.criterion == EUCLIDEAN and not settings.weighted:
                 # The same search, but with constants that let the compiler unroll the usual case.
                 usual = SplitSettings(2, EUCLIDEAN, False, *settings[3:])
@@ -143,10 +144,10 @@ def _count(
 ) -> None:
     for cell in range(histograms.cells.size):
         histograms.cells.flat[cell] = 0
-    count_rows(records, sample.bins, batch, histograms.cells)
+    count_rows(records, sample.columns, batch, histograms.cells)
     if weighted:
         histograms.mass.fill(0.0)
-        weigh_rows(records, sample.bins, batch, sample.weight, histograms.mass)
+        weigh_rows(records, sample.columns, batch, sample.weight, histograms.mass)
 
 
 @inner_kernel
@@ -156,10 +157,10 @@ def _total(
     """Fill in the PARENT side, and say whether each arm has rows enough for two children."""
     for arm in range(settings.arms):
         cell, mass = 0, 0.0
-        for bin_ in range(histograms.cells.shape[1]):
-            cell += histograms.cells[0, bin_, arm]
+        for bin_ in range(MAX_BINS):
+            cell += histograms.cells[arm, 0, bin_]
             if settings.weighted:
-                mass += histograms.mass[0, bin_, arm]
+                mass += histograms.mass[arm, 0, bin_]
         if count_of(cell) < 2 * settings.min_arm:
             return False
         mass = mass if settings.weighted else count_of(cell)

@@ -9,6 +9,7 @@ import numpy as np
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.compiled import inner_kernel, kernel
+from uplift_core.forest.binning import MAX_BINS
 
 BATCH = 4  # features counted in one pass over the rows
 PLACE_BITS = 27
@@ -61,19 +62,22 @@ def sum_of(cell: int) -> int:
 
 
 @inner_kernel
-def count_rows(records: Ints, bins: Ints, features: Ints, cells: Ints) -> None:
-    """Add each record to cells[slot, bin, arm], for the BATCH features given."""
+def count_rows(records: Ints, columns: Ints, features: Ints, cells: Ints) -> None:
+    """Add each record to cells[arm, slot, bin], for the BATCH features given."""
     # A tuple stays in registers; the array might be changed by any write to `cells`.
-    batch = (features[0], features[1], features[2], features[3])
+    batch = (columns[features[0]], columns[features[1]], columns[features[2]], columns[features[3]])
+    flat = cells.flat
     for record in records:
-        place, arm, cell = place_of(record), arm_of(record), as_cell(record)
+        place, cell = place_of(record), as_cell(record)
+        # Indexed by hand, so that the strides are constants.
+        start = arm_of(record) * np.uint64(BATCH * MAX_BINS)
         for slot in range(BATCH):
-            cells[slot, bins[place, batch[slot]], arm] += cell
+            flat[start + np.uint64(slot * MAX_BINS) + batch[slot][place]] += cell
 
 
 @inner_kernel
-def weigh_rows(records: Ints, bins: Ints, features: Ints, weight: Floats, mass: Floats) -> None:
+def weigh_rows(records: Ints, columns: Ints, features: Ints, weight: Floats, mass: Floats) -> None:
     for record in records:
         place, arm = place_of(record), arm_of(record)
         for slot in range(BATCH):
-            mass[slot, bins[place, features[slot]], arm] += weight[place]
+            mass[arm, slot, columns[features[slot], place]] += weight[place]

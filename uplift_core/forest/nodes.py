@@ -1,54 +1,85 @@
 """A tree in memory, and the way of rows through it.
 
-A node is NODE_WORDS uint64: a link (its feature above the index of its left child), then its
-rule. The right child follows the left, and both come after their parent. A leaf links to
-itself with an empty rule, so that rows which have arrived can keep stepping.
+A node's *link* is one uint64: from the top, its left child (24 bits), a carry (8), its feature
+(24) and a turn (8). The right child follows the left, and both come after their parent.
+ A leaf links to itself, so that rows which have arrived can keep stepping.
+
+A threshold needs nothing but the link: the bin plus the carry overflows into the child's index
+exactly when the row goes right. The turn is added first, to roll a blank round from bin 0 to 255
+where blanks go right. Only a tree with categories keeps its nodes' rules as well.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from uplift_core.arrays import Ints
 from uplift_core.compiled import inner_kernel, kernel
-from uplift_core.forest.splitting import RULE_WORDS, goes_right
+from uplift_core.forest.binning import BLANK, MAX_BINS
+from uplift_core.forest.splitting import goes_right
 
-RULE = 1
-NODE_WORDS = RULE + RULE_WORDS
+MAX_NODES = 2**24
+CHILD, CARRY, FEATURE = np.uint64(40), np.uint64(32), np.uint64(8)
 LANES = 64
 
 
+class Tree(NamedTuple):
+    links: Ints
+    rules: Ints  # (nodes, RULE_WORDS), or no rows
+    depth: int
+
+
 @inner_kernel
-def link(left_child: int, feature: int) -> np.uint64:
-    return np.uint64((feature << 32) | left_child)
+def leaf_link(node: int) -> np.uint64:
+    return np.uint64(node) << CHILD
 
 
-def left_children(nodes: Ints) -> Ints:
-    return (nodes[:, 0] & np.uint64(2**32 - 1)).astype(np.int64)
+@inner_kernel
+def split_link(left_child: int, feature: int, rule: Ints) -> np.uint64:
+    first_right = 1
+    while first_right < MAX_BINS and not goes_right(rule, first_right):
+        first_right += 1
+    blanks_right = np.int64(goes_right(rule, BLANK))
+    carry, turn = (
+        np.uint64(min(256 - first_right + blanks_right, 255)),
+        np.uint64(255 * blanks_right),
+    )
+    return leaf_link(left_child) | (carry << CARRY) | (np.uint64(feature) << FEATURE) | turn
 
 
-def split_features(nodes: Ints) -> Ints:
-    return (nodes[:, 0] >> np.uint64(32)).astype(np.int64)
+def left_children(links: Ints) -> Ints:
+    return (links >> CHILD).astype(np.int64)
+
+
+def split_features(links: Ints) -> Ints:
+    return (links.astype(np.uint32) >> FEATURE).astype(np.int64)
 
 
 @kernel
-def find_leaves(nodes: Ints, bins: Ints, rows: Ints) -> Ints:
+def find_leaves(tree: Tree, bins: Ints, rows: Ints) -> Ints:
     """Rows descend a level at a time in small groups, so that their memory reads overlap."""
-    leaves = np.zeros(len(rows), np.uint32)
+    leaves = np.empty(len(rows), np.uint32)
+    at, starts = np.empty(LANES, np.uint32), np.zeros(LANES, np.uint64)
+    links, rules, cells = tree.links, tree.rules, bins.ravel()
     for first in range(0, len(rows), LANES):
-        _descend(nodes, bins, rows[first : first + LANES], leaves[first : first + LANES])
+        group, found = rows[first : first + LANES], leaves[first : first + LANES]
+        for lane in range(len(group)):
+            starts[lane] = np.uint64(group[lane]) * np.uint64(bins.shape[1])
+        at[:] = 0
+        for _ in range(tree.depth):
+            if len(rules):
+                for lane in range(LANES):
+                    link = links[at[lane]]
+                    bin_ = cells[starts[lane] + (np.uint32(link) >> FEATURE)]
+                    at[lane] = (link >> CHILD) + goes_right(rules[at[lane]], bin_)
+            else:
+                for lane in range(LANES):
+                    link = links[at[lane]]
+                    bin_ = np.uint8(cells[starts[lane] + (np.uint32(link) >> FEATURE)] + link)
+                    at[lane] = ((link >> CARRY) + bin_) >> np.uint64(8)
+        for lane in range(len(group)):
+            found[lane] = at[lane]
     return leaves
-
-
-@inner_kernel
-def _descend(nodes: Ints, bins: Ints, rows: Ints, at: Ints) -> None:
-    moved = np.uint32(1)
-    while moved:
-        moved = np.uint32(0)
-        for lane in range(len(rows)):
-            node = nodes[at[lane]]
-            bin_ = bins[rows[lane], node[0] >> np.uint64(32)]
-            child = np.uint32(np.uint32(node[0]) + goes_right(node[RULE:], bin_))
-            moved |= child ^ at[lane]
-            at[lane] = child
 
 
 @kernel

@@ -5,6 +5,9 @@ import numpy as np
 from uplift_core.arrays import Ints
 from uplift_core.compiled import inner_kernel, kernel
 
+DRAWS = 2**31
+RUN = 1_024
+
 
 @inner_kernel
 def scramble(seed: int, counter: int) -> int:
@@ -18,11 +21,24 @@ def scramble(seed: int, counter: int) -> int:
 @kernel
 def rows_between(seed: int, start: int, stop: int, low: float, high: float) -> Ints:
     """The rows from `start` to `stop` whose draw, from 0 to 1, lies in [low, high)."""
-    lowest, highest = int(low * 2.0**32), int(high * 2.0**32)
-    rows = np.empty(stop - start + 1, np.uint32)
+    lowest, span = np.uint32(low * DRAWS), np.uint32(int(high * DRAWS) - int(low * DRAWS))
+    key = np.uint32(scramble(seed, 0))
+    rows, chosen = np.empty(stop - start + 1, np.uint32), np.empty(RUN, np.uint8)
     found = np.uint64(0)
-    for row in range(start, stop):
-        draw = np.int64(scramble(seed, row))
-        rows[found] = row
-        found += np.uint64((draw >= lowest) & (draw < highest))
+    for first in range(start, stop, RUN):
+        # Drawing is kept apart from listing, so that it vectorises.
+        for step in range(RUN):
+            chosen[step] = np.uint32(_row_draw(key, np.uint32(first + step)) - lowest) < span
+        for step in range(min(RUN, stop - first)):
+            rows[found] = first + step
+            found += chosen[step]
     return rows[:found]
+
+
+@inner_kernel
+def _row_draw(key: np.uint32, row: np.uint32) -> np.uint32:
+    """Uniform below DRAWS: the finaliser of MurmurHash3, in 32 bits throughout."""
+    bits = np.uint32(np.uint32(row * np.uint32(0x9E3779B9)) ^ key)
+    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+    return np.uint32(bits >> np.uint32(1))

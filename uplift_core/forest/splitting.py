@@ -73,7 +73,7 @@ def best_split(
 ) -> float:
     """The best score so far; where this feature gives it, `rule` is overwritten.
 
-    cells, mass: (bins, arms), the latter read only for weighted rows. Categories are lined up
+    cells, mass: (arms, bins), the latter read only for weighted rows. Categories are lined up
     by their uplift for `offer`, and then cut like numbers.
     """
     occupied = _list_occupied(cells, settings.arms, sides.order)
@@ -94,10 +94,10 @@ def best_split(
 @inner_kernel
 def _list_occupied(cells: Ints, arms: int, order: Ints) -> int:
     occupied = 0
-    for bin_ in range(len(cells)):
+    for bin_ in range(cells.shape[1]):
         seen = 0
         for arm in range(arms):
-            seen |= cells[bin_, arm]
+            seen |= cells[arm, bin_]
         order[np.uint64(occupied)] = bin_
         occupied += seen != 0
     return occupied
@@ -113,8 +113,8 @@ def _sort_by_uplift(
         key = 0.0
         # With a single arm, as when centring, the key is its mean.
         for arm, sign in ((offer, 1.0), (0, -1.0 if offer else 0.0)):
-            rows = mass[bin_, arm] if settings.weighted else count_of(cells[bin_, arm])
-            key += sign * shrunk_mean(cells[bin_, arm], rows, sides.means[PARENT, arm], settings)
+            rows = mass[arm, bin_] if settings.weighted else count_of(cells[arm, bin_])
+            key += sign * shrunk_mean(cells[arm, bin_], rows, sides.means[PARENT, arm], settings)
         slot = done
         while slot > 0 and keys[slot - 1] > key:
             keys[slot], order[slot] = keys[slot - 1], order[slot - 1]
@@ -138,12 +138,12 @@ def _best_cut(
     for position in range(len(order) - 1):
         left_rows, fewest = 0, parent_rows
         for arm in range(arms):
-            sides.cells[LEFT, arm] += cells[order[position], arm]
+            sides.cells[LEFT, arm] += cells[arm, order[position]]
             rows = count_of(sides.cells[LEFT, arm])
             left_rows += rows
             fewest = min(fewest, rows, count_of(sides.cells[PARENT, arm]) - rows)
             if settings.weighted:
-                sides.mass[LEFT, arm] += mass[order[position], arm]
+                sides.mass[LEFT, arm] += mass[arm, order[position]]
             else:
                 sides.mass[LEFT, arm] = rows
         if fewest < settings.min_arm or min(left_rows, parent_rows - left_rows) < settings.min_leaf:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,12 @@ class Target:
         return Target(self.rows[chosen], self.values[chosen], weight, start)
 
 
+class Stopped(NamedTuple):
+    boosters: list[lightgbm.Booster]
+    rounds: int
+    loss: float
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     x: Floats
@@ -86,9 +92,7 @@ class Table:
             booster.update()
         return finished(booster, rounds)
 
-    def cross_boost(
-        self, splits: list[tuple[Target, Flags]], settings: Settings
-    ) -> tuple[list[lightgbm.Booster], int]:
+    def cross_boost(self, splits: list[tuple[Target, Flags]], settings: Settings) -> Stopped:
         """A booster for each held-out part, all stopped at the round that is best on average."""
         boosters = [
             self.booster(target.part(~part), settings).add_valid(
@@ -105,7 +109,7 @@ class Table:
             if len(losses) - np.argmin(losses) > PATIENCE:
                 break
         rounds = int(np.argmin(losses) + 1) * CHECK_EVERY
-        return [finished(booster, rounds) for booster in boosters], rounds
+        return Stopped([finished(booster, rounds) for booster in boosters], rounds, min(losses))
 
 
 def finished(booster: lightgbm.Booster, rounds: int) -> lightgbm.Booster:

@@ -70,7 +70,7 @@ FOREST = (
     Setting("min_samples_leaf", "Fewest rows in a leaf", int),
     Setting("min_samples_arm", "Fewest rows of each arm in a leaf", int, 5),
     Setting("max_features", "Features tried at each split", int),
-    Setting("max_samples", "Share of rows for each tree", float, 0.5),
+    Setting("max_samples", "Share of rows for each tree", float),
     Setting(
         "criterion", "Split criterion", str, "euclidean", ("euclidean", "kl", "chi_squared", "cts")
     ),

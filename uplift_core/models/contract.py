@@ -48,14 +48,14 @@ class UpliftModel(BaseEstimator):
 
     def predict(self, X: Any) -> pd.DataFrame:
         """A column of uplift for each offer."""
-        arms = self._frame(self._predict_differences(self._encode(X)), X)
-        return arms.iloc[:, 1:].sub(arms.iloc[:, 0], axis=0)
+        by_arm = self._predict_differences(self._encode(X))
+        return self._frame((by_arm.T[1:] - by_arm.T[0]).T, X, self.arms_[1:])
 
     def predict_outcomes(self, X: Any) -> pd.DataFrame:
         """A column for each arm, the control first."""
         if self.yields != "outcomes":
             raise InputError(f"{type(self).__name__} does not predict outcomes.")
-        return self._frame(self._predict(self._encode(X)), X)
+        return self._frame(self._predict(self._encode(X)), X, self.arms_)
 
     def fit_sample(self, sample: Sample) -> Self:
         self.arms_ = list(sample.arm_names)
@@ -72,7 +72,7 @@ class UpliftModel(BaseEstimator):
     def _sample(self, X: Any, y: Any, treatment: Any, weight: Any, propensity: Any) -> Sample:
         self.encoding_ = Encoding.fit(X)
         self.n_features_in_ = len(self.encoding_.names)
-        x = self.encoding_.transform(X)
+        x = self.encoding_.transform(X, n_jobs=self.n_jobs)
         arm, names = _read_arms(treatment, self.control, len(x))
         sample = Sample(x, self.encoding_.categorical, numbers(y, "y", len(x)), arm, names)
         if sample.y.min() == sample.y.max():
@@ -91,12 +91,13 @@ class UpliftModel(BaseEstimator):
 
     def _encode(self, X: Any) -> Floats:
         check_is_fitted(self, "encoding_")
-        return self.encoding_.transform(X)
+        return self.encoding_.transform(X, n_jobs=self.n_jobs)
 
-    def _frame(self, values: Floats, X: Any) -> pd.DataFrame:
+    def _frame(self, values: Floats, X: Any, arms: list[Any]) -> pd.DataFrame:
+        """The control's column first, if it has one, and the offers' by name."""
         index = X.index if isinstance(X, pd.DataFrame) else None
-        offers = sorted(self.arms_[1:], key=lambda name: (isinstance(name, str), name))
-        return pd.DataFrame(values, index, self.arms_, copy=False)[[self.arms_[0], *offers]]
+        order = sorted(arms, key=lambda name: (name != self.arms_[0], isinstance(name, str), name))
+        return pd.DataFrame(values, index, arms, copy=False)[order]
 
 
 def small_seed(random_state: Any) -> int:

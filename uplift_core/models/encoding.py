@@ -8,10 +8,12 @@ import pandas as pd
 from pandas.api import types
 
 from uplift_core.arrays import Flags, Floats, Ints
+from uplift_core.compiled import thread_map
 from uplift_core.errors import InputError
 
 MAX_LEVELS = 1_000
 LARGEST = 1e30
+THREADED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Encoding:
     def categorical(self) -> Flags:
         return np.array([name in self.levels for name in self.names])
 
-    def transform(self, features: Any, rows: Ints | None = None) -> Floats:
+    def transform(self, features: Any, rows: Ints | None = None, n_jobs: int | None = 1) -> Floats:
         """(rows, features), each column contiguous. `rows` picks some without copying the table."""
         frame = _as_frame(features)
         if not (self.by_name and isinstance(features, pd.DataFrame)):
@@ -54,7 +56,9 @@ class Encoding:
         if missing := [name for name in self.names if name not in frame]:
             raise InputError(f"These features are missing: {', '.join(missing)}.")
         x = np.empty((len(frame if rows is None else rows), len(self.names)), np.float32, order="F")
-        for place, name in enumerate(self.names):
+
+        def fill(place: int) -> None:
+            name = self.names[place]
             column = (
                 frame[name] if rows is None else pd.Series(frame[name].array.take(rows), name=name)
             )
@@ -64,6 +68,8 @@ class Encoding:
                 x[:, place] = np.where(known < 0, np.nan, known)[codes]
             else:
                 np.clip(_as_numbers(column), -LARGEST, LARGEST, out=x[:, place])
+
+        thread_map(fill, range(len(self.names)), n_jobs if len(x) > THREADED_ROWS else 1)
         return x
 
 

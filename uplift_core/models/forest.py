@@ -22,7 +22,8 @@ class UpliftForest(UpliftModel):
     min_samples_leaf  None follows the size of the data
     min_samples_arm   rows of each arm that a leaf needs
     max_features      tried at each split: a count, a share, "sqrt", or None for a default
-    max_samples       the share of rows drawn, without replacement, for each tree
+    max_samples       the share of rows drawn, without replacement, for each tree; None is a half,
+                      and less past 100,000 rows, where a tree gains little from more
     shrinkage         how many rows an arm needs before a node is believed as much as its
                       parent; None chooses it out of bag
     honest            choose splits on half of a tree's rows, and fill its leaves from the rest
@@ -36,7 +37,7 @@ class UpliftForest(UpliftModel):
     min_samples_leaf: int | None = None
     min_samples_arm: int = 5
     max_features: int | float | str | None = None
-    max_samples: float = 0.5
+    max_samples: float | None = None
     criterion: str = "euclidean"
     shrinkage: float | None = None
     honest: bool = True
@@ -77,7 +78,7 @@ class UpliftForest(UpliftModel):
             max_features=_feature_count(self.max_features, sample.x.shape[1]),
             min_leaf=max(int(leaf), 1),
             min_arm=int(self.min_samples_arm),
-            row_share=float(self.max_samples),
+            row_share=float(self.max_samples or 0.5 * min(1, 100_000 / len(sample)) ** 0.25),
             criterion=CRITERIA[self.criterion],
             normalise=bool(self.normalise),
             honest=bool(self.honest),
@@ -98,7 +99,7 @@ class UpliftForest(UpliftModel):
             optional = name in ("max_depth", "min_samples_leaf") and value is None
             if not (optional or (isinstance(value, Integral) and value >= 1)):
                 raise InputError(f"{name} must be a whole number, 1 or more.")
-        if not 0 < self.max_samples <= 1:
+        if self.max_samples is not None and not 0 < self.max_samples <= 1:
             raise InputError("max_samples must be a share above 0 and at most 1.")
         if not 3 <= self.max_bins <= MAX_BINS:
             raise InputError(f"max_bins must be from 3 to {MAX_BINS}.")

@@ -1,6 +1,6 @@
 """The S-, T-, X- and DR-learners."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,9 @@ class SLearner(MetaLearner):
     def _fit(self, sample: Sample, seed: int) -> None:
         target = Target(np.arange(len(sample)), sample.y, sample.weight)
         table = table_with_arm(sample, self.n_jobs)
-        self.model_ = self._recipe(seed).fit(table, target, _learns(sample))
+        # Where the outcome is smooth, random cuts spread the arm's effect better than greedy ones.
+        recipe = replace(self._recipe(seed), rival={"extra_trees": True, "num_leaves": 24})
+        self.model_ = recipe.fit(table, target, _learns(sample))
 
     def _predict(self, x: Floats) -> Floats:
         arms = len(self.arms_)

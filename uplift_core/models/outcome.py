@@ -76,7 +76,7 @@ def _cross_fit(sample: Sample, seed: int, n_jobs: int | None) -> CrossFit:
         settings = default_settings(len(sample), "chance" if sample.is_yes_no else "amount")
         settings |= {"seed": seed}
         starts = [replace(everyone, start=own.raw(table.x)) for own in (line, *fold_lines)]
-        boosters, rounds = table.cross_boost(list(zip(starts[1:], parts, strict=True)), settings)
+        boosters, rounds, _ = table.cross_boost(list(zip(starts[1:], parts, strict=True)), settings)
         boosters.insert(0, table.boost(starts[0], settings, rounds))
         models = [replace(m, booster=b) for m, b in zip(models, boosters, strict=True)]
     held_out = np.empty((len(sample), sample.arms))

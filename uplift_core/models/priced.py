@@ -190,4 +190,4 @@ class EruptMaximiser(TwoStage):
 
     def predict(self, X: Any) -> pd.Series:
         """The arm for each customer."""
-        return self._frame(self._predict(self._encode(X)), X).idxmax(axis=1)
+        return self._frame(self._predict(self._encode(X)), X, self.arms_).idxmax(axis=1)

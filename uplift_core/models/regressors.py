@@ -41,11 +41,15 @@ class Regressor:
 
 @dataclass(frozen=True)
 class Recipe:
-    """`settings` are LightGBM's; given `n_estimators`, there is no early stopping."""
+    """`settings` are LightGBM's; given `n_estimators`, there is no early stopping.
+
+    `rival` changes the default settings, and is used if it does better on the stopping rows.
+    """
 
     learner: Any
     settings: Settings | None
     seed: int
+    rival: Settings | None = None
 
     def fit(self, table: Table, target: Target, learns: Learns) -> Regressor:
         if isinstance(self.learner, str) and self.learner not in BASE_LEARNERS:
@@ -69,14 +73,19 @@ class Recipe:
 
     def boost(self, table: Table, target: Target, defaults: Settings) -> lightgbm.Booster:
         settings = defaults | (self.settings or {})
-        rounds = settings.pop("n_estimators", None)
-        if rounds is None:
-            held_out = np.random.default_rng(self.seed).permutation(len(target.rows))
-            held_out = held_out < STOPPING_SHARE * len(target.rows)
-            (booster,), rounds = table.cross_boost([(target, held_out)], settings)
-            if len(target.rows) > REFIT_ROWS:
-                return booster
-        return table.boost(target, settings, rounds)
+        if (rounds := settings.pop("n_estimators", None)) is not None:
+            return table.boost(target, settings, rounds)
+        order = np.random.default_rng(self.seed).permutation(len(target.rows))
+        splits = [(target, order < STOPPING_SHARE * len(order))]
+        stopped = table.cross_boost(splits, settings)
+        if len(order) > REFIT_ROWS:
+            return stopped.boosters[0]
+        if self.rival:
+            other_settings = defaults | self.rival | (self.settings or {})
+            other = table.cross_boost(splits, other_settings)
+            if other.loss < stopped.loss:
+                settings, stopped = other_settings, other
+        return table.boost(target, settings, stopped.rounds)
 
     def _fit_estimator(self, table: Table, target: Target) -> Regressor:
         model, design = clone(self.learner), Design.fit(table.x, table.categorical, clip=False)
@@ -92,12 +101,12 @@ class Recipe:
 def default_settings(rows: int, learns: Learns) -> Settings:
     """Trees grow with the data; effects are fainter than outcomes, so theirs stay smaller."""
     faint = learns == "effect"
-    leaves = rows**0.25 * (0.5 if faint else 1.0 if learns == "amount" else 0.7)
+    leaves = rows**0.25 * {"effect": 0.6, "chance": 0.7, "amount": 1.2}[learns]
     return boosting.loss_for(learns == "chance") | {
         "learning_rate": 0.1 if rows < 300_000 else 0.2,
-        "num_leaves": int(np.clip(leaves, 4, 63)),
+        "num_leaves": int(np.clip(leaves, 7 if faint else 4, 63)),
         "min_data_in_leaf": int(max(5, rows**0.5 * (1.0 if faint else 0.4))),
-        "lambda_l2": 5.0,
+        "lambda_l2": 5.0 if learns == "chance" else 1.0,
         "cat_smooth": 30.0,
     }
 

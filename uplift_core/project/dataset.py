@@ -29,6 +29,7 @@ class Labels:
     id_name: str
     features: tuple[str, ...]
     extras: tuple[str, ...]
+    leaks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def write_experiment(folder: Folder, experiment: Experiment) -> None:
     names = tuple(experiment.features), tuple(experiment.extras)
     turned, untreated = experiment.lower_is_better, experiment.control_is_untreated
     about = experiment.arm_names, experiment.outcome_name, turned, untreated
-    folder.write("labels", Labels(*about, str(experiment.ids.name), *names))
+    folder.write("labels", Labels(*about, str(experiment.ids.name), *names, experiment.leaks))
     for name in ARRAYS:
         np.save(folder.file(f"{name}.npy"), getattr(experiment, name))
     # Stored by position, since the ID may be called "row" beside a feature of that name.
@@ -106,6 +107,7 @@ def read_experiment(folder: Folder, name: str = "experiment") -> Experiment:
         extras=extras,
         lower_is_better=labels.lower_is_better,
         control_is_untreated=labels.control_is_untreated,
+        leaks=labels.leaks,
     )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from uplift_core.arrays import Ints
 from uplift_core.data.rebalance import rebalance
 from uplift_core.economics import Economics
-from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.contract import small_seed
@@ -74,8 +73,7 @@ class Fitter:
         if spec.entry.priced:
             sample, kept = self.sample, 1.0
         if spec.column:
-            if spec.column not in self.experiment.columns:
-                raise InputError(f"There is no column {spec.column!r} to use as {spec.title}.")
+            self.experiment.require_known_before(spec.column, spec.title.lower())
             frame = self.experiment.columns[[spec.column]]
             model.encoding_, kept = Encoding.fit(frame), 1.0
             x = model.encoding_.transform(frame, self.rows)

@@ -153,7 +153,7 @@ def boosted(training: Training) -> Candidate:
             "seed": training.seed,
         }
         splits = [(target, part[target.rows]) for part in training.outcomes.parts]
-        by_offer.append(table.cross_boost(splits, settings)[0])
+        by_offer.append(table.cross_boost(splits, settings).boosters)
     held_out = training.cross_predict(lambda number: Boosted([[own[number]] for own in by_offer]))
     return Candidate(held_out, lambda: Boosted(by_offer))
 
