@@ -20,15 +20,20 @@ if editor is None:
     review.without_file(project)
     st.stop()
 
-review.file_line(editor)
-if editor.found.readings:
-    roles.main_roles(editor)
-review.open_points(editor)
-review.confirmation(editor)
-review.notes(editor.found.notes)
+# One container, so that a message coming or going does not move and close the sections below.
+with st.container():
+    review.file_line(editor)
+    if editor.found.readings:
+        roles.main_roles(editor)
+    review.open_points(editor)
+    if files.are_needed(editor):
+        files.parts(editor)
+    review.confirmation(editor)
+    review.notes(editor.found.notes)
 columns.features(editor)
 if editor.found.readings:
     columns.readings(editor)
     design.more_roles(editor)
-files.parts(editor)
-review.another_file(project, is_needed=not editor.found.readings and not editor.found.question)
+    if not files.are_needed(editor):
+        files.parts(editor)
+review.another_file(project, is_needed=editor.is_unusable)

@@ -1,6 +1,9 @@
 """One button. The models and their settings are folded away."""
 
+import streamlit as st
+
 from pages.ui import layout
+from pages.ui.checks import show_stops
 from pages.ui.confirmed import require_data
 from pages.ui.progress import show_job
 from pages.ui.train import models, status
@@ -10,15 +13,19 @@ from uplift_core.project.standing import read_standing
 layout.header("train")
 project = layout.require_project()
 summary = read_dataset(require_data(project)).summary
-status.require_no_stop(summary)
+if summary.stops:
+    show_stops(summary.stops)
+    st.stop()
 
-job = show_job(project, "train")
-if job and job.active:
-    status.while_training()
-else:
+# One container, so that a message coming or going does not move and close the settings below.
+with st.container():
+    job = show_job(project, "train")
+    if job and job.active:
+        st.caption("You may leave or refresh this page. The work carries on.")
+        st.stop()
     standing = read_standing(project)
     if standing.run and standing.is_current:
         status.result(project, standing.run)
     else:
         status.train_button(project, standing, summary)
-    models.choose(project, summary)
+models.choose(project, summary)

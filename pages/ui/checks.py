@@ -1,14 +1,23 @@
 """A check's finding, with the questions that would lift it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from pages.ui.navigation import page_link
 from pages.ui.text import plain
 from uplift_core.data.questions import Question
 from uplift_core.data.summary import Check
 
 MOST_QUESTIONS = 5
+
+
+def show_stops(stops: Sequence[Check], ask: Callable[[Question], None] | None = None) -> None:
+    """For the pages after Data."""
+    for check in stops:
+        show_check(check, ask)
+    if stops:
+        page_link("data", ":primary[**Put it right on the Data page**]", icon=":material/edit:")
 
 
 def show_check(check: Check, ask: Callable[[Question], None] | None = None) -> None:

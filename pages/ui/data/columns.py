@@ -45,9 +45,11 @@ def feature_lists(summary: Summary) -> None:
 def features(editor: Editor) -> None:
     """The two choices stay on the page when one of them has led to an error."""
     summary, roles = editor.found.summary, editor.found.roles
-    if summary:
-        feature_lists(summary)
-    elif not (roles.exclude or roles.before_send):
+    with st.container():
+        if summary:
+            feature_lists(summary)
+    choices = st.container()
+    if not (summary or roles.exclude or roles.before_send):
         return
     used = summary.features if summary else roles.before_send
     left_out = summary.left_out if summary else {}
@@ -55,7 +57,7 @@ def features(editor: Editor) -> None:
         *(summary.leaks if summary else ()),
         *(n for n in left_out if left_out[n] == ID_LIKE),
     ]
-    leave_out, put_back = st.columns(2)
+    leave_out, put_back = choices.columns(2)
     with leave_out:
         editor.role_widget(
             st.multiselect,
@@ -63,6 +65,7 @@ def features(editor: Editor) -> None:
             "exclude",
             options=list(dict.fromkeys([*used, *roles.exclude])),
             placeholder="Any feature that was recorded after the send",
+            select_all=False,
         )
     with put_back:
         options = list(dict.fromkeys([*suspects, *roles.before_send]))
@@ -73,6 +76,7 @@ def features(editor: Editor) -> None:
             options=options,
             placeholder="Choose a column" if options else "Nothing to put back",
             disabled=not options,
+            select_all=False,
             help="A column recorded afterwards makes a model look good here and fail in use.",
         )
 
@@ -106,7 +110,12 @@ def undo_readings(editor: Editor) -> None:
 
 def _change_reading(editor: Editor) -> None:
     which, kind, form = st.columns(3)
-    column = which.selectbox("Change how a column is read", editor.found.columns, index=None)
+    column = which.selectbox(
+        "Change how a column is read",
+        editor.found.columns,
+        index=None,
+        placeholder="Choose a column",
+    )
     if column is None:
         return
     reading = editor.found.readings[editor.found.columns.index(column)]

@@ -29,6 +29,12 @@ class Editor:
     def source(self) -> Source:
         return self.draft.setup.source
 
+    @property
+    def is_unusable(self) -> bool:
+        """Whether the file failed as it came, before the user had changed anything."""
+        is_untouched = self.draft.setup == Setup(Source(self.source.path))
+        return is_untouched and not (self.found.summary or self.found.question)
+
     def change(self, change: Callable[[Setup], Setup]) -> None:
         change_setup(self.project, change)
 

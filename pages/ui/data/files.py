@@ -6,7 +6,6 @@ from functools import partial
 import streamlit as st
 
 from pages.ui import layout
-from pages.ui.data.columns import undo_readings
 from pages.ui.data.editor import Editor
 from pages.ui.data.picker import pick_file
 from pages.ui.stored import stored
@@ -16,16 +15,18 @@ from uplift_core.project.drafts import Setup
 from uplift_core.project.uploads import file_name, file_stem
 
 
-def parts(editor: Editor) -> None:
+def are_needed(editor: Editor) -> bool:
+    """Whether the way forward is likely to be another sheet or file."""
     found, source = editor.found, editor.source
     if not found.readings:
-        undo_readings(editor)
-    if not (found.sheets or source.stacked or source.features):
-        return
-    lacks_features = found.summary is not None and not found.summary.features
-    is_stuck = not found.readings and bool(source.stacked or source.features)
-    is_needed = lacks_features or is_stuck or len(found.arms) == 1
-    with st.expander("Sheets and more files", expanded=is_needed), layout.showing_input_errors():
+        return bool(source.stacked or source.features or source.sheet)
+    return len(found.arms) == 1 or (found.summary is not None and not found.summary.features)
+
+
+def parts(editor: Editor) -> None:
+    source = editor.source
+    is_open = are_needed(editor) or bool(source.stacked or source.features)
+    with st.expander("Sheets and more files", expanded=is_open), layout.showing_input_errors():
         test, features = st.columns(2, gap="large")
         with test:
             st.markdown("**The test**")

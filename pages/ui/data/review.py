@@ -20,10 +20,11 @@ from uplift_core.project.drafts import discard_changes, read_draft
 from uplift_core.project.home import Home
 from uplift_core.project.jobs import latest_job
 from uplift_core.project.store import Project
-from uplift_core.project.uploads import file_stem
+from uplift_core.project.uploads import file_name, file_stem
 from uplift_core.report import formats
 
 MAIN_ROLES = ("treatment", "control", "outcome")
+STACKING_HINT = "If each arm has its own file, add the others under “Sheets and more files”."
 NOTES_WITHOUT_SCROLLING = 8
 
 
@@ -33,6 +34,8 @@ def file_line(editor: Editor) -> None:
         facts.append(f"sheet {code(editor.source.sheet)}")
     if more := len(editor.source.stacked):
         facts.append(f"{more} more stacked below it")
+    if features := editor.source.features:
+        facts.append(f"features from {code(features.sheet or file_name(features.path))}")
     if found.readings:
         facts += [f"{formats.count(found.rows)} rows", f"{len(found.readings):,} columns"]
     st.markdown(":material/description: " + " · ".join(facts))
@@ -42,8 +45,11 @@ def open_points(editor: Editor) -> None:
     found, question = editor.found, editor.found.question
     if found.problem:
         st.error(plain(found.problem), icon=":material/error:")
+        if not found.readings:
+            columns.undo_readings(editor)
     elif question and question.setting in MAIN_ROLES:
-        st.info(f"{plain(question.text)} Choose it above.", icon=":material/help:")
+        hint = STACKING_HINT if question.setting == "treatment" else ""
+        st.info(f"{plain(question.text)} Choose it above. {hint}", icon=":material/help:")
     elif question and question.setting == "sheet" and editor.source.stacked:
         st.info(f"{plain(question.text)} Choose it below.", icon=":material/help:")
     elif question:

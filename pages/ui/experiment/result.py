@@ -22,6 +22,11 @@ def ab_result(summary: Summary) -> None:
     table = ab_table(summary)
     aligned = {name: st.column_config.TextColumn(alignment="right") for name in table.columns[1:]}
     show_table(table, "Result by arm", aligned, download=ab_numbers(summary))
+    if summary.overlap and (trimmed := summary.overlap.trimmed):
+        st.caption(
+            f"These figures leave out {trimmed:,} customers who have no counterparts in the other "
+            "arms, so they will differ from a count of the whole file."
+        )
 
 
 def _trust_badge(summary: Summary) -> None:

@@ -5,10 +5,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from pages.ui.checks import show_check
+from pages.ui.checks import show_check, show_stops
 from pages.ui.data.questions import choice_buttons
 from pages.ui.display import show_chart, show_table
-from pages.ui.navigation import page_link
 from pages.ui.text import plain
 from uplift_core.data.summary import Summary
 from uplift_core.project import intake
@@ -26,10 +25,9 @@ def checks(project: Project, summary: Summary) -> None:
     ask = partial(choice_buttons, project, then=partial(_confirm_again, project))
     warnings = [check for check in summary.checks if check.level == "warning"]
     passed = [check for check in summary.checks if check.level == "ok"]
-    for check in (*summary.stops, *warnings):
-        show_check(check, ask if can_answer else None)
-    if summary.stops:
-        page_link("data", ":primary[**Put it right on the Data page**]", icon=":material/edit:")
+    show_stops(summary.stops, ask if can_answer else None)
+    for check in warnings:
+        show_check(check)
     title = f"{len(passed)} of {len(summary.checks)} checks passed"
     with st.expander(title, icon=":material/check_circle:"):
         st.markdown("\n".join(f"- **{check.name}.** {plain(check.message)}" for check in passed))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import streamlit as st
 
 from pages.ui import layout
-from pages.ui.checks import show_check
 from pages.ui.navigation import page_link
 from pages.ui.results import decision_for
 from pages.ui.text import plain
@@ -20,19 +19,6 @@ from uplift_core.project.standing import Standing
 from uplift_core.project.store import Project
 from uplift_core.report import formats
 from uplift_core.report.verdict import headline
-
-
-def require_no_stop(summary: Summary) -> None:
-    if not summary.stops:
-        return
-    for check in summary.stops:
-        show_check(check)
-    page_link("data", ":primary[**Put it right on the Data page**]", icon=":material/edit:")
-    st.stop()
-
-
-def while_training() -> None:
-    st.caption("You may leave or refresh this page. The work carries on.")
 
 
 def train_button(project: Project, standing: Standing, summary: Summary) -> None:
