@@ -1,6 +1,6 @@
 """The peers' half of each benchmark. It runs in their own environment, on arrays from a file.
 
-    python peer_side.py IN.npz OUT.npz JOBS_JSON
+python peer_side.py IN.npz OUT.npz JOBS_JSON
 """
 
 import json

@@ -31,7 +31,7 @@ def test_every_criterion_finds_an_effect_that_the_pooled_outcome_hides(criterion
 
 
 def test_blanks_go_to_the_side_that_they_resemble():
-    X, y, arm, uplift = crossover()
+    X, y, arm, _ = crossover()
     X[(X[:, 2] > 1), 2] = np.nan
     predicted = UpliftForest(random_state=0).fit(X, y, arm).predict(X)[1]
     assert predicted[np.isnan(X[:, 2])].mean() == pytest.approx(0.4, abs=0.05)

@@ -25,7 +25,7 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, lightgbm.basic.LightGBMError, ImportEr
 def save_model(model: Any, path: str | Path) -> None:
     arrays: dict[str, Any] = {}
     outline = json.dumps(_outline(model, arrays))
-    with open(path, "wb") as file:
+    with Path(path).open("wb") as file:
         np.savez(file, outline=np.frombuffer(outline.encode(), np.uint8), **arrays)
 
 
