@@ -1,5 +1,7 @@
 """The Compare page: which model ranks best, and whether that is more than luck."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.ui import backtest, costs, curves, layout, rankings, refit, results
@@ -17,16 +19,16 @@ views = {}
 if comparison.standings:
     curves.show_answer(comparison)
     views = {
-        "Curves": lambda: curves.show_curves(comparison, outdated),
-        "AUUC table": lambda: curves.show_areas(comparison),
-        "By percentile": lambda: rankings.show_percentiles(comparison, outdated),
-        "Top of the list": lambda: rankings.show_top(comparison, outdated),
-        "Scores": lambda: rankings.show_scores(comparison, outdated),
-        "Forest": lambda: rankings.show_forests(run.study),
+        "Curves": partial(curves.show_curves, comparison, outdated),
+        "AUUC table": partial(curves.show_areas, comparison),
+        "By percentile": partial(rankings.show_percentiles, comparison, outdated),
+        "Top of the list": partial(rankings.show_top, comparison, outdated),
+        "Scores": partial(rankings.show_scores, comparison, outdated),
+        "Forest": partial(rankings.show_forests, run.study),
     }
 else:
     st.info("None of these models ranks customers, so there are no curves. See them on Policy.")
-views["Backtest"] = lambda: backtest.show_backtest(project, run, economics)
+views["Backtest"] = partial(backtest.show_backtest, project, run, economics)
 
 with st.container():
     refit.offer_refit(project, run.study, outdated)

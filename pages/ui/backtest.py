@@ -63,8 +63,8 @@ def _show_form(project: Project, dates: list[str], last: Backtest | None) -> Non
             "Run the backtest",
             type="secondary" if last else "primary",
             disabled=job is not None and job.active,
-            on_click=layout.showing_input_errors()(start_job),
-            args=(project, BACKTEST, {"date_column": column, "periods": periods}),
+            on_click=_start,
+            args=(project, column, periods),
         )
     if job is not None and job.task == BACKTEST:
         show_job(project, BACKTEST)
@@ -72,23 +72,23 @@ def _show_form(project: Project, dates: list[str], last: Backtest | None) -> Non
         st.caption("The project is busy with another job. Reload the page when it has finished.")
 
 
+@layout.showing_input_errors()
+def _start(project: Project, date_column: str, periods: int) -> None:
+    start_job(project, BACKTEST, {"date_column": date_column, "periods": periods})
+
+
 def _show_results(backtest: Backtest, run: Run, economics: Economics) -> None:
-    record, results = (
-        backtest.record,
-        _results(backtest.folder.id, repr(economics), backtest, economics),
-    )
-    study, lead, currency = (
-        replace(run.study, plan=record.plan),
-        record.plan.lead.name,
-        economics.currency,
-    )
+    record, currency = backtest.record, economics.currency
+    results = _results(backtest.folder.id, repr(economics), backtest, economics)
+    study, lead = replace(run.study, plan=record.plan), record.plan.lead.name
     if record.plan != run.study.plan:
         st.warning("The models have changed since this backtest. Run it again to judge them.")
     if any(result.outdated for result in results.policies.values()):
         st.warning(
             "Models marked out of date learned from other costs. Run it again to refit them."
         )
-    st.markdown(f"**{plain(report.backtest_summary(results, study, lead, currency))}**")
+    with st.container(border=True):
+        st.markdown(plain(report.backtest_summary(results, study, lead, currency)))
     shown = st.multiselect(
         "Policies on the chart",
         list(results.policies),

@@ -1,5 +1,7 @@
 """What the chosen policy earns within its limits, and where its money goes."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from pages.ui.display import show_chart
@@ -8,6 +10,7 @@ from pages.ui.text import plain
 from pages.ui.verdict import show_key_figures
 from uplift_core.project.runs import Run
 from uplift_core.report import formats, offer_table
+from uplift_core.report.budget_risk import budget_risk
 from uplift_core.report.policy_figures import spend_chart
 from uplift_core.report.policy_table import who_gets_what
 from uplift_core.study.budgeting import Budgeted
@@ -42,7 +45,11 @@ def show_budget(budgeted: Budgeted) -> None:
     decision, policy, result = budgeted.decision, budgeted.policy, budgeted.result
     limits = "within your limits" if budgeted.has_limits else "with no limits"
     st.markdown(f"**{plain(policy.title)}, {limits}.** {plain(who_gets_what(result))}.")
-    show_key_figures(decision, policy, result)
+    if budgeted.has_limits or policy.name != decision.advised.name:
+        each = budgeted.spend.times(1 / decision.accounts.audience_size)
+        show_key_figures(decision, policy, replace(result, spend=each))
+    if budgeted.targeting.budget is not None:
+        st.markdown(plain(budget_risk(budgeted)))
     figure = spend_chart(budgeted)
     if figure is None:
         st.caption("This policy pays for no offers, so there is no profit to chart against spend.")

@@ -22,6 +22,15 @@ ONE_NUMBER = ""  # in place of a value column's name
 # A field that may be left blank, and neither pads nor rounds what was typed.
 AMOUNT: dict[str, Any] = {"min_value": 0.0, "value": None, "format": "%.12g"}
 PERCENT: dict[str, Any] = {**AMOUNT, "max_value": 100.0}
+MEANINGS = """
+- **Value**: one number, a column known before the send, or an order value seen only for buyers.
+  For the last, offers are chosen on a prediction of it and judged on the real one.
+- **Margin**: the share of that value which is profit, before any discount.
+- **Fixed cost**: paid once, if anyone is contacted.
+- **Audience size**: how many customers the campaign will be chosen from; if blank, the test's size.
+- **Each offer** can cost something to send, a fixed amount when it is used (5 off), and a share of
+  the value (10% off).
+"""
 
 
 def usable_costs(project: Project, run: Run) -> Economics | None:
@@ -44,18 +53,20 @@ def show_cost_form(project: Project, run: Run) -> None:
         return  # `usable_costs` has said so.
     test = run.study.judged
     with st.container(border=True, key="costs"):
-        st.subheader("Costs", anchor=False)
+        # One hover for the whole form: one on each field would take every other press of Tab.
+        st.subheader("Costs", anchor=False, help=MEANINGS)
         _worth(project, run, economics)
         for arm in test.offers if test.control_is_untreated else test.arm_names:
             _arm_costs(project, test, economics, arm)
         if test.control_is_untreated and _has_costs(economics, test.arm_names[0]):
             _arm_costs(project, test, economics, test.arm_names[0])
+        st.caption("Every total on this page is for the audience size. Entries are saved at once.")
 
 
 def _worth(project: Project, run: Run, economics: Economics) -> None:
     save = partial(_save, project)
     source, value, margin, fixed, size, currency = st.columns(
-        [1.4, 1.35, 0.9, 1, 1.1, 0.75], vertical_alignment="bottom"
+        [1.25, 1.25, 1.1, 1.25, 1.25, 0.6], vertical_alignment="bottom"
     )
     column = economics.value if isinstance(economics.value, str) else ONE_NUMBER
     sources = _value_sources(run.id, run.study.judged)
@@ -66,8 +77,6 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
         lambda name: save(value=name or 1.0),
         options=list(dict.fromkeys([*sources, column])),
         format_func=lambda name: sources.get(name, name),
-        help="One number, a column known before the send, or an order value seen only for buyers. "
-        "For the last, offers are chosen on a prediction of it and judged on the real one.",
     )
     stored(
         value.number_input,
@@ -84,7 +93,6 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
         as_percent(economics.margin),
         lambda percent: save(margin=1.0 if percent is None else percent / 100),
         placeholder="100",
-        help="The share of that value which is profit, before any discount.",
         **PERCENT,
     )
     stored(
@@ -93,7 +101,6 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
         economics.fixed_cost or None,
         lambda amount: save(fixed_cost=amount or 0.0),
         placeholder="0",
-        help="Paid once, if anyone is contacted.",
         **AMOUNT,
     )
     stored(
@@ -104,8 +111,6 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
         min_value=1,
         value=None,
         placeholder=f"{run.study.test_rows:,}",
-        help="How many customers the campaign will be chosen from. Every total on this page is "
-        "for that many. Left blank, it is the size of the test.",
     )
     stored(
         currency.text_input,
@@ -117,14 +122,14 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
 
 def _arm_costs(project: Project, test: Experiment, economics: Economics, arm: str) -> None:
     event = OutcomeWords.of(test).event
-    name, *cells = st.columns([1.4, 1.73, 1.73, 1.73], vertical_alignment="center")
+    name, *cells = st.columns([1.25, 1.817, 1.817, 1.817], vertical_alignment="center")
     name.markdown(f"**{plain(arm)}**" + (" (reference)" if arm == test.arm_names[0] else ""))
     fields = {
-        "contact_cost": ("Cost per contact", "Paid for each customer who is sent it."),
-        "conversion_cost": (f"Cost per {event}", "A fixed amount, such as a coupon for 5 off."),
-        "discount_share": ("Discount, % of value", "A share of the value, such as 10% off."),
+        "contact_cost": "Cost per contact",
+        "conversion_cost": f"Cost per {event}",
+        "discount_share": "Discount, % of value",
     }
-    for cell, (kind, (label, meaning)) in zip(cells, fields.items(), strict=True):
+    for cell, (kind, label) in zip(cells, fields.items(), strict=True):
         cost, is_share = getattr(economics, kind).get(arm, 0.0), kind == "discount_share"
         stored(
             cell.number_input,
@@ -133,7 +138,6 @@ def _arm_costs(project: Project, test: Experiment, economics: Economics, arm: st
             partial(_save_cost, project, test.arm_names, kind, arm, 100 if is_share else 1),
             key=f"{kind} {test.arm_names.index(arm)}",
             placeholder="0",
-            help=meaning,
             **(PERCENT if is_share else AMOUNT),
         )
 
@@ -147,7 +151,8 @@ def _save_cost(
 ) -> None:
     def change(old: Economics) -> Economics:
         costs = getattr(old, kind) | {arm: (entry or 0) / per}
-        return replace(old, **{kind: {name: costs[name] for name in arms if costs.get(name)}})
+        kept: Any = {name: costs[name] for name in arms if costs.get(name)}
+        return replace(old, **{kind: kept})
 
     project.update(ECONOMICS, Economics(), change)
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui.display import show_chart, show_table
+from pages.ui.display import show_chart
 from pages.ui.estimates import show_estimate_table, show_terms
 from pages.ui.text import plain
 from uplift_core.metrics.curves import NO_CLEAR_EFFECT
@@ -70,11 +70,12 @@ def show_areas(comparison: Comparison) -> None:
     )
     if not comparison.can_normalise:
         st.info(f"{NO_CLEAR_EFFECT} Those figures are withheld.", icon=":material/info:")
-    aligned = {name: st.column_config.TextColumn(alignment="right") for name in report.AREAS}
     for curve, title in CURVE_TITLES.items():
         st.markdown(f"**{title} curve**", help=CURVE_MEANINGS[curve])
         numbers = report.auuc_numbers(comparison, curve)
-        show_table(report.auuc_text(comparison, curve), f"AUUC, {title}", aligned, numbers)
+        show_estimate_table(
+            report.auuc_text(comparison, curve), ["AECU"], f"AUUC, {title}", numbers
+        )
     if comparison.study.judged.is_yes_no:
         _show_sklift(comparison)
 
@@ -115,8 +116,8 @@ def _show_sklift(comparison: Comparison) -> None:
                 "themselves. No model can reach that, so good scores are far below 1."
             )
             scores = report.sklift_numbers(comparison)
-            decimals = {name: st.column_config.NumberColumn(format="%.4f") for name in scores}
-            show_table(scores, "scikit-uplift scores", decimals | {"Model": {}})
+            text = scores.set_index("Model").map(formats.number, decimals=4).reset_index()
+            show_estimate_table(text, (), "scikit-uplift scores", scores)
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)

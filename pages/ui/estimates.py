@@ -7,11 +7,12 @@ import streamlit as st
 
 from pages.ui.display import download_table
 from pages.ui.text import plain
+from uplift_core.report.estimate_columns import value_and_interval
 
 
 def show_estimate(title: str, written: str, help: str | None = None) -> None:
     """A key figure. `written` is from `formats`: the value, then its interval in brackets."""
-    value, interval = _parts(written)
+    value, interval = value_and_interval(written)
     with st.container(border=True, gap=None, height="stretch"):
         st.metric(plain(title), plain(value), help=help)
         st.caption(plain(interval))
@@ -38,12 +39,6 @@ def show_terms(terms: dict[str, str]) -> None:
 
 
 def _stacked(written: str) -> str:
-    value, interval = _parts(written)
-    if not interval:
-        return plain(value)
-    return f"**{plain(value)}**  \n:small[:gray[{plain(interval)}]]"
-
-
-def _parts(written: str) -> tuple[str, str]:
-    value, _, interval = written.partition(" (")
-    return value, interval.removesuffix(")")
+    value, interval = value_and_interval(written)
+    beneath = f"  \n:small[:gray[{plain(interval)}]]" if interval else ""
+    return f"**{plain(value)}**{beneath}"

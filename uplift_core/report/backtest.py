@@ -33,8 +33,8 @@ def backtest_summary(backtest: BacktestResults, study: Study, lead: str, currenc
     return (
         f"Trained only on the past, {backtest.policies[lead].title} would have earned "
         f"{formats.money_estimate(backtest.overall(lead), currency)} a customer over "
-        f"{OutcomeWords.of(study.judged).reference}. Periods judged: {len(profits)}; "
-        f"clearly in profit: {gained}; clearly at a loss: {lost}."
+        f"{OutcomeWords.of(study.judged).reference}. It was clearly in profit in {gained} of "
+        f"{len(profits)} judged periods, and clearly at a loss in {lost or 'none'}."
     )
 
 
@@ -80,7 +80,7 @@ def backtest_chart(
             name=label(policy_label(backtest, name)),
             mode="lines+markers",
             line={"color": style.colour, "dash": "solid" if is_model else "dot", "width": 1.5},
-            marker={"symbol": style.marker + ("" if is_model else "-open"), "size": 9},
+            marker={"symbol": style.marker, "size": 9},
             error_y=whiskers(profits, style.colour),
             hovertext=[label(formats.money_estimate(profit, currency)) for profit in profits],
             hoverinfo="name+text",

@@ -10,14 +10,18 @@ from numpy.typing import ArrayLike
 
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import CATALOGUE
-from uplift_core.report.palette import GREY, Style, series_style
+from uplift_core.report.palette import COLOURS, GREY, Style, series_style
 from uplift_core.study.plan import Plan
 
 
 def model_style(plan: Plan, name: str) -> Style:
-    """Models under names of their own follow the catalogue's."""
-    own_names = [spec.name for spec in plan.models if spec.name not in CATALOGUE]
-    return series_style([*CATALOGUE, *own_names].index(name))
+    """The catalogue's first models own a colour each. The rest take those that a plan leaves."""
+    owners, names = list(CATALOGUE)[: len(COLOURS)], [spec.name for spec in plan.models]
+    if name in owners:
+        return series_style(owners.index(name))
+    vacant = [place for place, owner in enumerate(owners) if owner not in names][::-1]
+    places = [*vacant, *range(len(owners), len(owners) + len(names))]
+    return series_style(places[[other for other in names if other not in owners].index(name)])
 
 
 def label(text: str) -> str:

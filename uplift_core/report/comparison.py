@@ -6,13 +6,11 @@ import pandas as pd
 
 from uplift_core.metrics.qini import Standing
 from uplift_core.report import formats
-from uplift_core.report.curve_figures import CURVE_TITLES
 from uplift_core.report.estimate_columns import UNKNOWN, Row
 from uplift_core.study.comparison import Comparison
 
 QINI, BEHIND = "Qini value", "Against the best"
-AREA_TITLES = {"auuc": "AUUC", "normalised": "Normalised", "random": "Random", "aecu": "AECU"}
-AREAS = tuple(AREA_TITLES.values())
+AREAS = {"auuc": "AUUC", "normalised": "Normalised", "random": "Random", "aecu": "AECU"}
 
 
 def comparison_headline(comparison: Comparison) -> str:
@@ -39,7 +37,7 @@ def comparison_explanation(comparison: Comparison) -> str:
     tied = [comparison.title(standing.name) for standing in rest if standing.tied_with_best]
     if not tied:
         return f"{value} Every other model is clearly behind."
-    others = "any other model" if len(tied) == len(rest) > 1 else " or ".join(tied)
+    others = f"{', '.join(tied[:-1])} or {tied[-1]}" if len(tied) > 1 else tied[0]
     return f"{value} This test cannot tell it from {others}."
 
 
@@ -73,20 +71,18 @@ def against_best(standing: Standing) -> str:
     return "Cannot be told from it" if standing.tied_with_best else "No, behind"
 
 
-def auuc_numbers(comparison: Comparison, curve: str | None = None) -> pd.DataFrame:
-    """A row for each model, best first, on one curve or on all three."""
+def auuc_numbers(comparison: Comparison, curve: str) -> pd.DataFrame:
+    """A row for each model, best first."""
     return pd.DataFrame(
-        {"Curve": title, "Model": comparison.title(standing.name)}
-        | {AREA_TITLES[key]: comparison.areas[standing.name].at[name, key] for key in AREA_TITLES}
-        for name, title in CURVE_TITLES.items()
-        if curve in (None, name)
+        {"Model": comparison.title(standing.name)}
+        | dict(comparison.areas[standing.name].loc[curve, list(AREAS)].rename(AREAS))
         for standing in comparison.standings
     )
 
 
 def auuc_text(comparison: Comparison, curve: str) -> pd.DataFrame:
-    table = auuc_numbers(comparison, curve).drop(columns="Curve")
-    for name in AREAS:
+    table = auuc_numbers(comparison, curve)
+    for name in AREAS.values():
         table[name] = table[name].map(formats.number_like(table[name].abs().max()))
     return table
 

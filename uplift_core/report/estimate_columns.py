@@ -22,9 +22,10 @@ def as_text(
     def written(name: str, cell: str | float | Estimate) -> str | float:
         if not isinstance(cell, Estimate):
             return cell
-        return (
-            formats.MISSING if math.isnan(cell.value) else (by_column or {}).get(name, write)(cell)
-        )
+        if math.isnan(cell.value):
+            return formats.MISSING
+        text = (by_column or {}).get(name, write)(cell)
+        return text if cell.low < cell.high else value_and_interval(text)[0]
 
     return pd.DataFrame({name: written(name, cell) for name, cell in row.items()} for row in rows)
 
@@ -42,3 +43,9 @@ def as_numbers(rows: Iterable[Row]) -> pd.DataFrame:
         return cells
 
     return pd.DataFrame(map(spread, rows))
+
+
+def value_and_interval(written: str) -> tuple[str, str]:
+    """The two parts of an estimate as `formats` writes it. An exact figure has no second."""
+    value, _, interval = written.partition(" (")
+    return value, interval.removesuffix(")")

@@ -1,5 +1,7 @@
 """Each policy's profit, and profit against spend."""
 
+from dataclasses import replace
+
 import plotly.graph_objects as go
 
 from uplift_core.report import formats
@@ -17,8 +19,10 @@ ROW_HEIGHT = 26
 
 
 def policy_style(study: Study, name: str) -> Style:
+    """Baselines are grey, and told apart by their markers."""
     if name.startswith(EVERYONE):
-        return arm_style(study.arm_names.index(name.removeprefix(EVERYONE)))
+        arm = study.arm_names.index(name.removeprefix(EVERYONE))
+        return replace(CONTROL, marker=f"{arm_style(arm).marker}-open")
     is_model = any(spec.name == name for spec in study.plan.models)
     return model_style(study.plan, name) if is_model else CONTROL
 
@@ -29,7 +33,7 @@ def profit_chart(decision: Decision) -> go.Figure:
     figure = new_figure(_profit_title(accounts), "", height=90 + ROW_HEIGHT * len(results))
     for result in results:
         profit = result.profit.times(accounts.audience_size)
-        colour = policy_style(accounts.study, result.name).colour if result.is_model else GREY
+        colour = policy_style(accounts.study, result.name).colour
         figure.add_scatter(
             x=[profit.value],
             y=[label(marked_title(decision, result))],
@@ -51,8 +55,7 @@ def spend_chart(budgeted: Budgeted) -> go.Figure | None:
     accounts, policy, points = budgeted.decision.accounts, budgeted.policy, budgeted.curve
     if points is None:
         return None
-    style = policy_style(accounts.study, policy.name)
-    style = Style(style.colour, "solid", style.marker)
+    style = replace(policy_style(accounts.study, policy.name), dash="solid")
     spend, size = points["spend"], accounts.audience_size
     figure = new_figure("Spend", _profit_title(accounts))
     figure.add_trace(band(spend, points["low"], points["high"], policy.title, style))
@@ -62,7 +65,7 @@ def spend_chart(budgeted: Budgeted) -> go.Figure | None:
     end = "Best spend" if policy.model else "Full spend"
     figure.add_trace(_point(end, spend.iloc[-1], points["profit"].iloc[-1], style, "star"))
     if budgeted.has_limits:
-        spent, earned = budgeted.result.spend.value * size, budgeted.result.profit.value * size
+        spent, earned = budgeted.spend.value, budgeted.result.profit.value * size
         figure.add_trace(_point("Within your limits", spent, earned, style, "diamond"))
     budget = budgeted.targeting.budget
     if budget is not None and budget <= 1.5 * spend.max():

@@ -14,7 +14,7 @@ from uplift_core.study.forest_report import ForestReport
 
 def percentile_chart(comparison: Comparison, model: str, bins: pd.DataFrame) -> go.Figure:
     test, uplift = comparison.study.judged, bin_estimates(bins, "uplift")
-    observed = f"Observed {OutcomeWords.of(test).uplift.lower()}"
+    observed = f"Observed {_uplift_title(comparison)}"
     figure = new_figure("Customers, ranked best first", observed, height=340)
     figure.add_bar(
         x=bin_labels(bins),
@@ -31,7 +31,7 @@ def percentile_chart(comparison: Comparison, model: str, bins: pd.DataFrame) -> 
 def histogram_chart(comparison: Comparison, model: str) -> go.Figure:
     counts = score_histogram(comparison.rankings[model].score)
     is_uplift = comparison.scores_are_uplift(model)
-    title = f"Predicted {OutcomeWords.of(comparison.study.judged).uplift.lower()}"
+    title = f"Predicted {_uplift_title(comparison)}"
     if not is_uplift:
         title = "Predicted extra profit" if comparison.scores_are_money(model) else "Score"
     figure = new_figure(title, "Customers", height=340)
@@ -46,7 +46,7 @@ def histogram_chart(comparison: Comparison, model: str) -> go.Figure:
 
 def calibration_chart(comparison: Comparison, model: str, bins: pd.DataFrame) -> go.Figure:
     """Only for a model whose scores are uplift."""
-    uplift = OutcomeWords.of(comparison.study.judged).uplift.lower()
+    uplift = _uplift_title(comparison)
     style = model_style(comparison.study.plan, model)
     figure = new_figure(f"Predicted {uplift}", f"Observed {uplift}", height=340)
     ends = [bins["predicted"].min(), bins["predicted"].max()]
@@ -69,6 +69,11 @@ def forest_history_chart(forest: ForestReport, arm_names: tuple[str, ...]) -> go
     return figure.update_traces(mode="lines+markers").update_layout(showlegend=True)
 
 
+def _uplift_title(comparison: Comparison) -> str:
+    test = comparison.study.judged
+    return OutcomeWords.of(test).uplift.lower() + (", percentage points" if test.is_yes_no else "")
+
+
 def _uplift_axis(comparison: Comparison) -> dict[str, str]:
     is_rate = comparison.study.judged.is_yes_no
-    return {"tickformat": "+.2~%", "hoverformat": "+.2%"} if is_rate else {}
+    return {"tickformat": ".2~%", "hoverformat": "+.2%"} if is_rate else {}

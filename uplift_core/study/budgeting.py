@@ -10,12 +10,13 @@ from uplift_core.metrics.estimate import Estimate
 from uplift_core.policy.blocks import tiebreak_of
 from uplift_core.policy.budget_curve import spend_curve
 from uplift_core.policy.limits import Limits
-from uplift_core.policy.value import policy_mean
+from uplift_core.policy.value import Choice, policy_mean
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.break_even import OfferAccount, offer_accounts
 from uplift_core.study.decision import Decision, PolicyResult
 from uplift_core.study.policies import Policy, advise
-from uplift_core.study.targeting import Targeting, held_out_choice
+from uplift_core.study.spending import calibrate_costs, chance_above, expected_spend
+from uplift_core.study.targeting import Targeting
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,15 +27,34 @@ class Budgeted:
     targeting: Targeting
 
     @cached_property
+    def limits(self) -> Limits:
+        return self.targeting.limits(self.decision.accounts)
+
+    @property
     def has_limits(self) -> bool:
-        return self.targeting.limits(self.decision.accounts) != Limits()
+        return self.limits != Limits()
 
     @cached_property
     def policy(self) -> Policy:
+        """Under a budget its costs are corrected as the list's are, so both stop at one place."""
         accounts, policy = self.decision.accounts, self.targeting.chosen(self.decision)
-        limits = self.targeting.limits(accounts)
-        choice = held_out_choice(accounts, policy, limits, accounts.audience_size)
-        return replace(policy, held_out=choice)
+        if not self.has_limits:
+            return policy
+        calibration = calibrate_costs(accounts, policy, self.limits, accounts.audience_size)
+        return replace(policy, held_out=Choice(calibration.arm))
+
+    @cached_property
+    def spend(self) -> Estimate:
+        """The audience's total with the fixed cost. Its range includes the luck of redemptions."""
+        accounts, policy = self.decision.accounts, self.targeting.chosen(self.decision)
+        spend = expected_spend(accounts, policy, self.limits, accounts.audience_size)
+        contacts_nobody = self.result.shares[accounts.study.arm_names[0]] == 1
+        return spend if contacts_nobody else spend.plus(accounts.economics.fixed_cost)
+
+    @property
+    def chance_over_budget(self) -> float:
+        budget = self.targeting.budget
+        return 0.0 if budget is None else chance_above(self.spend, budget)
 
     @cached_property
     def result(self) -> PolicyResult:
