@@ -1,5 +1,40 @@
-"""The Results page."""
+"""The Results page: what a campaign earned, beside its forecast."""
+
+import streamlit as st
 
 from pages.ui import layout
+from pages.ui.send.campaign import choose_campaign
+from pages.ui.send.outcomes import offer_next_test, take_outcomes
+from pages.ui.send.result import show_result
+from pages.ui.text import plain
+from uplift_core.campaign.measurement import why_unmeasurable
+from uplift_core.campaign.record import RANDOM
+from uplift_core.project.campaign_drafts import read_outcomes_draft
+from uplift_core.project.campaigns import list_campaigns
+from uplift_core.project.measuring import last_measurement
+from uplift_core.report.campaign_text import decision_sentence
 
 layout.header("results")
+project = layout.require_project()
+campaigns = list_campaigns(project)
+if not campaigns:
+    layout.missing_step("Make a list with a hold-out first, and send it.", "send")
+campaign = choose_campaign(campaigns)
+record = campaign.record
+
+if problem := why_unmeasurable(record):
+    if not record.count(*RANDOM):
+        layout.missing_step(problem, "send")
+    st.info(problem, icon=":material/info:")
+
+answer = st.container()
+outcomes = None
+with st.container(border=True), layout.showing_input_errors():
+    st.markdown(f"**Outcomes of {plain(record.name)}** · {plain(decision_sentence(record))}")
+    outcomes = take_outcomes(project, campaign)
+
+result = last_measurement(campaign)
+if result and not read_outcomes_draft(campaign).is_pending:
+    with answer:
+        show_result(campaign, result)
+offer_next_test(project, campaign, outcomes)

@@ -1,5 +1,35 @@
-"""The Send page."""
+"""The Send page: from the policy to a list for an audience."""
 
-from pages.ui import layout
+import streamlit as st
+
+from pages.ui import layout, results
+from pages.ui.progress import show_job
+from pages.ui.send.campaign import choose_campaign, show_campaign
+from pages.ui.send.making import show_form
+from pages.ui.targeting import usable_targeting
+from uplift_core.project.campaigns import list_campaigns
+from uplift_core.project.choices import read_economics
+from uplift_core.project.sending import SCORE, is_outdated
 
 layout.header("send")
+project = layout.require_project()
+campaigns = list_campaigns(project)
+
+# One container whatever it holds, so that the form below keeps its place.
+with st.container():
+    job = show_job(project, SCORE)
+    # While a new list is being made, or has just failed, an old one must not pass for it.
+    if campaigns and (job is None or job.task != SCORE or job.state == "done"):
+        campaign = choose_campaign(campaigns)
+        show_campaign(project, campaign, is_outdated(project, campaign))
+        layout.next_step("results")
+        st.subheader("Make another list", anchor=False)
+    elif campaigns and job and not job.active:
+        with st.expander("Earlier lists"):
+            campaign = choose_campaign(campaigns)
+            show_campaign(project, campaign, is_outdated(project, campaign))
+
+run = results.require_run(project)
+decision = results.decision_for(run, read_economics(project))
+if targeting := usable_targeting(project, decision):
+    show_form(project, run, decision, targeting, job)

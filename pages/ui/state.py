@@ -14,6 +14,7 @@ from uplift_core.project.home import Home
 from uplift_core.project.store import Project
 
 PROJECT_PARAMETER = "project"
+CAMPAIGN_PARAMETER = "campaign"
 
 
 def current_project() -> Project | None:
@@ -42,3 +43,16 @@ def close_project(page: str = "data") -> NoReturn:
 
 def go_to(page: str) -> NoReturn:
     st.switch_page(STEPS[page].script, query_params=project_query())
+
+
+def current_campaign() -> str | None:
+    return st.query_params.get(CAMPAIGN_PARAMETER)
+
+
+def open_campaign(name: str) -> None:
+    st.query_params[CAMPAIGN_PARAMETER] = name
+
+
+def forget_campaign() -> None:
+    """Go back to showing the newest."""
+    st.query_params.pop(CAMPAIGN_PARAMETER, None)

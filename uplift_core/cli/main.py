@@ -4,10 +4,10 @@ import argparse
 import sys
 from typing import NoReturn
 
-from uplift_core.cli import backtest, compare, inspect, score, segments, train
+from uplift_core.cli import backtest, compare, inspect, measure, score, segments, train
 from uplift_core.errors import InputError
 
-COMMANDS = (inspect, train, segments, score, compare, backtest)
+COMMANDS = (inspect, train, segments, score, measure, compare, backtest)
 BAD_INPUT, INTERRUPTED = 2, 130
 
 

@@ -74,7 +74,7 @@ class Decision:
 
     def result(self, policy: Policy) -> PolicyResult:
         accounts, study = self.accounts, self.accounts.study
-        choice, inflation, choices = policy.held_out, self.inflation(policy), self._rivals(policy)
+        choice, inflation, choices = policy.held_out, self.inflation(policy), self.rivals(policy)
         fixed, single = self._fixed_cost(policy), self.best_single
         erupt = policy_mean(choice, accounts.outcome, inflation)
         if study.judged.lower_is_better:
@@ -119,7 +119,7 @@ class Decision:
         contacts_nobody = policy.held_out.shares(len(self.accounts.study.arm_names))[0] == 1
         return 0.0 if contacts_nobody else self.accounts.fixed_cost_each
 
-    def _rivals(self, policy: Policy) -> int:
+    def rivals(self, policy: Policy) -> int:
         """How many a policy would have been picked from. The lead was named beforehand."""
         study = self.accounts.study
         if policy.name.startswith(EVERYONE):

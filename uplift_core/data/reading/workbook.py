@@ -17,6 +17,7 @@ from uplift_core.errors import InputError
 
 FEWEST_TABLE_ROWS = 10
 LARGEST_EXACT_NUMBER = 1e15
+LOST_DIGITS = "Numbers so long that Excel may have lost digits"
 
 
 def sheet_names(path: str) -> list[str]:
@@ -53,7 +54,7 @@ def read_sheet(path: str, wanted: str | None, has_header: bool = True) -> Grid:
         if any(not number.is_integer() for number in numbers):
             stored_numbers.add(name)
         rounded = sum(abs(number) >= LARGEST_EXACT_NUMBER for number in numbers)
-        notes += (Note("Numbers so long that Excel may have lost digits", rounded, name),)
+        notes += (Note(LOST_DIGITS, rounded, name),)
     lines = np.arange(len(body), dtype=np.int32) + position + has_header + 1
 
     def blocks() -> Iterator[Block]:

@@ -1,0 +1,1 @@
+"""The sections of the Send and Results pages."""

@@ -1,0 +1,162 @@
+"""Whom the list is chosen from, and who must never be on it."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from pages.ui import layout
+from pages.ui.data.picker import pick_file
+from pages.ui.send.reading import ask, column_names, located, show_file, stamp
+from pages.ui.stored import stored_widget
+from pages.ui.text import code
+from uplift_core.campaign.audience import audience_id
+from uplift_core.campaign.request import Request
+from uplift_core.campaign.screening import read_suppression
+from uplift_core.data import demo
+from uplift_core.data.audience import ROW_NUMBER, read_chunks
+from uplift_core.data.names import find
+from uplift_core.data.questions import Unanswered
+from uplift_core.data.reading.parts import open_parts
+from uplift_core.data.source import Source
+from uplift_core.data.summary import Summary
+from uplift_core.project import demo_campaign
+from uplift_core.project.campaign_drafts import SendDraft, change_send_draft
+from uplift_core.project.runs import Run
+from uplift_core.project.store import Project
+
+PROBE_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Audience:
+    """`source` is located, and None for the test's own customers."""
+
+    rows: int
+    id_name: str
+    source: Source | None = None
+    id_column: str | None = None
+
+
+def save(project: Project, **changes: Any) -> None:
+    change_send_draft(project, lambda draft: replace(draft, **changes))
+
+
+def choose_audience(
+    project: Project, run: Run, draft: SendDraft, columns: list[str]
+) -> Audience | None:
+    """None until there is one that can be scored."""
+    summary, is_demo = run.dataset.summary, run.dataset.is_demo
+    options = {
+        **({"demo": f"The demo's audience ({demo.AUDIENCE_ROWS:,})"} if is_demo else {}),
+        "test": f"The test's own customers ({summary.rows:,})",
+        "file": "A file of other customers",
+    }
+    who = draft.who if draft.who in options else next(iter(options))
+    st.radio(
+        "**Audience**",
+        list(options),
+        format_func=options.__getitem__,
+        help="The customers to choose from. A file needs the test's ID and features, in any "
+        "order, and no offer or outcome.",
+        **stored_widget("audience", who, lambda who: save(project, who=who)),
+    )
+    id_name = summary.id_column or ROW_NUMBER
+    if who == "test":
+        return Audience(summary.rows, id_name)
+    if who == "demo":
+        path = demo_campaign.audience_file(project)
+        return Audience(demo.AUDIENCE_ROWS, id_name, Source(str(path)))
+    with layout.showing_input_errors():
+        return _from_file(project, run, draft, columns)
+    return None
+
+
+def _from_file(project: Project, run: Run, draft: SendDraft, columns: list[str]) -> Audience | None:
+    if draft.audience is None:
+        if picked := pick_file("CSV, Excel or Parquet", f"audience {draft.files_taken}"):
+            source = Source(picked.add_to(project))
+            save(project, audience=source, id_column=None, files_taken=draft.files_taken + 1)
+            st.rerun()
+        return None
+    show_file(draft.audience, partial(save, project, audience=None))
+    source, summary = located(project, draft.audience), run.dataset.summary
+    try:
+        names = column_names(source)
+        if summary.id_column is None or find(summary.id_column, names) is None:
+            _choose_id(project, draft, names, summary.id_column)
+        request = Request(source, draft.id_column)
+        audience = _examined(stamp(source), run.id, draft.id_column, columns, request, summary)
+    except Unanswered as asked:
+        ask(asked.question, draft.audience, lambda source: save(project, audience=source))
+        return None
+    known_by = "their row number" if audience.id_name == ROW_NUMBER else code(audience.id_name)
+    st.caption(f"{audience.rows:,} rows, with every column needed, known by {known_by}.")
+    return audience
+
+
+def _choose_id(project: Project, draft: SendDraft, names: list[str], usual: str | None) -> None:
+    st.selectbox(
+        "Customer ID",
+        names,
+        index=None,
+        placeholder="Choose the column" if usual else "Optional",
+        **stored_widget("audience id", draft.id_column, lambda c: save(project, id_column=c)),
+    )
+
+
+def choose_suppression(project: Project, draft: SendDraft, id_name: str) -> list[Source] | None:
+    """The lists, located. None while one cannot be read, since no list may be made without it."""
+    st.markdown(
+        "**Never contact**",
+        help="Lists of IDs, such as opt-outs. They apply before the budget, and match even where "
+        "IDs differ by leading zeros, case, outer spaces or a trailing .0.",
+    )
+    usable = [found for each in draft.suppress if (found := _checked(project, each, id_name))]
+    label = "Add another suppression list" if draft.suppress else "A suppression list (optional)"
+    if picked := pick_file(label, f"suppression {draft.files_taken}"):
+        source = Source(picked.add_to(project))
+        others = [each for each in draft.suppress if each.path != source.path]
+        save(project, suppress=(*others, source), files_taken=draft.files_taken + 1)
+        st.rerun()
+    return usable if len(usable) == len(draft.suppress) else None
+
+
+def _checked(project: Project, source: Source, id_name: str) -> Source | None:
+    def put_in_its_place(*new: Source) -> None:
+        def change(draft: SendDraft) -> SendDraft:
+            return replace(draft, suppress=(*(s for s in draft.suppress if s != source), *new))
+
+        change_send_draft(project, change)
+
+    show_file(source, put_in_its_place)
+    with layout.showing_input_errors():
+        found = located(project, source)
+        try:
+            st.caption(f"{_suppressed(stamp(found), id_name, found):,} IDs.")
+            return found
+        except Unanswered as asked:
+            ask(asked.question, source, put_in_its_place)
+    return None
+
+
+@st.cache_resource(max_entries=8, show_spinner="Reading the audience")
+def _examined(
+    file: str,
+    run_id: str,
+    chosen_id: str | None,
+    columns: list[str],
+    _request: Request,
+    _summary: Summary,
+) -> Audience:
+    source, id_column = _request.audience, audience_id(_request, _summary)
+    assert source
+    next(read_chunks(source, _summary.readings, id_column, columns, PROBE_ROWS))
+    rows = sum(map(len, open_parts(source.parts).blocks()))
+    return Audience(rows, id_column or ROW_NUMBER, source, chosen_id)
+
+
+@st.cache_data(max_entries=8, show_spinner="Reading the list")
+def _suppressed(file: str, id_name: str, _source: Source) -> int:
+    return len(read_suppression(_source, id_name))

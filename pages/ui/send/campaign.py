@@ -1,0 +1,93 @@
+"""A campaign that has been made: its forecast, and its files."""
+
+import pandas as pd
+import streamlit as st
+
+from pages.ui import layout, state
+from pages.ui.display import DOWNLOAD_ICON, show_table
+from pages.ui.send.files import offer_download, show_other_formats
+from pages.ui.text import plain
+from uplift_core.campaign.record import Record, Status
+from uplift_core.campaign.request import Layout
+from uplift_core.project.campaigns import Campaign
+from uplift_core.project.store import Project
+from uplift_core.report import campaign_text as text
+from uplift_core.server.downloads import safe_file_name
+
+
+def choose_campaign(campaigns: dict[str, Campaign]) -> Campaign:
+    """The newest, unless the address names another."""
+    names = list(reversed(campaigns))
+    if len(names) == 1:
+        return campaigns[names[0]]
+    named = state.current_campaign()
+    key = state.show_in_widget("campaign", named if named in names else names[0])
+
+    def on_change() -> None:
+        state.open_campaign(str(state.widget_entry(key)))
+
+    return campaigns[st.selectbox("Campaign", names, width=420, key=key, on_change=on_change)]
+
+
+def show_campaign(project: Project, campaign: Campaign, is_outdated: bool) -> None:
+    record = campaign.record
+    with st.container(border=True, gap="xsmall"):
+        st.subheader(plain(text.decision_sentence(record)), anchor=False)
+        st.markdown(plain(text.origin_sentence(record)))
+        if not record.contacted:
+            st.info(plain(text.why_empty(record)), icon=":material/info:")
+        if is_outdated:
+            st.warning(
+                "The model, the costs or the choices below have changed since this list was made. "
+                "It stays as it was: make a new one to use them.",
+                icon=":material/history:",
+            )
+        for warning in record.warnings:
+            st.warning(plain(warning), icon=":material/warning:")
+        with st.container(horizontal=True), layout.showing_input_errors():
+            offer_download(project, campaign, Layout(), "Download the list")
+            st.download_button(
+                "Report for finance",
+                campaign.report,
+                file_name=safe_file_name(f"{record.name} report.html"),
+                mime="text/html",
+                on_click="ignore",
+                icon=DOWNLOAD_ICON,
+            )
+    if record.contacted:
+        show_figures(text.key_figures(record, campaign.test)[:4])
+        if sentence := text.budget_sentence(record):
+            st.caption(plain(sentence))
+    details = st.expander("Who gets what, and the checks on the audience", on_change="rerun")
+    if details.open:
+        with details:
+            _show_details(record)
+    with st.expander("Other formats, and the ledger"), layout.showing_input_errors():
+        show_other_formats(project, campaign)
+
+
+def show_figures(figures: list[text.KeyFigure]) -> None:
+    for column, figure in zip(st.columns(len(figures)), figures, strict=True):
+        with column, st.container(border=True, gap=None, height="stretch"):
+            st.metric(plain(figure.label), plain(figure.value), help=plain(figure.meaning))
+            st.caption(plain(figure.detail))
+
+
+def _show_details(record: Record) -> None:
+    if record.contacted:
+        show_table(pd.DataFrame(text.offer_rows(record)), "Forecast by offer")
+        st.caption(plain(text.why_not_the_sum(record)))
+    whole = st.column_config.NumberColumn(format="localized")
+    fates = pd.DataFrame(text.fates(record).items(), columns=["Audience", "Rows"])
+    show_table(fates, "What became of the audience", {"Rows": whole})
+    if record.count(Status.HELD_OUT, Status.SUPPRESSED):
+        st.caption("Those held out or suppressed are in the ledger, and in no file for sending.")
+    for note in record.notes:
+        st.markdown(f"- {plain(note)}")
+    if record.drift:
+        st.markdown(
+            "**Drift from the test**",
+            help="The share of the audience that would have to change for a feature to be spread "
+            "as it was in the test. Under 10% is little.",
+        )
+        show_table(pd.DataFrame(text.drift_rows(record)), "Drift from the test")

@@ -1,0 +1,88 @@
+"""How many to hold out, and how many to give an offer at random."""
+
+import math
+
+import streamlit as st
+
+from pages.ui.send.audience import Audience, save
+from pages.ui.stored import stored_widget
+from pages.ui.text import plain
+from uplift_core.campaign.holdout import holdout_tradeoff
+from uplift_core.policy.holdout_size import HoldoutTradeoff
+from uplift_core.project.campaign_drafts import SendDraft
+from uplift_core.project.runs import Run
+from uplift_core.project.store import Project
+from uplift_core.report import formats
+from uplift_core.study.decision import Decision
+from uplift_core.study.targeting import Targeting
+
+MOST_HELD_OUT, LARGEST_SLICE = 30, 20
+
+
+def choose_holdout(
+    project: Project,
+    run: Run,
+    decision: Decision,
+    targeting: Targeting,
+    draft: SendDraft,
+    audience: Audience,
+) -> float:
+    """A new audience starts at the proposed share. The test's own list starts whole."""
+    economics = decision.accounts.economics
+    tradeoff = _tradeoff(run.id, repr((economics, targeting)), audience.rows, decision, targeting)
+    proposed = tradeoff.proposed().share if tradeoff else 0.0
+    share = draft.holdout
+    if share is None:
+        share = proposed if audience.source else 0.0
+    st.slider(
+        "**Hold out**",
+        max_value=MOST_HELD_OUT,
+        format="%d%%",
+        help="A random share of those targeted, who are not contacted. Comparing with them is the "
+        "only way to measure what the campaign earned.",
+        **stored_widget("hold-out", round(100 * share), lambda v: save(project, holdout=v / 100)),
+    )
+    if tradeoff:
+        st.caption(plain(_what_it_buys(tradeoff, share, economics.currency)))
+    return share
+
+
+def choose_slice(project: Project, draft: SendDraft, audience: Audience) -> float:
+    share = draft.random_share
+    st.slider(
+        "**Random slice**",
+        max_value=LARGEST_SLICE,
+        format="%d%%",
+        help="A share of the whole audience who get any offer, or none, by chance alone. Its cost "
+        "comes out of the budget.",
+        **stored_widget("slice", round(100 * share), lambda v: save(project, random_share=v / 100)),
+    )
+    size = f"About {formats.count(share * audience.rows)} customers" if share else "It would"
+    st.caption(f"{size} make a fresh test, on which to train next month's model.")
+    return share
+
+
+def _what_it_buys(tradeoff: HoldoutTradeoff, share: float, currency: str) -> str:
+    def money(amount: float) -> str:
+        return formats.money(amount, currency, decimals=0)
+
+    option, proposed = tradeoff.at(share), tradeoff.proposed()
+    advice = f"{proposed.share:.0%} is likely to be enough to show a profit."
+    if not proposed.can_show_profit:
+        advice = "No hold-out is likely to prove a profit on an audience of this size."
+    if math.isinf(option.margin):
+        return f"With nobody held out, the result cannot be measured. {advice}"
+    return (
+        f"About {formats.count(option.held_out)} customers. That gives up some "
+        f"{money(max(option.profit_given_up, 0))}, and measures the profit to within "
+        f"±{money(option.margin)}. {advice}"
+    )
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _tradeoff(
+    run_id: str, settings: str, rows: int, _decision: Decision, _targeting: Targeting
+) -> HoldoutTradeoff | None:
+    accounts = _decision.accounts
+    policy, limits = _targeting.chosen(_decision), _targeting.limits(accounts)
+    return holdout_tradeoff(accounts, policy, limits, rows)

@@ -1,0 +1,59 @@
+"""What the Send and Results pages share in taking a file."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+
+from pages.ui import layout
+from pages.ui.data.questions import WORDING
+from pages.ui.text import code, plain
+from uplift_core.data.questions import Question, answer
+from uplift_core.data.reading.parts import open_parts
+from uplift_core.data.roles import Roles
+from uplift_core.data.source import Source
+from uplift_core.project.store import Project
+from uplift_core.project.uploads import file_name, locate
+from uplift_core.server.data_files import data_file
+
+
+def located(project: Project, source: Source) -> Source:
+    return locate(project, source, data_file)
+
+
+def stamp(source: Source) -> str:
+    """A cache key for a located file, which in the data folder may change."""
+    status = Path(source.path).stat()
+    return repr((source, status.st_size, status.st_mtime_ns))
+
+
+def column_names(source: Source) -> list[str]:
+    return _column_names(stamp(source), source)
+
+
+@st.cache_data(max_entries=8, show_spinner=False)
+def _column_names(file: str, _source: Source) -> list[str]:
+    return open_parts(_source.parts).names
+
+
+def show_file(source: Source, remove: Callable[[], None]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f":material/description: {code(file_name(source.path))}", width="content")
+        on_click = layout.showing_input_errors()(remove)
+        st.button("Remove", key=f"remove {source.path}", type="tertiary", on_click=on_click)
+
+
+def ask(question: Question, source: Source, save: Callable[[Source], None]) -> None:
+    """Such as which sheet to read, or which is the decimal mark."""
+    st.warning(plain(question.text), icon=":material/help:")
+    if question.setting == "success":
+        st.caption("Export that column as yes and no, or as 1 and 0, or choose another.")
+        return
+    with st.container(horizontal=True):
+        for choice in question.choices:
+            st.button(
+                plain(WORDING.get(question.setting, {}).get(choice, choice)),
+                key=repr((source.path, question.setting, question.column, choice)),
+                on_click=layout.showing_input_errors()(save),
+                args=(answer(source, Roles(), question, choice)[0],),
+            )

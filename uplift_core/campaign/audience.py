@@ -1,0 +1,83 @@
+"""Scores a whole audience: a file, or the test's own customers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from uplift_core.arrays import Ints
+from uplift_core.campaign.database import id_text, refuse_rounded
+from uplift_core.campaign.parts import Part, Scoring, score_part, write_part
+from uplift_core.campaign.request import Request
+from uplift_core.compiled import row_blocks
+from uplift_core.data.audience import ROW_NUMBER, read_chunks
+from uplift_core.data.names import find, is_id_name, require
+from uplift_core.data.notes import Note
+from uplift_core.data.reading.parts import open_parts
+from uplift_core.data.summary import Summary
+from uplift_core.experiment import Experiment
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.policies import Policy, models_needed
+from uplift_core.study.training import Progress
+
+MOST_CHUNK_ROWS = 250_000
+MOST_CHUNK_CELLS = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    parts: list[Part]
+    id_name: str
+    notes: Sequence[Note] = ()
+
+
+def columns_needed(accounts: Accounts, policy: Policy) -> list[str]:
+    """The features, a column of the user's own scores, and a value known before the send."""
+    study, value = accounts.study, accounts.economics.value
+    own = [study.plan.spec(name).column for name in models_needed(accounts, policy)]
+    known = isinstance(value, str) and value not in study.held_out.outlook.order_values
+    names = [*study.judged.features, *filter(None, own), *([str(value)] if known else [])]
+    return list(dict.fromkeys(names))
+
+
+def audience_id(request: Request, summary: Summary) -> str | None:
+    """Where the test had no ID, the audience's is used if it plainly has one."""
+    assert request.audience
+    if request.id_column is None and summary.id_column:
+        return summary.id_column
+    names = open_parts(request.audience.parts).names
+    if request.id_column is not None:
+        return require(request.id_column, names) if request.id_column else None
+    likely = [name for name in names if is_id_name(name) and not find(name, summary.features)]
+    return likely[0] if len(likely) == 1 else None
+
+
+def score_file(
+    scoring: Scoring, request: Request, summary: Summary, folder: Path, progress: Progress
+) -> Scored:
+    assert request.audience
+    id_column, columns = audience_id(request, summary), scoring.columns
+    size = _chunk_rows(scoring)
+    parts: list[Part] = []
+    for chunk in read_chunks(request.audience, summary.readings, id_column, columns, size):
+        on_ids = [note for note in chunk.notes if find(note.column or "", [id_column or ""])]
+        refuse_rounded(id_text(chunk.ids), "The audience", on_ids)
+        start = parts[-1].place.stop if parts else 0
+        parts.append(score_part(scoring, chunk.ids, chunk.features, start, folder))
+        # The length of the file is not known until it has been read.
+        progress(len(parts) / (len(parts) + 8), f"Scored {parts[-1].place.stop:,} customers")
+    return Scored(parts, id_column or ROW_NUMBER, chunk.notes)
+
+
+def score_test(scoring: Scoring, whole: Experiment, never_judged: Ints, folder: Path) -> Scored:
+    """By held-out predictions, and by the all-rows models where there are none."""
+    refuse_rounded(id_text(whole.ids), "The test")
+    parts = [write_part(scoring, scoring.accounts.study.held_out, 0, folder)]
+    for block in row_blocks(len(never_judged), _chunk_rows(scoring)):
+        rest = whole.take(never_judged[block])
+        parts.append(score_part(scoring, rest.ids, rest.columns, parts[-1].place.stop, folder))
+    return Scored(parts, str(whole.ids.name))
+
+
+def _chunk_rows(scoring: Scoring) -> int:
+    width = len(scoring.columns) + 2 * len(scoring.accounts.study.arm_names)
+    return min(MOST_CHUNK_ROWS, MOST_CHUNK_CELLS // width)

@@ -1,0 +1,151 @@
+"""What a campaign should spend and earn, from held-out results and not from predictions."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.campaign.assignment import Assignment
+from uplift_core.campaign.ledger import Tally
+from uplift_core.campaign.projection import Projection, project
+from uplift_core.campaign.record import SENT, Forecast, OfferForecast, Status
+from uplift_core.economics import over_nothing
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND, Limits
+from uplift_core.policy.value import Choice, policy_mean
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.decision import Decision
+from uplift_core.study.peers import peers_by_offer
+from uplift_core.study.plan import EVERYONE
+from uplift_core.study.policies import Advice, Policy, advise
+
+OPEN_TO_POLICY = [Status.NOT_TARGETED, Status.CONTACTED, Status.HELD_OUT]
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    decision: Decision
+    policy: Policy
+    assignment: Assignment
+    tally: Tally
+    holdout: float
+
+    def forecast(self) -> Forecast:
+        accounts, judged = self.accounts, self.accounts.study.judged
+        uplift = over_nothing(accounts.outcome)
+        offers, profit, targeted, outcome = {}, self._nobody, self._nobody, self._nobody
+        for offer, name in enumerate(judged.offers, start=1):
+            own, drawn = (self._project(accounts.profit, "profit", s, offer) for s in SENT)
+            earned = self._with_luck(own + drawn, accounts.profit, "profit", offer)
+            spend = sum(self._spend(status, [offer]).value for status in SENT)
+            offers[name] = OfferForecast(self._sent(offer), spend, self._estimate(earned))
+            profit, targeted = profit + earned, targeted + own
+            own, drawn = (self._project(uplift, "uplift", s, offer) for s in SENT)
+            outcome += self._with_luck(own + drawn, uplift, "uplift", offer)
+        fixed = accounts.economics.fixed_cost if self.tally.rows[SENT, 1:].any() else 0.0
+        by_policy, by_slice = (self._spend(s, list(range(1, len(offers) + 1))) for s in SENT)
+        spend = round(by_policy.value + by_slice.value + fixed, 8)
+        simple_offer, over_simple = self._against_simple(targeted, fixed)
+        return Forecast(
+            offers=offers,
+            spend=Estimate.around(spend, by_policy.standard_error + by_slice.standard_error),
+            profit=self._estimate(profit).plus(-fixed),
+            outcome=self._estimate(outcome),
+            predicted_profit=float(sum(self.tally.sums["profit"][s].trace() for s in SENT)),
+            simple_offer=simple_offer,
+            over_simple=over_simple,
+        )
+
+    @property
+    def accounts(self) -> Accounts:
+        return self.decision.accounts
+
+    @cached_property
+    def _advice(self) -> Advice:
+        return advise(self.accounts, self.policy, self.accounts.study.held_out)
+
+    @cached_property
+    def _peers(self) -> dict[int, Ints]:
+        return peers_by_offer(self.accounts.study.judged, self._advice, self.assignment.costs.arm)
+
+    @cached_property
+    def _all_rows(self) -> Ints:
+        return np.arange(len(self.accounts.study.judged))
+
+    @cached_property
+    def _nobody(self) -> Projection:
+        return Projection.of_nobody(len(self._all_rows))
+
+    @cached_property
+    def _inflation(self) -> float:
+        """The folds widen only what was learned, as in the policy table."""
+        choice, scores = Choice(self.assignment.costs.arm), self.accounts.profit
+        plain = policy_mean(choice, scores, 1.0).standard_error
+        most = self.decision.inflation(replace(self.policy, held_out=choice))
+        return policy_mean(choice, scores, most).standard_error / plain if plain else most
+
+    def _estimate(self, projection: Projection) -> Estimate:
+        return projection.estimate(self._inflation, self.decision.rivals(self.policy))
+
+    def _sent(self, offer: int) -> int:
+        return int(self.tally.rows[SENT, offer].sum())
+
+    def _project(self, scores: Floats, kind: str, status: Status, offer: int) -> Projection:
+        peers = self._peers[offer] if status == Status.CONTACTED else self._all_rows
+        predicted = getattr(self._advice, kind)[:, offer]
+        customers, total = self.tally.rows[status, offer], self.tally.sums[kind][status, offer]
+        return project(scores[:, offer], predicted, peers, int(customers), float(total[offer]))
+
+    def _with_luck(self, expected: Projection, scores: Floats, kind: str, offer: int) -> Projection:
+        """Adds the chance variation in what these very customers will do."""
+        judged, peers = self.accounts.study.judged, self._peers[offer]
+        rows = peers[judged.arm[peers] == offer]
+        if not len(rows):
+            return expected
+        predicted = getattr(self._advice, kind)[rows, offer]
+        # A score magnifies its row's surprise by 1 / propensity.
+        surprise = (scores[rows, offer] - predicted) * judged.propensity[rows]
+        luck = self._sent(offer) * float(np.mean(surprise**2))
+        return replace(expected, variance=expected.variance + luck)
+
+    def _spend(self, status: Status, offers: list[int]) -> Estimate:
+        assignment = self.assignment
+        costs = assignment.costs if status == Status.CONTACTED else assignment.slice_costs
+        contact = self.tally.rows[status, offers] @ costs.contact[offers]
+        redemption = self.tally.sums["redemption"][status, offers, offers].sum()
+        return costs.total(float(contact), float(redemption))
+
+    def _against_simple(
+        self, targeted: Projection, fixed: float
+    ) -> tuple[str | None, Estimate | None]:
+        """One offer to as many, drawn at random, as the same limits allow; or nothing."""
+        study = self.accounts.study
+        options: dict[str | None, Projection] = {None: self._nobody}
+        for offer, name in enumerate(study.judged.offers, start=1):
+            blanket = self._at_random(offer)
+            options[name] = replace(
+                blanket, value=blanket.value - self.accounts.economics.fixed_cost
+            )
+        best = max(options, key=lambda name: options[name].value)
+        is_that_policy = self.policy.name == (EVERYONE + best if best else "nobody")
+        if is_that_policy and (best is None or self.assignment.limits == Limits()):
+            return best, None
+        return best, (targeted - options[best]).estimate(study.inflation).plus(-fixed)
+
+    def _at_random(self, offer: int) -> Projection:
+        pool = int(self.tally.rows[OPEN_TO_POLICY].sum())
+        if not pool:
+            return self._nobody
+        profit, redemption = (
+            float(self.tally.sums[kind][OPEN_TO_POLICY, :, offer].sum()) / pool
+            for kind in ("profit", "redemption")
+        )
+        costs = self.assignment.slice_costs
+        each = costs.total(costs.contact[offer], redemption).value
+        room = self.assignment.limits.room(len(costs.contact))
+        affordable = room[SPEND] / each if each > 0 else math.inf
+        reach = min(pool * (1 - self.holdout), affordable, *room[[CONTACTS, FIRST_ARM + offer]])
+        scores, predicted = self.accounts.profit[:, offer], self._advice.profit[:, offer]
+        return project(scores, predicted, self._all_rows, float(reach), float(reach * profit))

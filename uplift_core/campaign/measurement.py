@@ -1,0 +1,181 @@
+"""What a campaign earned, by assignment: whether or not each message arrived or was opened."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from uplift_core.arrays import Floats
+from uplift_core.campaign.comparing import POWERS, Group, power_sums, rare_event, total_effect
+from uplift_core.campaign.database import connect, view_of
+from uplift_core.campaign.outcomes import Matching, Orders, joined, match
+from uplift_core.campaign.record import RANDOM, SENT, Record, Status
+from uplift_core.data.notes import listed, quoted
+from uplift_core.errors import InputError
+from uplift_core.experiment import Experiment
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.models.footing import purchases
+
+IN_THE_TRIAL = (Status.CONTACTED, Status.HELD_OUT, *RANDOM)
+FEWEST_HELD_OUT = 10
+MEASURES = ("profit", "spend", "outcome")
+
+
+@dataclass(frozen=True)
+class OfferResult:
+    """Totals for those who got the offer, without the fixed cost."""
+
+    customers: int
+    held_out: int
+    spend: float
+    profit: Estimate
+    outcome: Estimate
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Totals for those contacted, as in the Forecast. `source` says what was read."""
+
+    source: str
+    profit: Estimate
+    spend: float
+    outcome: Estimate
+    offers: dict[str, OfferResult]
+    matching: Matching
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def why_unmeasurable(record: Record) -> str:
+    if not record.contacted:
+        return "This campaign contacted nobody, so there is nothing to measure."
+    if not record.can_be_measured:
+        return (
+            "This campaign held nobody out, so there is nobody to compare its customers with, and "
+            "what it earned cannot be measured. Give the next list a hold-out."
+        )
+    return ""
+
+
+def measure(
+    record: Record, test: Experiment, ledger: Path, orders: Orders, source: str, scratch: Path
+) -> Measurement:
+    """The campaign must be one that `can_be_measured`."""
+    arms = len(record.arm_names)
+    sums = {name: np.zeros((len(Status) * arms, POWERS)) for name in MEASURES}
+    typical_order = orders.table["value"].to_pandas().loc[lambda value: value > 0].mean()
+    unvalued = 0
+    with connect(scratch) as database:
+        view_of(database, "ledger", [ledger])
+        matching = match(database, orders)
+        for rows in joined(database, IN_THE_TRIAL, test.is_yes_no):
+            cell = rows["status"].to_numpy(int) * arms + rows["arm"].to_numpy()
+            realised, blanks = _realised(rows, record, test, typical_order)
+            unvalued += blanks
+            for name in MEASURES:
+                sums[name] += power_sums(realised[name], cell, len(Status) * arms)
+    profit, spend, outcome = (Trial(sums[name].reshape(-1, arms, POWERS)) for name in MEASURES)
+    offers = {
+        name: OfferResult(
+            customers=record.forecast.offers[name].customers,
+            held_out=int(profit.sums[Status.HELD_OUT, offer, 0]),
+            spend=spend.effect([offer]).value,
+            profit=profit.effect([offer]),
+            outcome=outcome.effect([offer]),
+        )
+        for offer, name in enumerate(record.arm_names[1:], start=1)
+        if record.forecast.offers[name].customers
+    }
+    every, fixed = list(range(1, arms)), record.economics.fixed_cost
+    return Measurement(
+        source=source,
+        profit=profit.effect(every).plus(-fixed),
+        spend=spend.effect(every).value + fixed,
+        outcome=outcome.effect(every),
+        offers=offers,
+        matching=matching,
+        warnings=tuple(_warnings(record, test, offers, matching, outcome, unvalued)),
+        notes=orders.notes,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """`sums` are one measure's power sums, by (status, arm)."""
+
+    sums: Floats
+
+    def effect(self, offers: list[int]) -> Estimate:
+        """Each offer's customers against those held out from it; the slice against its control."""
+        all_held_out = Group(self.sums[Status.HELD_OUT].sum(axis=0))
+        slice_control = Group(self.sums[Status.RANDOM_CONTROL, 0])
+        pairs = []
+        for offer in offers:
+            own = Group(self.sums[Status.HELD_OUT, offer])
+            held_out = own if own.size >= FEWEST_HELD_OUT else all_held_out
+            pairs.append((Group(self.sums[Status.CONTACTED, offer]), held_out))
+            pairs.append((Group(self.sums[Status.RANDOM_OFFER, offer]), slice_control))
+        groups = [Group(cell) for cell in self.sums.reshape(-1, POWERS) if cell[0]]
+        total, variance = total_effect([pair for pair in pairs if pair[0].size], rare_event(groups))
+        return Estimate.around(total, variance**0.5)
+
+
+def _realised(
+    rows: pd.DataFrame, record: Record, test: Experiment, typical_order: float
+) -> tuple[dict[str, Floats], int]:
+    """Each row's figures, and the number of buyers whose order had no value."""
+    outcome, value, blanks = rows["outcome"].to_numpy(), record.economics.value, 0
+    if test.lower_is_better:
+        outcome = 1 - outcome if test.is_yes_no else -outcome
+    worth = value
+    if "value" in rows:
+        worth = rows["value"].to_numpy(float)
+    elif isinstance(value, str):
+        blanks = int((rows["order_value"].isna() & (outcome != 0)).sum())
+        if blanks and np.isnan(typical_order):
+            raise InputError(f"No order in the file has its {quoted(value)}. Export it again.")
+        worth = rows["order_value"].fillna(typical_order).fillna(0).to_numpy(float)
+    arm = rows["arm"].to_numpy() * np.isin(rows["status"], SENT)
+    prices = record.economics.prices(record.arm_names, test.is_negated)
+    amounts = np.multiply(worth, outcome), purchases(outcome, test.is_negated), arm
+    money = {"profit": prices.profit(*amounts), "spend": prices.spend(*amounts)}
+    return money | {"outcome": outcome}, blanks
+
+
+def _warnings(
+    record: Record,
+    test: Experiment,
+    offers: dict[str, OfferResult],
+    matching: Matching,
+    outcome: Trial,
+    unvalued: int,
+) -> list[str]:
+    warnings = []
+    if matching.unmatched:
+        warnings.append(
+            f"{matching.unmatched:,} of the file's {matching.unmatched + matching.matched:,} IDs "
+            f"match nobody in the campaign's audience, such as {listed(matching.examples)}, and "
+            "are left out. If they are its customers under other IDs, the result misses their "
+            "outcomes: correct the file."
+        )
+    thin = [name for name, offer in offers.items() if offer.held_out < FEWEST_HELD_OUT]
+    if thin and record.count(Status.HELD_OUT):
+        warnings.append(
+            f"Fewer than {FEWEST_HELD_OUT} customers were held out from {listed(thin)}, so those "
+            "who got it are compared with everyone held out."
+        )
+    if _misses_the_held_out(outcome, test):
+        warnings.append(
+            "Nobody who was held out has an outcome in the file. If it covers only those who were "
+            "contacted, or only redeemed coupons, the profit is overstated: export all customers."
+        )
+    if unvalued:
+        warnings.append(f"{unvalued:,} buyers have no order value, and count at the average order.")
+    return warnings
+
+
+def _misses_the_held_out(outcome: Trial, test: Experiment) -> bool:
+    sizes, _, squares = outcome.sums[Status.HELD_OUT].sum(axis=0)[:3]
+    absent = sizes if test.lower_is_better and test.is_yes_no else 0
+    return bool(sizes and squares == absent)

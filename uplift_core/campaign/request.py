@@ -1,0 +1,64 @@
+"""What the user asks of a campaign and of its files. Light to import, and fit to store."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from uplift_core.data.source import Source
+from uplift_core.errors import InputError
+
+Content = Literal["list", "everyone", "ids", "ledger"]
+NO_MATCH = "matches nobody in the audience"
+
+
+class NoMatch(InputError):
+    """A suppression list that matches nobody. `Request.allow_no_match` lifts it."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """`audience` None is the test's own customers.
+
+    id_column       the audience's ID, where it is not named as the test's
+    allow_no_match  the user's word that a suppression list may match nobody
+    holdout         the share of the targeted who are not contacted
+    random_share    the share of the audience that gets an arm at random
+    seed            of those two draws; None is the seed of the training
+    """
+
+    audience: Source | None = None
+    id_column: str | None = None
+    suppress: tuple[Source, ...] = ()
+    allow_no_match: bool = False
+    holdout: float = 0.0
+    random_share: float = 0.0
+    seed: int | None = None
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, share in (("hold-out", self.holdout), ("random slice", self.random_share)):
+            if not 0 <= share < 1:
+                raise InputError(
+                    f"The {name} must be a share from 0 to below 1, such as 0.1 or 10%."
+                )
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a campaign is written out.
+
+    content    "everyone" is the list and then those left alone; "ids" is the list's first column
+    headers    new names for columns, by their usual names
+    max_rows   customers in one file
+    """
+
+    content: Content = "list"
+    excel: bool = False
+    per_offer: bool = False
+    max_rows: int | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.max_rows is not None and self.max_rows < 1:
+            raise InputError("The most rows in a file must be 1 or more.")
+        if self.content == "ledger" and self.per_offer:
+            raise InputError("The ledger is not for sending, so it is not split by offer.")

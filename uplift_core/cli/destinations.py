@@ -1,0 +1,61 @@
+"""Where a command's files go: never over an input, and all of them or none."""
+
+import glob
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from uplift_core.errors import InputError
+from uplift_core.project.disk import link_or_copy, replacing
+
+
+@dataclass(frozen=True)
+class Destinations:
+    """`test_name` is the name of the file that the project was trained on."""
+
+    project: Path
+    inputs: Sequence[Path]
+    test_name: str
+
+    def check(self, paths: Sequence[Path]) -> None:
+        if len({path.resolve() for path in paths}) < len(paths):
+            raise InputError("Two of the files to write have the same name. Change one.")
+        for path in paths:
+            self._check(path)
+
+    def write(self, drafts: dict[Path, Path]) -> None:
+        """`drafts` are finished files, by where they go."""
+        self.check(list(drafts))
+        with ExitStack() as stack:
+            for path, draft in drafts.items():
+                link_or_copy(draft, stack.enter_context(replacing(path)))
+
+    def _check(self, path: Path) -> None:
+        if not path.parent.is_dir():
+            raise InputError(f"There is no folder {path.parent}. Make it, or choose another.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a file. Give a file's name, such as list.csv.")
+        is_input = any(
+            other.exists() and path.exists() and path.samefile(other) for other in self.inputs
+        )
+        if is_input or (path.exists() and path.name == self.test_name):
+            raise InputError(
+                f"{path} is one of the inputs, and would be lost. Choose another name."
+            )
+        target = path.resolve()
+        in_project = target.is_relative_to(self.project)
+        if in_project and (target.parent != self.project or target.suffix == ".json"):
+            raise InputError(f"{path} is among the project's own files. Choose another place.")
+
+
+def with_ending(path: Path, ending: str) -> Path:
+    return path.with_name(f"{path.stem}{ending}{path.suffix}")
+
+
+def left_over(path: Path, written: Sequence[Path]) -> list[Path]:
+    """Files that look like part of a split list but are from an earlier one."""
+    if path in written:
+        return []
+    alike = path.parent.glob(f"{glob.escape(path.stem)}-*{glob.escape(path.suffix)}")
+    return sorted(set(alike) - set(written))

@@ -1,0 +1,207 @@
+"""`liftboard score`"""
+
+from argparse import ArgumentTypeError, Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from uplift_core.campaign.request import Layout, NoMatch, Request
+from uplift_core.cli.data_options import add_reading_options, reading_source
+from uplift_core.cli.output import Progress, as_table, print_json, say, warn
+from uplift_core.data.source import Source
+from uplift_core.errors import InputError
+
+if TYPE_CHECKING:
+    from uplift_core.project.campaigns import Campaign
+    from uplift_core.study.targeting import Targeting
+
+
+def add_to(commands: Any) -> None:
+    parser = commands.add_parser("score", help="write the list of customers to contact")
+    add = parser.add_argument
+    add("project", metavar="PROJECT", help="a trained project's folder")
+    add("audience", nargs="?", metavar="AUDIENCE", help="default: the test's own customers")
+    add("--out", required=True, type=Path, metavar="LIST.csv", help="or .xlsx for a workbook")
+    add("--campaign", metavar="NAME", help="the name to keep it under (default: a new one)")
+    add("--json", action="store_true", help="print the result as JSON")
+
+    add = parser.add_argument_group("who gets what").add_argument
+    add("--policy", metavar="NAME", help="default: the verdict's")
+    add("--budget", type=float, metavar="X", help="the most expected spend, in total")
+    add("--max-contacts", type=int, metavar="N", help="the most customers to contact")
+    add("--max-offer", action="append", metavar="OFFER=N", help="the most to get one offer")
+    add("--min-return", type=share, default=0.0, metavar="SHARE", help="on each unit of spend")
+    add("--suppress", action="append", metavar="FILE", help="IDs never to contact; it repeats")
+    add("--allow-no-match", action="store_true", help="even if a suppression list matches nobody")
+    add("--holdout", type=share, default=0.0, metavar="SHARE", help="of the targeted, not sent")
+    add("--random", type=share, default=0.0, metavar="SHARE", help="given any arm at random")
+    add("--seed", type=int, metavar="N", help="of those two draws (default: the training's)")
+    add("--id", metavar="COL", help="the audience's ID, if not named as in the test; '' for none")
+
+    files = parser.add_argument_group("files")
+    content = files.add_mutually_exclusive_group().add_argument
+    content(
+        "--everyone", action="store_true", help="add those left alone, under the control's label"
+    )
+    content("--ids-only", action="store_true", help="write the first column only")
+    add = files.add_argument
+    add("--per-offer", action="store_true", help="write a file for each offer")
+    add("--max-rows", type=int, metavar="N", help="start a new file after this many customers")
+    add("--header", action="append", metavar="OLD=NEW", help="rename a column")
+    add("--ledger", type=Path, metavar="FILE.csv", help="also write who was assigned what")
+    add("--report", type=Path, metavar="FILE.html", help="also write the report for finance")
+    add_reading_options(parser)
+    parser.set_defaults(run=run)
+
+
+def share(text: str) -> float:
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"give a share such as 0.1 or 10%, not {text!r}") from None
+
+
+def run(args: Namespace) -> None:
+    try:
+        _score(args)
+    except NoMatch as error:
+        raise InputError(f"{error} Confirm with --allow-no-match.") from None
+
+
+def _score(args: Namespace) -> None:
+    from uplift_core.cli.destinations import Destinations, left_over
+    from uplift_core.project.campaigns import open_campaign
+    from uplift_core.project.runs import require_run
+    from uplift_core.project.sending import new_campaign
+    from uplift_core.project.store import Project
+    from uplift_core.report.campaign_text import defused_note
+
+    project, request, layout = Project.open(args.project), _request(args), _layout(args)
+    inputs = [Path(path) for path in (args.audience, *(args.suppress or [])) if path]
+    destinations = Destinations(project.path, inputs, require_run(project).dataset.file_name)
+    destinations.check([path for path in (args.out, args.ledger, args.report) if path])
+    progress = Progress()
+    with (
+        new_campaign(project, _targeting(args), request, progress) as draft,
+        project.scratch.folder() as scratch,
+    ):
+        files, defused = _write_files(draft, layout, args, scratch)
+        destinations.check([path for path, _ in files])
+        destinations.write(dict(files))
+        name = draft.record.name
+    progress(1.0, "Done")
+    campaign, written = open_campaign(project, name), [path for path, _ in files]
+    warnings = [*campaign.record.warnings, *filter(None, [defused_note(defused)])]
+    if stale := [path for path in left_over(args.out, written) if path not in inputs]:
+        warnings.append(f"Not part of this list, so do not send: {', '.join(map(str, stale))}.")
+    warn(*warnings)
+    if args.json:
+        extra = {"files": list(map(str, written)), "defused": defused, "warnings": warnings}
+        print_json(_as_json(campaign, layout) | extra)
+    else:
+        say(*_describe(campaign), f"Wrote {', '.join(map(str, written))}.")
+
+
+def _request(args: Namespace) -> Request:
+    return Request(
+        audience=None if args.audience is None else reading_source(args.audience, args),
+        id_column=args.id,
+        suppress=tuple(map(Source, args.suppress or [])),
+        allow_no_match=args.allow_no_match,
+        holdout=args.holdout,
+        random_share=args.random,
+        seed=args.seed,
+        name=args.campaign,
+    )
+
+
+def _layout(args: Namespace) -> Layout:
+    return Layout(
+        content="everyone" if args.everyone else "ids" if args.ids_only else "list",
+        excel=_is_workbook(args.out),
+        per_offer=args.per_offer,
+        max_rows=args.max_rows,
+        headers=_pairs(args.header, "--header takes OLD=NEW"),
+    )
+
+
+def _targeting(args: Namespace) -> "Targeting":
+    from uplift_core.study.targeting import Targeting
+
+    usage = "--max-offer takes OFFER=N, with a whole number"
+    caps = _pairs(args.max_offer, usage)
+    if not all(cap.isdecimal() for cap in caps.values()):
+        raise InputError(f"{usage}.")
+    by_offer = {offer: int(cap) for offer, cap in caps.items()}
+    return Targeting(args.policy, args.budget, args.max_contacts, by_offer, args.min_return)
+
+
+def _pairs(texts: list[str] | None, usage: str) -> dict[str, str]:
+    pairs = dict(text.rpartition("=")[::2] for text in texts or [])
+    if "" in pairs:
+        raise InputError(f"{usage}.")
+    return pairs
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def _write_files(
+    campaign: "Campaign", layout: Layout, args: Namespace, scratch: Path
+) -> tuple[list[tuple[Path, Path]], int]:
+    """Each file's destination and its draft, and the cells of the list that were defused."""
+    from uplift_core.cli.destinations import with_ending
+
+    export = campaign.export(layout, scratch)
+    files = [(with_ending(args.out, ending), path) for ending, path in export.files.items()]
+    if args.ledger:
+        (scratch / "ledger").mkdir()
+        ledger = campaign.export(Layout("ledger", _is_workbook(args.ledger)), scratch / "ledger")
+        files += [(with_ending(args.ledger, ending), path) for ending, path in ledger.files.items()]
+    if args.report:
+        (scratch / "report").write_bytes(campaign.report())
+        files.append((args.report, scratch / "report"))
+    return files, export.defused
+
+
+def _as_json(campaign: "Campaign", layout: Layout) -> dict[str, Any]:
+    from uplift_core.campaign.record import Status
+
+    record, forecast = campaign.record, campaign.record.forecast
+    offers = {name: offer.customers for name, offer in forecast.offers.items()}
+    if layout.content == "everyone":
+        offers[record.arm_names[0]] = record.count(Status.NOT_TARGETED)
+    return {
+        "campaign": record.name,
+        "policy": record.policy,
+        "rows": record.rows,
+        "offers": offers,
+        "held_out": record.count(Status.HELD_OUT),
+        "suppressed": record.count(Status.SUPPRESSED),
+        "counts": record.counts,
+        "spend": asdict(forecast.spend),
+        "profit": asdict(forecast.profit),
+        "extra_outcome": asdict(forecast.outcome),
+        "chance_of_loss": forecast.chance_of_loss,
+        "chance_over_budget": record.chance_over_budget,
+        "drift": {each.column: each.distance for each in record.drift},
+        "notes": list(record.notes),
+    }
+
+
+def _describe(campaign: "Campaign") -> list[str]:
+    from uplift_core.report import campaign_text as text
+
+    record = campaign.record
+    figures = [[f.label, f.value, f.detail] for f in text.key_figures(record, campaign.test)]
+    fates = [[fate, f"{rows:,}"] for fate, rows in text.fates(record).items()]
+    forecast = as_table(["Forecast", "", "95% range"], figures)
+    return [
+        f"{text.decision_sentence(record)} Policy: {record.policy_title}.",
+        forecast if record.contacted else text.why_empty(record),
+        text.budget_sentence(record),
+        as_table(["Audience", "Rows"], fates),
+        "\n".join(record.notes),
+        f"Kept as the campaign {record.name}.",
+    ]

@@ -1,0 +1,68 @@
+"""What the Send and Results pages have been told. Files are references (see uploads.py)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from uplift_core.data.source import Source
+from uplift_core.project.campaigns import Campaign
+from uplift_core.project.store import Project
+from uplift_core.project.uploads import delete_uploads
+
+SEND, OUTCOMES = "send", "outcomes"
+Who = Literal["test", "demo", "file"]
+
+
+@dataclass(frozen=True)
+class SendDraft:
+    """None is the page's proposal. `files_taken` counts uploads, to empty the uploaders."""
+
+    who: Who | None = None
+    audience: Source | None = None
+    id_column: str | None = None
+    suppress: tuple[Source, ...] = ()
+    holdout: float | None = None
+    random_share: float = 0.0
+    name: str = ""
+    files_taken: int = 0
+
+    @property
+    def references(self) -> set[str]:
+        return {source.path for source in (self.audience, *self.suppress) if source}
+
+
+@dataclass(frozen=True)
+class OutcomesDraft:
+    """`is_pending` until the campaign has been measured by these very choices."""
+
+    source: Source | None = None
+    outcome: str | None = None
+    id_column: str | None = None
+    is_pending: bool = False
+    files_taken: int = 0
+
+
+def read_send_draft(project: Project) -> SendDraft:
+    return project.find(SEND, SendDraft) or SendDraft()
+
+
+def change_send_draft(project: Project, change: Callable[[SendDraft], SendDraft]) -> None:
+    with project.locked():
+        before = read_send_draft(project)
+        after = project.update(SEND, SendDraft(), change)
+        delete_uploads(project, before.references - after.references)
+
+
+def read_outcomes_draft(campaign: Campaign) -> OutcomesDraft:
+    return campaign.folder.find(OUTCOMES, OutcomesDraft) or OutcomesDraft()
+
+
+def change_outcomes_draft(
+    project: Project, campaign: Campaign, change: Callable[[OutcomesDraft], OutcomesDraft]
+) -> None:
+    with project.locked():
+        before = read_outcomes_draft(campaign)
+        after = change(replace(before, is_pending=True))
+        campaign.folder.write(OUTCOMES, after)
+        if before.source and (after.source is None or after.source.path != before.source.path):
+            delete_uploads(project, [before.source.path])

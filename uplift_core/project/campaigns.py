@@ -1,0 +1,77 @@
+"""Campaigns in a project's folder. Nothing that was frozen with one ever changes.
+
+campaign.json   the costs, the limits, the counts and the forecast
+ledger.parquet  every row of the audience
+slice.parquet   the features of the random slice
+run/            the training run, which shares its bytes with the project's while both exist
+result.json     the last measurement
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from uplift_core.campaign.ledger import LEDGER
+from uplift_core.campaign.record import Record
+from uplift_core.campaign.request import Layout
+from uplift_core.data.names import find
+from uplift_core.data.notes import listed, quoted
+from uplift_core.errors import InputError
+from uplift_core.experiment import Experiment
+from uplift_core.project.folder import Folder
+from uplift_core.project.runs import RUN, Run, open_run
+from uplift_core.project.store import Generation, Project
+from uplift_core.report.exports import Export, write_export
+
+CAMPAIGNS, RECORD = "campaigns", "campaign"
+
+
+@dataclass(frozen=True)
+class Campaign:
+    folder: Folder
+
+    @cached_property
+    def record(self) -> Record:
+        return self.folder.read(RECORD, Record)
+
+    @property
+    def run(self) -> Run:
+        return open_run(Generation(self.folder.file(RUN), self.record.run_id))
+
+    @property
+    def test(self) -> Experiment:
+        return self.run.study.judged
+
+    @property
+    def ledger(self) -> Path:
+        return self.folder.file(LEDGER)
+
+    def export(self, layout: Layout, folder: Path) -> Export:
+        sign = -1 if self.test.lower_is_better else 1
+        return write_export(self.record, self.ledger, sign, layout, folder)
+
+    def report(self) -> bytes:
+        """One HTML file, from what was frozen."""
+        from uplift_core.report.campaign_html import report_html  # Plotly is slow to import.
+
+        return report_html(self.record, self.run.study, self.run.dataset.summary, self._source())
+
+    def _source(self) -> str:
+        dataset = self.run.dataset
+        return f"{dataset.file_name}, fingerprint {dataset.fingerprint}"
+
+
+def list_campaigns(project: Project) -> dict[str, Campaign]:
+    """By name, oldest first."""
+    return {name: Campaign(folder) for name, folder in project.named(CAMPAIGNS).items()}
+
+
+def open_campaign(project: Project, name: str) -> Campaign:
+    campaigns = list_campaigns(project)
+    found = find(name, campaigns)
+    if found is None:
+        choices = f"Choose from {listed(reversed(campaigns), 30)}." if campaigns else ""
+        raise InputError(
+            f"This project has no campaign {quoted(name)}. {choices or 'Make a list first.'}"
+        )
+    return campaigns[found]

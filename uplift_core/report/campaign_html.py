@@ -1,0 +1,149 @@
+"""The report for finance: one HTML file that needs no network."""
+
+from dataclasses import replace
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+from plotly.graph_objects import Figure
+from plotly.offline import get_plotlyjs
+
+from uplift_core.campaign.record import Record, Status
+from uplift_core.data.summary import Summary
+from uplift_core.economics import Economics
+from uplift_core.report import campaign_text as text
+from uplift_core.report import formats
+from uplift_core.report.curve_figures import curve_chart
+from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.report.policy_figures import profit_chart, spend_chart
+from uplift_core.report.policy_table import policy_table
+from uplift_core.report.segment_words import rule_words
+from uplift_core.report.verdict import headline
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.budgeting import Budgeted
+from uplift_core.study.comparison import Comparison
+from uplift_core.study.decision import Decision
+from uplift_core.study.study import Study
+
+# What fits between the margins of A4 and of Letter.
+CHART_PIXELS = 680
+
+
+def report_html(record: Record, study: Study, summary: Summary, data: str) -> bytes:
+    """`data` names the test's file and its fingerprint."""
+    open_rows = record.count(Status.NOT_TARGETED, Status.CONTACTED, Status.HELD_OUT)
+    economics = replace(record.economics, audience_size=max(open_rows, 1))
+    decision = Decision(Accounts(study, economics))
+    budgeted = Budgeted(decision, replace(record.targeting, policy=record.policy))
+    source = files(__package__).joinpath("campaign.html").read_text(encoding="utf-8")
+    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
+    return template.render(
+        record=record,
+        text=text,
+        reference=OutcomeWords.of(study.judged).reference,
+        figures=text.key_figures(record, study.judged),
+        groups=_who_gets_what(budgeted),
+        verdict=headline(decision),
+        open_rows=formats.count(open_rows),
+        charts=_charts(budgeted),
+        policies=policy_table(decision).to_dict("records"),
+        checks=summary.checks,
+        fates=[{"Audience": fate, "Rows": f"{n:,}"} for fate, n in text.fates(record).items()],
+        costs=_costs(record.economics, record.arm_names),
+        settings=_settings(record, study, summary, data),
+        plotly=Markup(get_plotlyjs()),
+    ).encode()
+
+
+def _who_gets_what(budgeted: Budgeted) -> list[dict[str, str]]:
+    """The policy's choices among the test's customers, by the simple rules of its segments."""
+    study, choice = budgeted.decision.accounts.study, budgeted.policy.held_out
+    tree, names = study.segment_trees.shown, study.arm_names
+    given = pd.DataFrame(
+        {name: choice.collect(_only(arm, study)) for arm, name in enumerate(names)}
+    )
+    shares = given.groupby(tree.leaf).mean().sort_values(names[0], kind="stable")
+    sizes = np.bincount(tree.leaf) / len(tree.leaf)
+    rest = "nothing" if study.judged.control_is_untreated else f"“{names[0]}”"
+    labels = [rest, *(f"“{name}”" for name in names[1:])]
+    return [
+        {
+            "Customers whose": rule_words(tree.rules[leaf]),
+            "Share": formats.percent(sizes[leaf], decimals=0),
+            "What they get": _mix_in_words(pd.Series(mix.to_numpy(), labels)),
+        }
+        for leaf, mix in shares.iterrows()
+    ]
+
+
+def _only(arm: int, study: Study) -> np.ndarray:
+    arms = len(study.arm_names)
+    return np.broadcast_to(np.eye(arms)[arm], (len(study.judged), arms))
+
+
+def _mix_in_words(mix: pd.Series) -> str:
+    common = mix[mix >= 0.05].sort_values(ascending=False, kind="stable")
+    return ", ".join(f"{share:.0%} {offer}" for offer, share in common.items())
+
+
+def _charts(budgeted: Budgeted) -> list[tuple[str, Markup]]:
+    decision, study = budgeted.decision, budgeted.decision.accounts.study
+    figures = {"Profit of each policy, with no limits": profit_chart(decision)}
+    if (by_spend := spend_chart(budgeted)) is not None:
+        figures["Profit against spend"] = by_spend
+    for arm, offer in enumerate(study.judged.offers, start=1):
+        comparison = Comparison(study, arm)
+        if comparison.rankings:
+            figures[f"How well each model ranks for “{offer}”"] = curve_chart(comparison)
+    return [(title, _drawn(each, place)) for place, (title, each) in enumerate(figures.items())]
+
+
+def _drawn(figure: Figure, place: int) -> Markup:
+    figure.update_layout(template="plotly_white", width=CHART_PIXELS, font_family="sans-serif")
+    options = {"full_html": False, "include_plotlyjs": False, "config": {"displayModeBar": False}}
+    return Markup(figure.to_html(div_id=f"chart-{place}", **options))
+
+
+def _costs(economics: Economics, arm_names: tuple[str, ...]) -> list[dict[str, str]]:
+    return [
+        {
+            "Arm": name,
+            "Per contact": formats.money(economics.contact_cost.get(name, 0), economics.currency),
+            "Per redemption": formats.money(
+                economics.conversion_cost.get(name, 0), economics.currency
+            ),
+            "Discount": formats.percent(economics.discount_share.get(name, 0)),
+        }
+        for name in arm_names
+    ]
+
+
+def _settings(record: Record, study: Study, summary: Summary, data: str) -> dict[str, str]:
+    economics, plan, roles = record.economics, study.plan, summary.roles
+    value, currency = economics.value, economics.currency
+    models = (
+        f"{spec.name}=" * (spec.name != spec.kind)
+        + ":".join([spec.kind, *(f"{name}={given}" for name, given in spec.settings.items())])
+        for spec in plan.models
+    )
+    return {
+        "Test": f"{data}, {summary.rows:,} customers",
+        "Roles": f"arm {roles.treatment}, control {roles.control}, outcome {roles.outcome}",
+        "Features": ", ".join(summary.features),
+        "Models": ", ".join(models),
+        "Training": f"seed {plan.seed}, "
+        + (f"{study.folds} folds" if study.folds > 1 else "one hold-out split")
+        + f", rebalancing {plan.rebalancing}",
+        "Value": f"the column {value}"
+        if isinstance(value, str)
+        else formats.money(value, currency),
+        "Margin": formats.percent(economics.margin),
+        "Fixed cost": formats.money(economics.fixed_cost, currency),
+        "Policy": f"{record.policy}, with {text.limits_in_words(record.targeting, currency)}",
+        "Audience": f"{record.audience or 'the test'}, {record.rows:,} rows",
+        "Draws": f"hold-out {formats.percent(record.holdout)}, random slice "
+        f"{formats.percent(record.random_share)}, seed {record.seed}",
+        "Version": f"Liftboard {record.version}",
+    }

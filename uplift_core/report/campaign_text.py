@@ -1,0 +1,225 @@
+"""A campaign in plain words. They hold users' text, so a page must escape them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from uplift_core.campaign.record import Record, Status
+from uplift_core.experiment import Experiment
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.report import formats
+from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.study.targeting import Targeting
+
+FATES = {
+    Status.CONTACTED: "Contacted, by the policy",
+    Status.RANDOM_OFFER: "Contacted, in the random slice",
+    Status.HELD_OUT: "Held out, to measure the result",
+    Status.RANDOM_CONTROL: "Not contacted, in the random slice",
+    Status.NOT_TARGETED: "Not targeted",
+    Status.SUPPRESSED: "Suppressed",
+    Status.REPEATED_ID: "Repeats of an ID",
+    Status.NO_ID: "Rows without an ID",
+}
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    label: str
+    value: str
+    detail: str
+    meaning: str
+
+
+def decision_sentence(record: Record) -> str:
+    customers = formats.count(record.rows - record.count(Status.REPEATED_ID, Status.NO_ID))
+    given = [
+        f"“{name}” to {formats.count(offer.customers)}"
+        for name, offer in record.forecast.offers.items()
+        if offer.customers
+    ]
+    if not given:
+        return f"Contact none of the {customers} customers."
+    offers = " and ".join(filter(None, [", ".join(given[:-1]), given[-1]]))
+    return f"Contact {formats.count(record.contacted)} of {customers} customers: {offers}."
+
+
+def why_empty(record: Record) -> str:
+    if record.targeting.policy is None and record.policy == "nobody":
+        return (
+            "The test gives no reason to contact anyone at these costs, so the list is empty. "
+            "To send anyway, choose a policy in place of the verdict."
+        )
+    return "Within its limits, this policy finds nobody worth contacting, so the list is empty."
+
+
+def key_figures(record: Record, test: Experiment) -> list[KeyFigure]:
+    """Profit, spend, the outcome and the risk first; then what finance also asks."""
+    forecast, currency = record.forecast, record.economics.currency
+    profit, spend = (_money_like(total, currency) for total in (forecast.profit, forecast.spend))
+    words = OutcomeWords.of(test)
+    exact = forecast.spend.low == forecast.spend.high
+    amount = formats.count if test.is_yes_no else formats.number
+    return [
+        KeyFigure(
+            "Extra profit",
+            profit(forecast.profit.value),
+            formats.interval(forecast.profit, profit),
+            f"Over {words.reference}, after all costs, with its 95% range.",
+        ),
+        KeyFigure(
+            "Spend",
+            spend(forecast.spend.value),
+            "Exact" if exact else formats.interval(forecast.spend, spend),
+            "Contacts, discounts redeemed and any fixed cost, with its 95% range.",
+        ),
+        KeyFigure(
+            words.extra,
+            amount(forecast.outcome.value),
+            formats.interval(forecast.outcome, amount),
+            f"What the campaign changes, against {words.reference}, with its 95% range.",
+        ),
+        KeyFigure(
+            "Chance of a loss",
+            chance(forecast.chance_of_loss),
+            f"Against {words.reference}",
+            "How likely the extra profit is to fall below zero.",
+        ),
+        _cost_each(record, test),
+        _over_simple(record, test),
+    ]
+
+
+def _cost_each(record: Record, test: Experiment) -> KeyFigure:
+    spend, currency = record.forecast.spend, record.economics.currency
+    gained, unit = record.forecast.outcome, OutcomeWords.of(test).unit
+    label = f"Cost per {unit}" if test.lower_is_better else f"Cost per extra {unit}"
+    meaning = "Spend, divided by the outcome that the campaign causes."
+    if gained.value <= 0:
+        return KeyFigure(label, formats.MISSING, "No gain is expected", meaning)
+    each, least = (formats.money(spend.value / n, currency) for n in (gained.value, gained.high))
+    most = (
+        f"to {formats.money(spend.value / gained.low, currency)}" if gained.low > 0 else "or more"
+    )
+    return KeyFigure(label, each, f"{least} {most}", meaning)
+
+
+def _over_simple(record: Record, test: Experiment) -> KeyFigure:
+    forecast, label = record.forecast, "Gain over the best simple policy"
+    simple = f"“{forecast.simple_offer}” without targeting" if forecast.simple_offer else None
+    nothing = OutcomeWords.of(test).reference
+    meaning = f"Within the same limits, the best simple policy is {simple or nothing}."
+    if forecast.over_simple is None:
+        return KeyFigure(label, formats.MISSING, "This is that policy", meaning)
+    money = _money_like(forecast.over_simple, record.economics.currency)
+    gain = forecast.over_simple
+    return KeyFigure(label, money(gain.value), formats.interval(gain, money), meaning)
+
+
+def _money_like(total: Estimate, currency: str) -> Callable[[float], str]:
+    decimals = 0 if max(abs(total.low), abs(total.high)) >= 1000 else 2
+    return partial(formats.money, currency=currency, decimals=decimals)
+
+
+def chance(probability: float) -> str:
+    if not 0.01 <= probability <= 0.99:
+        return "Under 1%" if probability < 0.01 else "Over 99%"
+    return formats.percent(probability, decimals=0)
+
+
+def budget_sentence(record: Record) -> str:
+    budget, over = record.targeting.budget, record.chance_over_budget
+    if budget is None or over is None:
+        return ""
+    spend, currency = record.forecast.spend, record.economics.currency
+    within = f"the budget of {formats.money(budget, currency)}"
+    if spend.low == spend.high:
+        return f"Spend is certain, and within {within}."
+    return (
+        f"Expected spend is within {within}. Discounts are paid when they are redeemed, so the "
+        f"chance of going over is {chance(over).lower()}; spend is unlikely to exceed "
+        f"{formats.money(spend.high, currency)}."
+    )
+
+
+def why_not_the_sum(record: Record) -> str:
+    currency = record.economics.currency
+    fixed = " It also takes off the fixed cost." if record.economics.fixed_cost else ""
+    return (
+        f"The list's expected_profit adds up to "
+        f"{formats.money(record.forecast.predicted_profit, currency)}. That is the model's own "
+        "opinion of the customers that it picked, and picking favours those whom it overrates. "
+        f"The forecast of {formats.money(record.forecast.profit.value, currency)} rests instead on "
+        "what customers chosen in the same way really did in the test, where the model had not "
+        f"seen them.{fixed}"
+    )
+
+
+def fates(record: Record) -> dict[str, int]:
+    """What became of the audience's rows."""
+    return {text: record.count(status) for status, text in FATES.items() if record.count(status)}
+
+
+def offer_rows(record: Record) -> list[dict[str, str]]:
+    currency = record.economics.currency
+    return [
+        {
+            "Offer": name,
+            "Customers": formats.count(offer.customers),
+            "Spend": formats.money(offer.spend, currency),
+            "Extra profit (95% range)": formats.money_estimate(offer.profit, currency),
+        }
+        for name, offer in record.forecast.offers.items()
+        if offer.customers
+    ]
+
+
+def defused_note(cells: int) -> str:
+    if not cells:
+        return ""
+    return (
+        f"{cells:,} cells start like a spreadsheet formula, and got a leading apostrophe so that "
+        "they stay text. An Excel workbook keeps them unchanged."
+    )
+
+
+def limits_in_words(targeting: Targeting, currency: str) -> str:
+    limits = []
+    if targeting.budget is not None:
+        limits.append(f"a budget of {formats.money(targeting.budget, currency)}")
+    if targeting.max_contacts is not None:
+        limits.append(f"at most {targeting.max_contacts:,} contacts")
+    limits += [f"at most {cap:,} on “{name}”" for name, cap in targeting.max_per_offer.items()]
+    if targeting.min_return:
+        limits.append(f"a return of at least {formats.percent(targeting.min_return)}")
+    return ", ".join(limits) or "no limits"
+
+
+def origin_sentence(record: Record) -> str:
+    limits = limits_in_words(record.targeting, record.economics.currency)
+    left_out = (
+        f" {record.count(status):,} {fate}."
+        for status, fate in (
+            (Status.HELD_OUT, "more are held out, to measure the result"),
+            (Status.SUPPRESSED, "are suppressed"),
+        )
+        if record.count(status)
+    )
+    audience = record.audience or "the test's own customers"
+    return (
+        f"Campaign “{record.name}”: chosen from {audience} by the policy “{record.policy_title}”, "
+        f"with {limits}.{''.join(left_out)}"
+    )
+
+
+def drift_rows(record: Record) -> list[dict[str, str]]:
+    return [
+        {
+            "Feature": each.column,
+            "Drift": formats.percent(each.distance, decimals=1),
+            "More than chance": "Yes" if each.beyond_chance else "No",
+            "Blank in the test": formats.percent(each.test_blanks, decimals=1),
+            "Blank or new in the audience": formats.percent(each.audience_blanks, decimals=1),
+        }
+        for each in record.drift
+    ]

@@ -1,0 +1,125 @@
+"""A campaign's rows, chosen, ordered and named for the files that leave Liftboard."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from uplift_core.campaign.database import batches, connect, view_of
+from uplift_core.campaign.record import RANDOM, SENT, Record, Status
+from uplift_core.campaign.request import Layout
+from uplift_core.data.names import key, require, unused
+from uplift_core.errors import InputError
+from uplift_core.report.list_files import ListFiles
+
+IS_SENT = f"status IN ({', '.join(str(status.value) for status in SENT)})"
+IS_LEFT_ALONE = f"status = {Status.NOT_TARGETED.value}"
+
+
+@dataclass(frozen=True)
+class Export:
+    """`files` are by what each adds to the list's name, such as "" or "-5-off-002".
+
+    defused  the cells that got an apostrophe, so that no spreadsheet runs them
+    """
+
+    files: dict[str, Path]
+    defused: int
+
+
+def write_export(
+    record: Record, ledger: Path, uplift_sign: int, layout: Layout, folder: Path
+) -> Export:
+    """Into `folder`. `uplift_sign` turns the ledger's uplifts to the file's own direction."""
+    names = record.arm_names
+    arms = range(layout.content != "everyone", len(names))
+    slugs = _slugs(names)
+    groups = {f"-{slugs[arm]}": arm for arm in arms} if layout.per_offer else {"": None}
+    with ListFiles(folder, header(record, layout), layout) as files:
+        for group in groups:
+            files.start(group)
+        for batch in _rows(ledger, layout, folder):
+            for group, arm in groups.items():
+                own = batch if arm is None else batch.filter(pc.equal(batch["arm"], arm))
+                files.write(group, _columns(own, record, uplift_sign, layout))
+    return Export(files.paths(), files.defused)
+
+
+def header(record: Record, layout: Layout) -> list[str]:
+    rest = ["offer", "expected_profit", *(f"uplift_{offer}" for offer in record.arm_names[1:])]
+    if layout.content == "ids":
+        rest = []
+    elif layout.content == "ledger":
+        rest += ["status", "targeted_with", "probability", "expected_spend"]
+    usual = [unused(record.id_name, rest), *rest]
+    renamed = {require(old, usual, "header"): new.strip() for old, new in layout.headers.items()}
+    names = [renamed.get(name, name) for name in usual]
+    if "" in names or len(set(names)) < len(names):
+        raise InputError("Each header needs a name of its own. Change the blank or repeated one.")
+    return names
+
+
+def _rows(ledger: Path, layout: Layout, scratch: Path) -> Iterator[pa.RecordBatch]:
+    """Only the ledger holds the suppressed and the held out, since any other file may be mailed."""
+    queries = [f"SELECT * FROM ledger WHERE {IS_SENT} ORDER BY profit DESC, id"]
+    if layout.content == "everyone":
+        queries.append(f"SELECT * FROM ledger WHERE {IS_LEFT_ALONE} ORDER BY id")
+    elif layout.content == "ledger":
+        queries = ["SELECT * FROM ledger"]
+    with connect(scratch) as database:
+        view_of(database, "ledger", [ledger])
+        for query in queries:
+            yield from batches(database, query)
+
+
+def _columns(
+    rows: pa.RecordBatch, record: Record, uplift_sign: int, layout: Layout
+) -> list[pa.Array]:
+    if layout.content == "ids":
+        return [rows["id"]]
+    names = pa.array(record.arm_names)
+    status, arm = rows["status"].to_numpy(), rows["arm"].to_numpy()
+    is_sent = np.isin(status, SENT)
+
+    def if_sent(column: str) -> pa.Array:
+        return pa.array(np.where(is_sent, rows[column].to_numpy(), 0))
+
+    uplifts = (rows[f"uplift_{offer}"].to_numpy() for offer in range(1, len(names)))
+    columns = [
+        rows["id"],
+        names.take(arm * is_sent),
+        if_sent("profit"),
+        *(pa.array(uplift_sign * uplift + 0) for uplift in uplifts),
+    ]
+    if layout.content != "ledger":
+        return columns
+    is_targeted = np.isin(status, (Status.CONTACTED, Status.HELD_OUT))
+    return [
+        *columns,
+        pa.array([each.label for each in Status]).take(status),
+        pc.if_else(is_targeted, names.take(arm), ""),
+        pa.array(_probabilities(record)[status]),
+        if_sent("spend"),
+    ]
+
+
+def _probabilities(record: Record) -> np.ndarray:
+    """By status: the chance of the arm given, among the targeted or within the random slice."""
+    chances = np.ones(len(Status))
+    targeted = max(record.count(Status.CONTACTED, Status.HELD_OUT), 1)
+    for status in (Status.CONTACTED, Status.HELD_OUT):
+        chances[status] = record.count(status) / targeted
+    chances[list(RANDOM)] = 1 / len(record.arm_names)
+    return chances
+
+
+def _slugs(arm_names: tuple[str, ...]) -> list[str]:
+    """For file names. Where two would be alike, as "10% off" and "10 off", all are numbered."""
+    spaced = ("".join(c if c.isalnum() else " " for c in key(name)[:40]) for name in arm_names)
+    slugs = ["-".join(name.split()) or "offer" for name in spaced]
+    if len(set(slugs)) == len(slugs):
+        return slugs
+    return [f"{number}-{slug}" for number, slug in enumerate(slugs)]

@@ -1,0 +1,133 @@
+"""Rows written to CSV files or workbooks, with a new file at each row limit."""
+
+from datetime import datetime
+from pathlib import Path
+from types import TracebackType
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from uplift_core.campaign.request import Layout
+from uplift_core.report.spreadsheet import defuse
+
+EXCEL_ROWS = 1_048_575
+# A workbook records when it was made, and the same list must give the same bytes.
+WORKBOOK_DATE = datetime(2000, 1, 1)
+
+
+class CsvFile:
+    def __init__(self, path: Path, header: list[str]) -> None:
+        self.path, self.rows, self.defused = path, 0, 0
+        self._file = path.open("wb")
+        self._write_lines([pa.array([name]) for name in header])
+
+    def write(self, columns: list[pa.Array]) -> None:
+        self._write_lines(columns)
+        self.rows += len(columns[0])
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _write_lines(self, columns: list[pa.Array]) -> None:
+        # pyarrow's own writer quotes all text or none, and some mailing tools keep the quotes.
+        lines = pc.binary_join_element_wise(*map(self._cells, columns), ",")
+        as_one = pa.ListArray.from_arrays([0, len(lines)], lines)
+        self._file.write(pc.binary_join(as_one, "\n")[0].as_buffer())
+        self._file.write(b"\n")
+
+    def _cells(self, column: pa.Array) -> pa.Array:
+        if not pa.types.is_string(column.type):
+            return column.cast(pa.string())
+        text, changed = defuse(column)
+        self.defused += changed
+        needs_quotes = pc.match_substring_regex(text, '[",;\t\r\n]')
+        if not needs_quotes.true_count:
+            return text
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        return pc.if_else(needs_quotes, quoted, text)
+
+
+class ExcelFile:
+    """Text is stored as text, so it needs no apostrophe and keeps its zeros."""
+
+    def __init__(self, path: Path, header: list[str]) -> None:
+        import xlsxwriter  # Most lists are CSV.
+
+        self.path, self.rows, self.defused = path, 0, 0
+        self._book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent})
+        self._book.set_properties({"created": WORKBOOK_DATE})
+        self._text = self._book.add_format({"num_format": "@"})
+        self._sheet = self._book.add_worksheet("Customers")
+        self._sheet.freeze_panes(1, 0)
+        bold = self._book.add_format({"num_format": "@", "bold": True})
+        for place, name in enumerate(header):
+            self._sheet.set_column(place, place, max(len(name) + 2, 20))
+            self._write_text(0, place, name, bold)
+
+    def write(self, columns: list[pa.Array]) -> None:
+        is_text = [pa.types.is_string(column.type) for column in columns]
+        for cells in zip(*(c.cast(pa.string()).to_pylist() for c in columns), strict=True):
+            self.rows += 1
+            for place, cell in enumerate(cells):
+                if is_text[place]:
+                    self._write_text(self.rows, place, cell, self._text)
+                else:
+                    self._sheet.write_number(self.rows, place, float(cell))
+
+    def close(self) -> None:
+        self._book.close()
+
+    def _write_text(self, row: int, place: int, text: str, style: object) -> None:
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter takes such text for its own markup, and would write it unescaped.
+            self._sheet.write_rich_string(row, place, text[0], text[1], text[2:], style)
+        else:
+            self._sheet.write_string(row, place, text, style)
+
+
+class ListFiles:
+    """A series of files for each group of rows, such as an offer's."""
+
+    def __init__(self, folder: Path, header: list[str], layout: Layout) -> None:
+        self._folder, self._header = folder, header
+        self._kind = ExcelFile if layout.excel else CsvFile
+        most = EXCEL_ROWS if layout.excel else 2**62
+        self._most_rows = min(layout.max_rows or most, most)
+        self._always_numbered = layout.max_rows is not None
+        self._series: dict[str, list[CsvFile | ExcelFile]] = {}
+
+    def __enter__(self) -> "ListFiles":
+        return self
+
+    def __exit__(self, kind: type | None, error: object, trace: TracebackType | None) -> None:
+        for series in self._series.values():
+            series[-1].close()
+
+    def start(self, group: str) -> None:
+        """Begin the group's next file."""
+        path = self._folder / f"file-{sum(map(len, self._series.values()))}"
+        series = self._series.setdefault(group, [])
+        if series:
+            series[-1].close()
+        series.append(self._kind(path, self._header))
+
+    def write(self, group: str, columns: list[pa.Array]) -> None:
+        while len(columns[0]):
+            if self._series[group][-1].rows == self._most_rows:
+                self.start(group)
+            file = self._series[group][-1]
+            room = min(self._most_rows - file.rows, len(columns[0]))
+            file.write([column[:room] for column in columns])
+            columns = [column[room:] for column in columns]
+
+    @property
+    def defused(self) -> int:
+        return sum(file.defused for series in self._series.values() for file in series)
+
+    def paths(self) -> dict[str, Path]:
+        paths = {}
+        for group, series in self._series.items():
+            is_numbered = self._always_numbered or len(series) > 1
+            for number, file in enumerate(series, start=1):
+                paths[f"{group}-{number:03d}" if is_numbered else group] = file.path
+        return paths

@@ -1,0 +1,83 @@
+"""A measured campaign in plain words. They hold users' text, so a page must escape them."""
+
+import math
+
+import pandas as pd
+
+from uplift_core.campaign.measurement import Measurement
+from uplift_core.campaign.record import Record
+from uplift_core.experiment import Experiment
+from uplift_core.metrics.estimate import Estimate, critical_value
+from uplift_core.report import formats
+from uplift_core.report.outcome_words import OutcomeWords
+
+FORECAST, MEASURED = "Forecast profit", "Measured profit"
+TOTAL = "Whole campaign"
+
+
+def result_headline(record: Record, result: Measurement) -> str:
+    profit = result.profit
+    amount = formats.money(abs(profit.value), record.economics.currency)
+    if profit.low > 0:
+        return f"It worked: the campaign earned about {amount}."
+    if profit.high < 0:
+        return f"The campaign lost about {amount}."
+    leaning = "a gain" if profit.value >= 0 else "a loss"
+    return f"Too close to call: the best estimate is {leaning} of {amount}."
+
+
+def result_explanation(record: Record, result: Measurement, test: Experiment) -> str:
+    forecast, measured, currency = record.forecast.profit, result.profit, record.economics.currency
+    gap = measured.value - forecast.value
+    by_chance = critical_value() * math.hypot(measured.standard_error, forecast.standard_error)
+    against = "The two differ by no more than chance would explain."
+    if abs(gap) > by_chance:
+        against = f"The result is clearly {'above' if gap > 0 else 'below'} the forecast."
+    return (
+        f"On the {formats.count(record.contacted)} customers contacted, the profit over "
+        f"{OutcomeWords.of(test).reference} was {formats.money_estimate(measured, currency)}, "
+        f"after all costs. The forecast was {formats.money_estimate(forecast, currency)}. "
+        f"{against} Ranges are 95% intervals."
+    )
+
+
+def matching_sentence(result: Measurement) -> str:
+    found = result.matching
+    loosely = f", {found.matched_loosely:,} of them but for leading zeros, case or a trailing .0"
+    return (
+        f"{result.source} has {found.rows:,} rows. {found.matched:,} of its IDs are in the "
+        f"campaign's audience{loosely * bool(found.matched_loosely)}, and {found.unmatched:,} are "
+        "not. Customers who are not in the file count as zero."
+    )
+
+
+def result_rows(record: Record, result: Measurement) -> list[dict[str, str | int | Estimate]]:
+    """A row for each offer that was sent, and one for the total, which bears the fixed cost."""
+    rows: list[dict[str, str | int | Estimate]] = [
+        {
+            "Offer": name,
+            "Contacted": offer.customers,
+            "Held out": offer.held_out,
+            FORECAST: record.forecast.offers[name].profit,
+            MEASURED: offer.profit,
+        }
+        for name, offer in result.offers.items()
+    ]
+    total: dict[str, str | int | Estimate] = {
+        "Offer": TOTAL,
+        "Contacted": record.contacted,
+        "Held out": sum(offer.held_out for offer in result.offers.values()),
+        FORECAST: record.forecast.profit,
+        MEASURED: result.profit,
+    }
+    return [*rows, total]
+
+
+def result_table(record: Record, result: Measurement) -> pd.DataFrame:
+    def written(cell: str | int | Estimate) -> str:
+        if isinstance(cell, Estimate):
+            return formats.money_estimate(cell, record.economics.currency)
+        return formats.count(cell) if isinstance(cell, int) else cell
+
+    rows = result_rows(record, result)
+    return pd.DataFrame([{name: written(cell) for name, cell in row.items()} for row in rows])

@@ -1,0 +1,36 @@
+"""The held-out customers whose results speak for those whom a campaign gives each offer."""
+
+import numpy as np
+
+from uplift_core.arrays import Ints
+from uplift_core.experiment import Experiment
+from uplift_core.policy.value import best_arm
+from uplift_core.study.policies import Advice
+
+FEWEST_ROWS = 100
+FEWEST_EVENTS = 10
+
+
+def peers_by_offer(judged: Experiment, advice: Advice, arm: Ints) -> dict[int, Ints]:
+    """The rows that `arm` gives each offer. Where they are too few, the next in line join them.
+
+    A handful of rows may hold no purchase at all, and would then look both cheap and certain.
+    """
+    fewest = _fewest_rows(judged)
+    peers = {}
+    for offer in range(1, len(judged.arm_names)):
+        peers[offer] = np.flatnonzero(arm == offer)
+        if len(peers[offer]) < fewest:
+            gain, cost = advice.priority[:, offer], advice.spend[:, offer]
+            worth = np.divide(gain, cost, out=np.array(gain, float), where=cost > 0)
+            in_line = np.lexsort((-worth, best_arm(advice.priority) != offer, arm != offer))
+            peers[offer] = np.sort(in_line[:fewest])
+    return peers
+
+
+def _fewest_rows(judged: Experiment) -> int:
+    """Enough to expect a few of the rarer outcome in the smallest arm."""
+    share = np.count_nonzero(judged.outcome) / len(judged)
+    rarer = min(share, 1 - share) if judged.is_yes_no else share
+    events = max(rarer * np.bincount(judged.arm).min(), 1)
+    return max(FEWEST_ROWS, round(FEWEST_EVENTS * len(judged) / events))
