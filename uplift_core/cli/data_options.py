@@ -4,6 +4,7 @@ import csv
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
+from uplift_core.cli.money_options import share
 from uplift_core.data.roles import Roles
 from uplift_core.data.source import DateOrder, DecimalMark, Kind, Part, Source
 from uplift_core.errors import InputError
@@ -15,6 +16,8 @@ def add_data_options(parser: ArgumentParser) -> None:
     """Every flag for an experiment. The command itself adds the `file` argument."""
     _add_role_options(parser)
     add_reading_options(parser)
+    sample_help = "read a random share of the rows, such as 20%%"
+    parser.add_argument("--sample", type=share, default=1.0, metavar="SHARE", help=sample_help)
     _add_part_options(parser)
     _add_design_options(parser)
 
@@ -79,7 +82,9 @@ def source_and_roles(args: Namespace) -> tuple[Source, Roles]:
     if args.features_file or args.features_sheet:
         features = Part(args.features_file or path, args.features_sheet)
     join_on = args.join_on or args.id or None
-    source = Source(path, args.sheet, args.arm, tuple(stacked), features, join_on)
+    source = Source(
+        path, args.sheet, args.arm, tuple(stacked), features, join_on, sample=args.sample
+    )
     roles = Roles(
         treatment=args.treatment,
         control=args.control,

@@ -14,6 +14,7 @@ from uplift_core.data.reading.grid import flags
 from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Check
 from uplift_core.data.table import Table
+from uplift_core.errors import InputError
 from uplift_core.experiment import is_yes_no
 
 NAME = "Repeated customers"
@@ -45,6 +46,11 @@ def one_row_each(table: Table, roles: Roles, arm: Ints, outcome: Floats) -> Cust
     if not len(rows):
         return Customers(usable, outcome, Check(NAME, "ok", "No customer appears twice."), notes)
 
+    if table.is_sample:
+        raise InputError(
+            f"Customers repeat in {quoted(roles.id)}, so a sample of rows would lose some of their "
+            "orders. Export one row a customer, or a sample of customers."
+        )
     crossed = pd.Series(arm[rows]).groupby(customer).transform("nunique").to_numpy() > 1
     repeated, in_two_arms = len(np.unique(customer)), len(np.unique(customer[crossed]))
     found = (

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from uplift_core.errors import InputError
+
 Kind = Literal["number", "yes_no", "date", "category", "text"]
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
@@ -33,6 +35,7 @@ class Source:
 
     stacked    more parts to put below the first; a new column says which part each row is from
     features   a part whose columns are joined on `join_on`, or on the one ID that both share
+    sample     the share of rows to keep, drawn at random, of a test too large for the machine
     """
 
     path: str
@@ -42,6 +45,11 @@ class Source:
     features: Part | None = None
     join_on: str | None = None
     overrides: tuple[Override, ...] = ()
+    sample: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.sample <= 1:
+            raise InputError("A sample must be above 0% and at most 100% of the rows.")
 
     @property
     def parts(self) -> tuple[Part, ...]:

@@ -29,6 +29,7 @@ class Table:
     lines: Ints
     row_notes: tuple[Note, ...]
     part_column: str | None = None
+    is_sample: bool = False
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -102,10 +103,12 @@ def read_table(source: Source) -> Table:
     extra = _open_features(source.features) if source.features else None
     for override in source.overrides:
         require(override.column, grid.names + (extra.names if extra else []))
-    table = _typed(grid, source.overrides)
+    table = _typed(grid.sampled(source.sample), source.overrides)
     if source.stacked:
         table = replace(table, part_column=grid.names[-1])
-    return _joined(table, _typed(extra, source.overrides), source.join_on) if extra else table
+    if extra:
+        table = _joined(table, _typed(extra, source.overrides), source.join_on)
+    return replace(table, is_sample=source.sample < 1)
 
 
 def overrides_by_column(grid: Grid, overrides: Sequence[Override]) -> dict[str, Override]:

@@ -13,6 +13,7 @@ from uplift_core.project.runs import RUN, DiskShelf, Run, current_run, model_fol
 from uplift_core.project.store import Project
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
+from uplift_core.study.room import require_room
 from uplift_core.study.training import FOOTING, Progress, Trainer, kept_from
 
 
@@ -51,6 +52,7 @@ def _train(
 ) -> str:
     dataset = read_dataset(data)
     dataset.summary.require_trainable()
+    require_room(experiment, plan)
     last = _reusable_run(project, dataset.fingerprint)
     previous = last.study if last else None
     with project.new_generation(RUN) as draft:

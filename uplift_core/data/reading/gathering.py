@@ -9,6 +9,7 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow as pa
 
+from uplift_core import memory
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data import limits
 from uplift_core.data.notes import Note
@@ -21,6 +22,8 @@ from uplift_core.errors import InputError
 
 PROBE_ROWS = 1_000
 MANY_VALUES = 200
+# At the peak of reading and checking, as benchmarks/reading.py reports it.
+BYTES_PER_CELL = 10
 
 
 class TextGatherer:
@@ -110,7 +113,7 @@ def gather(grid: Grid, given: dict[str, Override]) -> tuple[dict[str, Column], I
 
 
 def _filled(blocks: Iterator[Block], notes: list[Note]) -> Iterator[Block]:
-    rows = 0
+    rows, free = 0, memory.free_bytes()
     for block in blocks:
         notes.extend(block.notes)
         rows += len(block)
@@ -119,6 +122,8 @@ def _filled(blocks: Iterator[Block], notes: list[Note]) -> Iterator[Block]:
                 f"The file has more than the limit of {limits.MAX_TABLE_ROWS:,} rows. "
                 "Give a random sample of its customers."
             )
+        if rows * BYTES_PER_CELL * len(block.columns) > free:
+            raise memory.too_large(free / BYTES_PER_CELL / len(block.columns), free)
         if len(block):
             yield block
 

@@ -1,8 +1,9 @@
 """The form that every file format is brought into: named columns of cells, block by block."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -42,6 +43,16 @@ class Grid:
     blocks: Callable[[], Iterator[Block]]
     notes: tuple[Note, ...] = ()
     stored_numbers: frozenset[str] = frozenset()
+
+    def sampled(self, share: float) -> "Grid":
+        """The same rows at every reading."""
+
+        def blocks() -> Iterator[Block]:
+            random = np.random.default_rng(0)
+            for block in self.blocks():
+                yield block.without(random.random(len(block)) >= share, "Rows outside the sample")
+
+        return self if share == 1 else replace(self, blocks=blocks)
 
 
 def as_text(cells: pa.Array) -> pa.Array:
