@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint browser pins
+.PHONY: run test lint browser benchmark pins
 
 run: .venv/.installed
 	$(BIN)/liftboard $(ARGS)
@@ -20,6 +20,15 @@ browser: .venv/.installed-dev
 	elif [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release; then \
 		apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y chromium; \
 	else $(BIN)/playwright install chromium; fi
+
+benchmark: .venv/.installed-dev .peers/.installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# The peers get an environment of their own, so that their pins never meet ours.
+.peers/.installed: benchmarks/peer-requirements.txt
+	$(PYTHON) -m venv .peers
+	.peers/bin/python -m pip install -r $<
+	touch $@
 
 # After a change to the dependencies in pyproject.toml. Needs uv.
 COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q

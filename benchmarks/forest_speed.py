@@ -1,10 +1,8 @@
 """The forest beside its peers, at the same settings on two threads."""
 
 import argparse
-import time
-from collections.abc import Callable
+import shutil
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +10,7 @@ import pandas as pd
 from benchmarks.accuracy import squared_error
 from benchmarks.cases import CRITEO, Case, Generator, criteo_shaped, normal_features
 from benchmarks.peers import Jobs, run_peers
+from benchmarks.timing import median_seconds
 from uplift_core import UpliftForest
 from uplift_core.arrays import Floats
 
@@ -77,20 +76,13 @@ def peer_jobs(case: Case, criterion: str) -> Jobs:
             "ydf_forest",
             settings | {"uplift_split_score": score or "EUCLIDEAN_DISTANCE"},
         )
+    if case is CRITEO and shutil.which("java"):
+        settings = {"ntrees": TREES, "max_depth": DEPTH, "min_rows": LEAF, "mtries": FEATURES}
+        jobs["H2O"] = ("h2o_forest", settings)
     return jobs
 
 
-def median_seconds(action: Callable[[], Any], repeats: int = 3) -> float:
-    """After one call that loads the compiled kernels."""
-    seconds = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        action()
-        seconds.append(time.perf_counter() - start)
-    return float(np.median(seconds[1:]))
-
-
-def race(case: Case, criterion: str, with_peers: bool) -> pd.DataFrame:
+def race(case: Case, criterion: str, peers: list[str]) -> pd.DataFrame:
     train, test = case.draw(), case.draw(1)
     arms = pd.Series(train.arm).map("arm {}".format)
     model = UpliftForest(
@@ -108,12 +100,15 @@ def race(case: Case, criterion: str, with_peers: bool) -> pd.DataFrame:
     rows = {
         "Liftboard": (fit, predict, squared_error(model.predict(test.features).to_numpy(), test))
     }
-    jobs = peer_jobs(case, criterion) if with_peers else {}
+    jobs = {name: job for name, job in peer_jobs(case, criterion).items() if name in peers}
     results = run_peers(train, test.features, jobs, one_hot=False) if jobs else {}
     for name in jobs:
         error = squared_error(results[f"{name}/uplift"].reshape(case.rows, -1), test)
         rows[name] = (float(results[f"{name}/fit"]), float(results[f"{name}/predict"]), error)
     table = pd.DataFrame(rows, index=["fit s", "predict s", "squared error"]).T
+    table.loc["Liftboard", "leaves"] = np.mean([len(t) for t in model.trees_.leaf_depths()])
+    for name in jobs:
+        table.loc[name, "leaves"] = float(results.get(f"{name}/leaves", np.nan))
     return table.assign(
         **{"fit x": table["fit s"] / fit, "predict x": table["predict s"] / predict}
     )
@@ -122,10 +117,10 @@ def race(case: Case, criterion: str, with_peers: bool) -> pd.DataFrame:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", default=list(SHAPES))
-    parser.add_argument("--alone", action="store_true", help="skip the peers")
+    parser.add_argument("--peers", nargs="*", default=["EconML", "CausalML", "YDF", "H2O"])
     args = parser.parse_args(arguments)
     for name in args.shapes:
-        table = race(*SHAPES[name], with_peers=not args.alone)
+        table = race(*SHAPES[name], args.peers)
         print(name, table.to_string(float_format="{:.3g}".format), "", sep="\n", flush=True)
 
 

@@ -4,16 +4,22 @@ python peer_side.py IN.npz OUT.npz JOBS_JSON
 """
 
 import json
+import os
+import subprocess
 import sys
+import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 Arrays = dict[str, Any]
 THREADS = 2
+H2O_PORT = 54_321
 
 
 def timed(action: Callable[[], Any]) -> tuple[Any, float]:
@@ -121,7 +127,47 @@ def econml_dml(data: Arrays, lightgbm_outcome: bool = True) -> Arrays:
     return {"uplift": uplift, "fit": fit, "predict": predict}
 
 
-TASKS = (meta_learner, causalml_forest, econml_forest, ydf_forest, econml_dml)
+@contextmanager
+def h2o_on_loopback() -> Iterator[Any]:
+    """A flatfile stops H2O from looking for other nodes by multicast."""
+    os.environ["DO_NOT_TRACK"] = "1"
+    import h2o
+
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "nodes").write_text(f"127.0.0.1:{H2O_PORT}\n")
+        jar = Path(h2o.__file__).parent / "backend" / "bin" / "h2o.jar"
+        command = ["java", "-Xmx8g", "-Dsys.ai.h2o.telemetry.disabled=true", "-jar", str(jar)]
+        command += ["-flatfile", "nodes", "-ice_root", folder]
+        command += ["-ip", "127.0.0.1", "-web_ip", "127.0.0.1", "-port", str(H2O_PORT)]
+        server = subprocess.Popen([*command, "-nthreads", str(THREADS), "-ga_opt_out"], cwd=folder)
+        try:
+            time.sleep(8)
+            h2o.connect(ip="127.0.0.1", port=H2O_PORT, verbose=False, telemetry=False)
+            yield h2o
+        finally:
+            server.kill()
+
+
+def h2o_forest(data: Arrays, **settings: Any) -> Arrays:
+    """Loading the rows into H2O is not timed."""
+    import pandas as pd
+
+    with h2o_on_loopback() as h2o:
+        table = pd.DataFrame(data["x"]).add_prefix("f")
+        frame = h2o.H2OFrame(table.assign(y=data["y"].astype(int), arm=data["arm"]))
+        frame[["y", "arm"]] = frame[["y", "arm"]].asfactor()
+        new = h2o.H2OFrame(pd.DataFrame(data["x_new"]).add_prefix("f"))
+        model = h2o.estimators.H2OUpliftRandomForestEstimator(
+            treatment_column="arm", uplift_metric="euclidean", seed=0, **settings
+        )
+        _, fit = timed(lambda: model.train(list(table), "y", frame))
+        scores, predict = timed(lambda: model.predict(new))
+        uplift = scores["uplift_predict"].as_data_frame().to_numpy()
+        leaves = model.summary()["mean_leaves"][0]
+    return {"uplift": uplift, "fit": fit, "predict": predict, "leaves": leaves}
+
+
+TASKS = (h2o_forest, meta_learner, causalml_forest, econml_forest, ydf_forest, econml_dml)
 
 
 def main() -> None:

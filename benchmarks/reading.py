@@ -7,14 +7,13 @@ import argparse
 import resource
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from benchmarks.timing import median_seconds
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
@@ -64,15 +63,6 @@ def write(path: Path, shape: str, rows: int) -> None:
             csv.write_csv(pa.table(block), file, options)
 
 
-def seconds(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
-
-
 def peak_gib() -> float:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak / (2**30 if sys.platform == "darwin" else 2**20)
@@ -81,9 +71,9 @@ def peak_gib() -> float:
 def measure(path: Path, shape: str, rows: int, repeats: int) -> None:
     write(path, shape, rows)
     roles = Roles(treatment="treatment", outcome="outcome")
-    ours = seconds(lambda: prepare(read_table(Source(str(path))), roles), repeats)
+    ours = median_seconds(lambda: prepare(read_table(Source(str(path))), roles), repeats)
     peak = peak_gib()
-    plain = seconds(lambda: csv.read_csv(path), repeats)
+    plain = median_seconds(lambda: csv.read_csv(path), repeats)
     print(
         f"{shape}: {rows:,} rows, {path.stat().st_size / 1e6:,.0f} MB. Read and checked in "
         f"{ours:.2f} s, pyarrow {plain:.2f} s, ratio {ours / plain:.2f}. Peak {peak:.2f} GiB."

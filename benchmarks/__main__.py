@@ -1,0 +1,22 @@
+"""Every benchmark, one after another: `make benchmark`."""
+
+import subprocess
+import sys
+
+NAMES = (
+    "forest_speed",
+    "learner_speed",
+    "curves",
+    "reading",
+    "scale",
+    "accuracy",
+    "studies",
+    "verdicts",
+    "real_data",
+    "campaigns",
+    "cluster",
+)
+
+for name in sys.argv[1:] or NAMES:
+    print(f"\n== {name} ==", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
