@@ -81,9 +81,7 @@ def confirmation(editor: Editor) -> None:
                     intake.confirm(project, editor.request)
                 state.go_to("experiment")
         if data and editor.draft.is_pending:
-            discard = layout.showing_input_errors()(discard_changes)
-            st.button("Discard changes", on_click=discard, args=(project,))
-            st.caption("The other pages keep the earlier data until you confirm.")
+            _offer_discard(project)
 
 
 def notes(notes: Sequence[Note]) -> None:
@@ -127,12 +125,20 @@ def without_file(project: Project) -> None:
             )
             st.markdown(_in_short(summary))
             st.caption("The data is here but its file is not. To change a role, load it again.")
+        if (draft := read_draft(project)) and draft.is_pending:
+            _offer_discard(project)
         layout.next_step("experiment")
         notes(summary.notes)
         columns.feature_lists(summary)
         with st.expander("How each column was read"):
             columns.reading_table(summary.readings)
     another_file(project, is_needed=data is None)
+
+
+def _offer_discard(project: Project) -> None:
+    discard = layout.showing_input_errors()(discard_changes)
+    st.button("Discard changes", on_click=discard, args=(project,))
+    st.caption("The other pages keep the earlier data until you confirm.")
 
 
 def _in_short(summary: Summary) -> str:
