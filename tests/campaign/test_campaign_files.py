@@ -1,0 +1,85 @@
+import zipfile
+from dataclasses import asdict, replace
+
+import pandas as pd
+from python_calamine import CalamineWorkbook
+
+from uplift_core.campaign.request import Layout, Request
+from uplift_core.data import demo
+from uplift_core.project.campaigns import open_campaign
+from uplift_core.project.choices import ECONOMICS, PLAN, TARGETING, read_plan
+from uplift_core.project.home import Home
+from uplift_core.project.sending import find_download, is_outdated, prepare_download, score_task
+from uplift_core.project.training import train_task
+from uplift_core.study.targeting import Targeting
+
+EVERYONE = "everyone:5 off"
+AWKWARD = ["00123", "+4915112345678", "1234567890123456789", 'a,"b"', "Zoë", "<r><t>x</t></r>"]
+FORMULAS = ["=1+1", "@SUM(A1)", "-2+3"]
+
+
+def test_ids_come_back_as_read_unless_a_spreadsheet_would_run_them(desk, audience):
+    result = desk.score(audience[:9].assign(customer_id=AWKWARD + FORMULAS), policy=EVERYONE)
+    assert set(desk.read()["customer_id"]) == {*AWKWARD, *(f"'{cell}" for cell in FORMULAS)}
+    assert result["defused"] == 3 and "3 cells" in result["warnings"][-1]
+
+
+def test_a_workbook_keeps_text_as_text_and_repeats_byte_for_byte(desk, audience):
+    for name in ("a.xlsx", "b.xlsx"):
+        desk.score(audience[:9].assign(customer_id=AWKWARD + FORMULAS), policy=EVERYONE, out=name)
+    sheet = CalamineWorkbook.from_path("a.xlsx").get_sheet_by_index(0, load_merged_cells=False)
+    header, *rows = sheet.to_python()
+    assert header[0] == "customer_id" and {row[0] for row in rows} == {*AWKWARD, *FORMULAS}
+    assert all(isinstance(row[2], float) for row in rows)
+    assert b"<f>" not in zipfile.ZipFile("a.xlsx").read("xl/worksheets/sheet1.xml")
+    assert (desk.folder / "a.xlsx").read_bytes() == (desk.folder / "b.xlsx").read_bytes()
+
+
+def test_split_files_hold_the_list_between_them(desk, audience):
+    desk.score(audience)
+    (desk.folder / "part-5-off-099.csv").write_text("from last month")
+    flags = "--per-offer", "--max-rows", 400, "--ids-only", "--header", "customer_id=Key"
+    result = desk.score(audience, *flags, out="part.csv")
+    for offer, slug in (("5 off", "5-off"), ("10% off", "10-off")):
+        parts = [desk.read(name) for name in result["files"] if name.startswith(f"part-{slug}-")]
+        assert {len(part) for part in parts[:-1]} <= {400} and list(parts[0]) == ["Key"]
+        whole = desk.read().groupby("offer").get_group(offer)
+        assert list(pd.concat(parts)["Key"]) == list(whole["customer_id"])
+    assert "part-5-off-099.csv" in result["warnings"][-1]
+
+
+def test_a_policy_that_contacts_nobody_gives_a_header_and_a_report(desk, audience):
+    result = desk.score(audience, "--report", "report.html", "--holdout", 0.1, policy="nobody")
+    assert desk.read().empty and result["profit"] == {"value": 0, "low": 0, "high": 0}
+    assert "Contact none of the 3,000 customers" in (desk.folder / "report.html").read_text()
+
+
+def test_the_report_agrees_with_the_files_and_keeps_names_as_text(desk, audience):
+    flags = "--budget", 2_000, "--holdout", 0.1, "--campaign", "<img src=x>", "--report", "r.html"
+    result = desk.score(audience, *flags)
+    first_page = (desk.folder / "r.html").read_text().split("</section>")[0]
+    assert f"Contact {len(desk.read()):,} of 3,000" in first_page
+    assert f"${desk.read('ledger.csv')['expected_spend'].sum():,.0f}" in first_page
+    assert f"adds up to ${desk.read()['expected_profit'].sum():,.0f}" in first_page
+    assert f"forecast of ${result['profit']['value']:,.0f}" in first_page
+    assert "<img" not in first_page and "&lt;img" in first_page
+
+
+def test_retraining_new_costs_and_copying_do_not_alter_a_campaign(desk):
+    project, layout = desk.project, Layout(per_offer=True)
+    project.write(TARGETING, Targeting("s", budget=3_000))
+    score_task(project, asdict(Request(holdout=0.1, name="May")), lambda *_: None)
+    campaign = open_campaign(project, "May")
+    prepare_download(project, campaign, layout)
+    before = find_download(project, campaign, layout)[0].read_bytes(), campaign.report()
+    assert not is_outdated(project, campaign)
+    project.write(ECONOMICS, replace(demo.ECONOMICS, value=10.0))
+    for seed in (1, 2):
+        project.write(PLAN, replace(read_plan(project), seed=seed, split="holdout"))
+        train_task(project, {}, lambda *_: None)
+    copy = Home().duplicate(project)
+    campaign = open_campaign(copy, "May")
+    prepare_download(copy, campaign, layout)
+    assert (find_download(copy, campaign, layout)[0].read_bytes(), campaign.report()) == before
+    assert is_outdated(copy, campaign)
+    assert "already used" in desk.refusal("score", "--out", "list.csv", "--campaign", "May")
