@@ -66,7 +66,7 @@ def show_cost_form(project: Project, run: Run) -> None:
 def _worth(project: Project, run: Run, economics: Economics) -> None:
     save = partial(_save, project)
     source, value, margin, fixed, size, currency = st.columns(
-        [1.25, 1.25, 1.1, 1.25, 1.25, 0.6], vertical_alignment="bottom"
+        [1.5, 1.2, 1.05, 1.2, 1.25, 0.6], vertical_alignment="bottom"
     )
     column = economics.value if isinstance(economics.value, str) else ONE_NUMBER
     sources = _value_sources(run.id, run.study.judged)
@@ -84,7 +84,7 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
         None if column else economics.value,
         lambda amount: save(value=1.0 if amount is None else amount),
         disabled=bool(column),
-        placeholder="From the column" if column else "1",
+        placeholder="" if column else "1",
         **AMOUNT,
     )
     stored(
@@ -122,7 +122,7 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
 
 def _arm_costs(project: Project, test: Experiment, economics: Economics, arm: str) -> None:
     event = OutcomeWords.of(test).event
-    name, *cells = st.columns([1.25, 1.817, 1.817, 1.817], vertical_alignment="center")
+    name, *cells = st.columns([1.5, 1.77, 1.77, 1.77], vertical_alignment="center")
     name.markdown(f"**{plain(arm)}**" + (" (reference)" if arm == test.arm_names[0] else ""))
     fields = {
         "contact_cost": "Cost per contact",

@@ -82,7 +82,11 @@ def show_areas(comparison: Comparison) -> None:
 
 def _ceiling_toggle(comparison: Comparison) -> bool:
     if comparison.knows_truth:
-        return st.toggle("True curve", help="The demo is simulated, so its true uplift is known.")
+        return st.toggle(
+            "True curve",
+            help="The demo is simulated, so its true uplift is known. The models' curves are "
+            "measured with noise, so they can pass it by luck.",
+        )
     return comparison.study.judged.is_yes_no and st.toggle(
         "Perfect curve", help="Ranks on the outcomes themselves, so no model can reach it."
     )

@@ -23,7 +23,7 @@ def show_estimate_table(
 ) -> None:
     """A short table whose text wraps, so that nothing is cut off on a narrow screen."""
     cells = {
-        plain(title): column.map(_stacked if title in estimates else plain)
+        plain(title): column.map(_stacked if title in estimates else _lines)
         for title, column in text.items()
     }
     with st.container(gap="xxsmall", horizontal_alignment="right"):
@@ -38,7 +38,13 @@ def show_terms(terms: dict[str, str]) -> None:
             st.caption(term, help=meaning, width="content")
 
 
+def _lines(text: str) -> str:
+    return "  \n".join(map(plain, text.splitlines()))
+
+
 def _stacked(written: str) -> str:
     value, interval = value_and_interval(written)
-    beneath = f"  \n:small[:gray[{plain(interval)}]]" if interval else ""
+    # A narrow column breaks between the ends, and never between a currency and its amount.
+    ends = (plain(end).replace(" ", "&nbsp;") for end in interval.split(" to "))
+    beneath = f"  \n:small[:gray[{' to '.join(ends)}]]" if interval else ""
     return f"**{plain(value)}**{beneath}"

@@ -29,4 +29,5 @@ def show_policies(decision: Decision) -> None:
             "Ranges": "95% intervals. Those of the other models allow for picking among them.",
         }
     )
-    show_estimate_table(policy_table(decision), ESTIMATES, "Policies", policy_numbers(decision))
+    text = policy_table(decision, between_offers="\n")
+    show_estimate_table(text, ESTIMATES, "Policies", policy_numbers(decision))

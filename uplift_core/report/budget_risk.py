@@ -23,7 +23,7 @@ def budget_risk(budgeted: Budgeted) -> str:
         f"Discounts are paid only when they are used, so expect to spend "
         f"{formats.interval(spend, money)}. The chance of going over {money(budget)} is {likely}."
     )
-    safe = budget - (spend.high - spend.value)
+    safe = float(f"{budget - (spend.high - spend.value):.3g}")
     if chance <= SMALL_CHANCE or safe <= 0:
         return risk
     return f"{risk} If that is a hard limit, enter about {money(safe)} instead."

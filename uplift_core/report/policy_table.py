@@ -25,20 +25,23 @@ def marked_title(decision: Decision, result: PolicyResult) -> str:
     return f"{result.title} ({shown})" if shown else result.title
 
 
-def who_gets_what(result: PolicyResult) -> str:
+def who_gets_what(result: PolicyResult, between: str = " · ") -> str:
     offers = list(result.shares.items())[1:]
     given = [f"{offer}: {_share(share)}" for offer, share in offers if share > 0]
-    return " · ".join(given) or "Nobody"
+    return between.join(given) or "Nobody"
 
 
-def policy_table(decision: Decision) -> pd.DataFrame:
+def policy_table(decision: Decision, between_offers: str = " · ") -> pd.DataFrame:
     """As text, users' own included. Money is the total for the audience."""
     accounts = decision.accounts
     money = partial(formats.money_estimate, currency=accounts.economics.currency)
     is_rate = accounts.study.judged.is_yes_no
     outcome = formats.percent_estimate if is_rate else formats.number_estimate
     rows = [
-        {"Policy": marked_title(decision, result), "Who gets what": who_gets_what(result)}
+        {
+            "Policy": marked_title(decision, result),
+            "Who gets what": who_gets_what(result, between_offers),
+        }
         | _estimates(result, accounts.audience_size)
         for result in ranked_policies(decision)
     ]
