@@ -36,4 +36,5 @@ if editor.found.readings:
     design.more_roles(editor)
     if not files.are_needed(editor):
         files.parts(editor)
+files.sample(editor)
 review.another_file(project, is_needed=editor.is_unusable)

@@ -21,6 +21,7 @@ _HOMES = {
     "save_model": "models.storage",
     "load_model": "models.storage",
     "uplift_curve": "metrics.curves",
+    "auuc_table": "metrics.curves",
     "erupt": "metrics.erupt",
     "InputError": "errors",
 }

@@ -9,17 +9,22 @@ def warm_up() -> None:
 
     from uplift_core.data import demo
     from uplift_core.experiment import Experiment, share_of_own_arm
+    from uplift_core.metrics.chart_lines import chart_lines
+    from uplift_core.policy.limits import Limits
     from uplift_core.report.training_json import training_json
     from uplift_core.study.accounts import Accounts
+    from uplift_core.study.budgeting import profit_by_spend
     from uplift_core.study.decision import Decision
     from uplift_core.study.folds import assign_folds
     from uplift_core.study.plan import Plan
+    from uplift_core.study.rankings import rankings_for
+    from uplift_core.study.targeting import held_out_choice
     from uplift_core.study.training import Trainer
 
     test = demo.demo_test(900)
     arm = pd.Index(demo.ARMS).get_indexer(test["offer"]).astype(np.int8)
     experiment = Experiment(
-        features=test[["share_bought_on_sale", "channel"]],
+        features=test[["share_bought_on_sale", "channel"]].astype({"channel": "category"}),
         arm=arm,
         outcome=test["purchased"].to_numpy(float),
         propensity=share_of_own_arm(arm),
@@ -30,7 +35,12 @@ def warm_up() -> None:
     )
     plan = Plan(split="holdout")
     study = Trainer(experiment, assign_folds(experiment, plan), plan).train()
-    training_json(Decision(Accounts(study, demo.ECONOMICS)))
+    decision = Decision(Accounts(study, demo.ECONOMICS))
+    training_json(decision)
+    held_out_choice(decision.accounts, decision.lead, Limits(10.0, 20), len(experiment))
+    profit_by_spend(decision.accounts, decision.lead, 0.0)
+    for ranking in rankings_for(study, 1).values():
+        chart_lines(ranking)
 
 
 if __name__ == "__main__":

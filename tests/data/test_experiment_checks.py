@@ -123,6 +123,7 @@ def test_customers_with_nobody_to_compare_with_are_trimmed(prepared, uneven):
     uneven.loc[:999, ["tier", "treatment"]] = ["always mailed", 1]
     result = prepared(uneven[["treatment", "bought", "tier"]], strata=("tier",))
     assert (result.summary.overlap.trimmed, result.summary.rows) == (1000, 19_000)
+    assert sum(arm.rows for arm in result.summary.arms) == 20_000
     assert result.experiment.ids[0] == 1001
 
 

@@ -1,6 +1,6 @@
 """From a table and its roles to a checked experiment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from uplift_core.data.checks.totals import totals_message
 from uplift_core.data.features import UNSETTLED, unusable_columns
 from uplift_core.data.guessing import settle_roles
 from uplift_core.data.notes import Note, listed, merged, quoted
-from uplift_core.data.outcome import read_outcome
+from uplift_core.data.outcome import more_is_better, read_outcome
 from uplift_core.data.repeats import one_row_each
 from uplift_core.data.results import arm_results
 from uplift_core.data.roles import Roles
@@ -71,7 +71,7 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
     experiment = Experiment(
         features=frame[features],
         arm=usable.arm,
-        outcome=_more_is_better(usable.outcome, yes_no, roles),
+        outcome=more_is_better(usable.outcome, yes_no, roles),
         propensity=chances.own if chances else share_of_own_arm(usable.arm),
         arm_names=usable.arm_names,
         outcome_name=str(roles.outcome),
@@ -82,12 +82,21 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
         leaks=tuple(leaks),
     )
     notes, outcome = usable.notes, usable.outcome
+    arms = arm_results(usable.arm_names, usable.arm, outcome, yes_no, None)
     if chances and not chances.comparable.all():
         experiment, outcome = experiment.take(chances.comparable), outcome[chances.comparable]
         lines = table.lines[usable.rows][~chances.comparable]
         notes += (Note.at("Rows with almost no chance of one of the arms, left out", lines),)
-    weighting = experiment.propensity if chances else None
-    arms = arm_results(usable.arm_names, experiment.arm, outcome, yes_no, weighting)
+    modelled = arms
+    if chances:
+        # The plain result stays on every row, to match the figure that the team already has.
+        modelled = arm_results(
+            usable.arm_names, experiment.arm, outcome, yes_no, experiment.propensity
+        )
+        arms = tuple(
+            replace(plain, adjusted_difference=adjusted.adjusted_difference)
+            for plain, adjusted in zip(arms, modelled, strict=True)
+        )
 
     assigned = {name: int((usable.arm == k).sum()) for k, name in enumerate(usable.arm_names)}
     totals = totals_message(table, roles)
@@ -96,7 +105,7 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
         soundness.check_reading([q for q in table.questions if q.column in used]),
         soundness.check_split(assigned, roles.planned_split),
         usable.check,
-        soundness.check_size(arms, yes_no),
+        soundness.check_size(modelled, yes_no),
         *([] if yes_no else [soundness.check_huge_orders(outcome)]),
         soundness.check_leaks(list(leaks), [name for name in suspects if name in vouched]),
         *design.checks,
@@ -146,12 +155,6 @@ def _usable_rows(table: Table, roles: Roles) -> Usable:
 def _selection(kept: Flags) -> Ints | slice:
     """A slice shares the table's memory, where a list of rows would copy it."""
     return slice(None) if kept.all() else np.flatnonzero(kept)
-
-
-def _more_is_better(outcome: Floats, yes_no: bool, roles: Roles) -> Floats:
-    if not roles.lower_is_better:
-        return outcome
-    return 1 - outcome if yes_no else 0 - outcome
 
 
 def _ids(table: Table, roles: Roles, rows: Ints | slice) -> pd.Series:

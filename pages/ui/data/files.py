@@ -41,6 +41,18 @@ def parts(editor: Editor) -> None:
             _features(editor)
 
 
+def sample(editor: Editor) -> None:
+    def save(percent: int) -> None:
+        editor.change_source(lambda source: replace(source, sample=percent / 100))
+
+    with st.expander("Too large for this machine? Use a sample", expanded=editor.source.sample < 1):
+        label, percent = (
+            "Share of the rows to read, at random (%)",
+            round(100 * editor.source.sample),
+        )
+        stored(st.number_input, label, percent, save, min_value=1, max_value=100, width=320)
+
+
 def _test_part(editor: Editor, place: int) -> None:
     part = editor.source.parts[place]
 

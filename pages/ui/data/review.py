@@ -143,4 +143,5 @@ def _offer_discard(project: Project) -> None:
 
 def _in_short(summary: Summary) -> str:
     arms = ", ".join(f"{code(arm.name)} ({formats.count(arm.rows)})" for arm in summary.arms)
-    return f"**{formats.count(summary.rows)} customers** in {len(summary.arms)} arms: {arms}."
+    customers = formats.count(sum(arm.rows for arm in summary.arms))
+    return f"**{customers} customers** in {len(summary.arms)} arms: {arms}."

@@ -39,14 +39,15 @@ def choose(project: Project, data: Generation, summary: Summary) -> None:
             )
         with effect:
             after, lost = _effect(data.id, plan.rebalancing, plan.seed, data, summary.rows)
-            _sizes(summary, after, is_weight=plan.rebalancing == "weights")
+            before, _ = _effect(data.id, "none", plan.seed, data, summary.rows)
+            _sizes(summary, before, after, is_weight=plan.rebalancing == "weights")
             share = formats.percent(lost / summary.rows)
             st.markdown(f"Rows lost to training: **{formats.count(lost)}** ({share}).")
 
 
-def _sizes(summary: Summary, after: list[float], is_weight: bool) -> None:
+def _sizes(summary: Summary, before: list[float], after: list[float], is_weight: bool) -> None:
     sizes = {
-        "Rows before": [arm.rows for arm in summary.arms],
+        "Rows before": [round(size) for size in before],
         "Weight after" if is_weight else "Rows after": [round(size) for size in after],
     }
     table = pd.DataFrame({"Arm": [arm.name for arm in summary.arms], **sizes})

@@ -24,8 +24,8 @@ def ab_result(summary: Summary) -> None:
     show_table(table, "Result by arm", aligned, download=ab_numbers(summary))
     if summary.overlap and (trimmed := summary.overlap.trimmed):
         st.caption(
-            f"These figures leave out {trimmed:,} customers who have no counterparts in the other "
-            "arms, so they will differ from a count of the whole file."
+            f"The adjusted result and the models leave out {trimmed:,} customers who have no "
+            "counterparts in the other arms. The plain result counts everyone."
         )
 
 
