@@ -216,3 +216,25 @@ def test_on_insurance_open_revolving_accounts_drive_the_uplift(shared):
     trainer = trainer_of(test, "forest")
     name, rise = next(iter(importance_of(trainer, trainer.train(refit=False)).by_feature.items()))
     assert name == "N_OPEN_REV_ACTS" and rise.low > 0
+
+
+@pytest.mark.parametrize("rows", [30, 600])
+def test_awkward_features_give_rules_and_bands_that_cover_everyone(rows):
+    rng = np.random.default_rng(0)
+    x = {
+        "empty": np.full(rows, np.nan),
+        "same": np.full(rows, 7.5),
+        "one level": pd.Categorical(rng.choice(["a", None], rows)),
+        "no level": pd.Categorical([None] * rows, ["a"]),
+        "many levels": pd.Categorical(rng.integers(0, 300, rows).astype(str)),
+        "extreme": rng.choice([-1e30, -1e-30, 0, 1e-30, 1e30], rows),
+        "sometimes": rng.choice([np.nan, 3], rows),
+    }
+    arm = np.arange(rows) % 2
+    study = untrained_study(experiment_of(x, arm, arm * np.isnan(x["sometimes"])))
+    rules = [segment_words.rule_words(each.rule) for each in segments_of(study).segments]
+    assert rules == (
+        ["Everyone"] if rows == 30 else ["sometimes is blank", "sometimes is not blank"]
+    )
+    for name in x:
+        assert sum(band.share for band in uplift_along(study, name)) == pytest.approx(1)

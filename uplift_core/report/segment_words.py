@@ -85,16 +85,18 @@ def findings(found: Segmentation, judged: Experiment) -> list[str]:
 
 def who_responds(found: Segmentation, judged: Experiment) -> list[str]:
     helped = [finding for finding in found.findings if finding.uplift.value > 0]
-    sentences = [_finding(finding, "works on", judged) for finding in helped]
+    sentences = _by_group(helped, ("works on", "work on"), judged)
     return sentences or ["Groups differ in how they respond, but none clearly gains."]
 
 
 def who_is_put_off(found: Segmentation, judged: Experiment) -> list[str]:
-    verb = "puts off"
+    verbs = ("puts off", "put off")
     if not judged.control_is_untreated:
-        verb = f"does worse than “{judged.arm_names[0]}” for"
-    sentences = [_finding(each, verb, judged) for each in found.findings if each.uplift.value < 0]
-    sentences += [_flagged(group, verb, judged) for group in found.put_off]
+        worse = f"worse than “{judged.arm_names[0]}” for"
+        verbs = (f"does {worse}", f"do {worse}")
+    harmed = [finding for finding in found.findings if finding.uplift.value < 0]
+    sentences = _by_group(harmed, verbs, judged)
+    sentences += [_flagged(group, verbs[0], judged) for group in found.put_off]
     return sentences or ["No group clearly does worse with an offer."]
 
 
@@ -117,10 +119,19 @@ def _nothing_found(found: Segmentation) -> str:
     )
 
 
-def _finding(finding: Finding, verb: str, judged: Experiment) -> str:
-    share = formats.percent(finding.share, decimals=0)
-    who = f"the {share} whose {rule_words(finding.rule)}" if finding.rule else "every segment"
-    return f"“{finding.offer}” {verb} {who}: {_effect(finding.uplift, judged)}."
+def _by_group(found: list[Finding], verbs: tuple[str, str], judged: Experiment) -> list[str]:
+    """A sentence for each group, from the largest. `verbs` are for one offer and for several."""
+    groups: dict[Rule, list[Finding]] = {}
+    for finding in sorted(found, key=lambda each: -each.share):
+        groups.setdefault(finding.rule, []).append(finding)
+    sentences = []
+    for rule, own in groups.items():
+        share = formats.percent(own[0].share, decimals=0)
+        who = f"the {share} whose {rule_words(rule)}" if rule else "every segment"
+        offers = " and ".join(f"“{each.offer}”" for each in own)
+        effects = " and ".join(uplift_words(each.uplift, judged) for each in own)
+        sentences.append(f"{offers} {verbs[len(own) > 1]} {who}: {judged.outcome_name} {effects}.")
+    return sentences
 
 
 def _flagged(group: PutOff, verb: str, judged: Experiment) -> str:
@@ -128,12 +139,8 @@ def _flagged(group: PutOff, verb: str, judged: Experiment) -> str:
     typical = f" For {matching} of them, {rule_words(group.typical)}." if group.typical else ""
     return (
         f"“{group.offer}” {verb} the {share} whom the model singles out: "
-        f"{_effect(group.uplift, judged)}.{typical}"
+        f"{judged.outcome_name} {uplift_words(group.uplift, judged)}.{typical}"
     )
-
-
-def _effect(uplift: Estimate, judged: Experiment) -> str:
-    return f"{judged.outcome_name} {uplift_words(uplift, judged)}"
 
 
 def _range_words(condition: Between) -> str:

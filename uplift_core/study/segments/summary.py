@@ -1,5 +1,6 @@
 """The rules that are shown, each with its size, its offer and its measured uplift."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,7 +103,7 @@ def _is_close_call(profit: Floats, arm: int) -> bool:
 
 
 def _findings(
-    study: Study, tree: Tree, segments: list[Segment], measuring: list[Ints]
+    study: Study, tree: Tree, segments: list[Segment], measuring: Sequence[Ints]
 ) -> list[Finding]:
     """Each branch is as wide as it can be, so that its rule is as short as it can be."""
     leaves_of: dict[Rule, list[int]] = {}
@@ -134,7 +135,7 @@ def _clear_signs(segments: list[Segment]) -> Floats:
     return np.asarray(np.sign(z) * (adjusted < FALSE_CLAIMS))
 
 
-def _differences_recur(study: Study, choosing: list[Ints], measuring: list[Ints]) -> bool:
+def _differences_recur(study: Study, choosing: Sequence[Ints], measuring: Sequence[Ints]) -> bool:
     """Whether the uplift seen while choosing the rules predicts that of the other rows."""
     seen = np.array([uplift_scores(study, rows).mean(axis=0) for rows in choosing])
     promised = np.repeat(seen, list(map(len, measuring)), axis=0)
