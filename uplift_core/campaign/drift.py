@@ -30,7 +30,7 @@ class Profile:
         return cls(edges, cls(edges, {}).count(sample))
 
     def count(self, features: pd.DataFrame) -> dict[str, Ints]:
-        counts = {}
+        counts: dict[str, Ints] = {}
         for name, edges in self.edges.items():
             values = numeric_view(features[name])
             bins = np.where(np.isnan(values), 0, 1 + np.searchsorted(edges, values))

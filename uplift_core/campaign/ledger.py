@@ -51,8 +51,8 @@ def write_ledger(
                 sums[name] += np.column_stack([np.bincount(cell, each, cells) for each in by_arm.T])
     if scoring.random_share:
         _write_slice(parts, assignment.status, folder / SLICE_FEATURES)
-    by_cell = {name: total.reshape(-1, arms, arms) for name, total in sums.items()}
-    return Tally(rows.reshape(-1, arms), by_cell)
+    shape = len(Status), arms, arms
+    return Tally(rows.reshape(shape[:2]), {name: sums[name].reshape(shape) for name in PREDICTED})
 
 
 def _schema(arms: int, has_value: bool) -> pa.Schema:

@@ -17,7 +17,7 @@ def peers_by_offer(judged: Experiment, advice: Advice, arm: Ints) -> dict[int, I
     A handful of rows may hold no purchase at all, and would then look both cheap and certain.
     """
     fewest = _fewest_rows(judged)
-    peers = {}
+    peers: dict[int, Ints] = {}
     for offer in range(1, len(judged.arm_names)):
         peers[offer] = np.flatnonzero(arm == offer)
         if len(peers[offer]) < fewest:

@@ -9,7 +9,7 @@ import streamlit as st
 from pages.ui import layout
 from pages.ui.data.picker import pick_file
 from pages.ui.send.reading import ask, column_names, located, show_file, stamp
-from pages.ui.stored import stored_widget
+from pages.ui.stored import stored
 from pages.ui.text import code
 from uplift_core.campaign.audience import audience_id
 from uplift_core.campaign.request import Request
@@ -54,13 +54,15 @@ def choose_audience(
         "file": "A file of other customers",
     }
     who = draft.who if draft.who in options else next(iter(options))
-    st.radio(
+    stored(
+        st.radio,
         "**Audience**",
-        list(options),
+        who,
+        lambda who: save(project, who=who),
+        options=list(options),
         format_func=options.__getitem__,
         help="The customers to choose from. A file needs the test's ID and features, in any "
         "order, and no offer or outcome.",
-        **stored_widget("audience", who, lambda who: save(project, who=who)),
     )
     id_name = summary.id_column or ROW_NUMBER
     if who == "test":
@@ -97,12 +99,14 @@ def _from_file(project: Project, run: Run, draft: SendDraft, columns: list[str])
 
 
 def _choose_id(project: Project, draft: SendDraft, names: list[str], usual: str | None) -> None:
-    st.selectbox(
+    stored(
+        st.selectbox,
         "Customer ID",
-        names,
+        draft.id_column,
+        lambda c: save(project, id_column=c),
+        options=names,
         index=None,
         placeholder="Choose the column" if usual else "Optional",
-        **stored_widget("audience id", draft.id_column, lambda c: save(project, id_column=c)),
     )
 
 

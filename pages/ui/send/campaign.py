@@ -6,6 +6,7 @@ import streamlit as st
 from pages.ui import layout, state
 from pages.ui.display import DOWNLOAD_ICON, show_table
 from pages.ui.send.files import offer_download, show_other_formats
+from pages.ui.stored import stored
 from pages.ui.text import plain
 from uplift_core.campaign.record import Record, Status
 from uplift_core.campaign.request import Layout
@@ -21,12 +22,9 @@ def choose_campaign(campaigns: dict[str, Campaign]) -> Campaign:
     if len(names) == 1:
         return campaigns[names[0]]
     named = state.current_campaign()
-    key = state.show_in_widget("campaign", named if named in names else names[0])
-
-    def on_change() -> None:
-        state.open_campaign(str(state.widget_entry(key)))
-
-    return campaigns[st.selectbox("Campaign", names, width=420, key=key, on_change=on_change)]
+    name = named if named in campaigns else names[0]
+    stored(st.selectbox, "Campaign", name, state.open_campaign, options=names, width=420)
+    return campaigns[name]
 
 
 def show_campaign(project: Project, campaign: Campaign, is_outdated: bool) -> None:

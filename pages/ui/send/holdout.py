@@ -5,7 +5,7 @@ import math
 import streamlit as st
 
 from pages.ui.send.audience import Audience, save
-from pages.ui.stored import stored_widget
+from pages.ui.stored import stored
 from pages.ui.text import plain
 from uplift_core.campaign.holdout import holdout_tradeoff
 from uplift_core.policy.holdout_size import HoldoutTradeoff
@@ -34,13 +34,15 @@ def choose_holdout(
     share = draft.holdout
     if share is None:
         share = proposed if audience.source else 0.0
-    st.slider(
+    stored(
+        st.slider,
         "**Hold out**",
+        round(100 * share),
+        lambda v: save(project, holdout=v / 100),
         max_value=MOST_HELD_OUT,
         format="%d%%",
         help="A random share of those targeted, who are not contacted. Comparing with them is the "
         "only way to measure what the campaign earned.",
-        **stored_widget("hold-out", round(100 * share), lambda v: save(project, holdout=v / 100)),
     )
     if tradeoff:
         st.caption(plain(_what_it_buys(tradeoff, share, economics.currency)))
@@ -49,13 +51,15 @@ def choose_holdout(
 
 def choose_slice(project: Project, draft: SendDraft, audience: Audience) -> float:
     share = draft.random_share
-    st.slider(
+    stored(
+        st.slider,
         "**Random slice**",
+        round(100 * share),
+        lambda v: save(project, random_share=v / 100),
         max_value=LARGEST_SLICE,
         format="%d%%",
         help="A share of the whole audience who get any offer, or none, by chance alone. Its cost "
         "comes out of the budget.",
-        **stored_widget("slice", round(100 * share), lambda v: save(project, random_share=v / 100)),
     )
     size = f"About {formats.count(share * audience.rows)} customers" if share else "It would"
     st.caption(f"{size} make a fresh test, on which to train next month's model.")

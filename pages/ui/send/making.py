@@ -8,7 +8,7 @@ from pages.ui import layout, state
 from pages.ui.navigation import page_link
 from pages.ui.send.audience import choose_audience, choose_suppression, save
 from pages.ui.send.holdout import choose_holdout, choose_slice
-from pages.ui.stored import stored_widget
+from pages.ui.stored import stored
 from pages.ui.text import plain
 from uplift_core.campaign.audience import columns_needed
 from uplift_core.campaign.planning import sendable_policy
@@ -51,11 +51,13 @@ def show_form(
                 random_share=choose_slice(project, draft, audience),
                 name=draft.name.strip() or None,
             )
-        st.text_input(
+        stored(
+            st.text_input,
             "**Campaign name**",
+            draft.name,
+            lambda name: save(project, name=name),
             max_chars=LONGEST_NAME,
             placeholder="Optional: today's date otherwise",
-            **stored_widget("campaign name", draft.name, lambda name: save(project, name=name)),
         )
     can_start = request is not None and suppress is not None and not (job and job.active)
     with top:

@@ -8,7 +8,7 @@ import streamlit as st
 from pages.ui import layout, state
 from pages.ui.data.picker import pick_file
 from pages.ui.send.reading import ask, column_names, located, show_file
-from pages.ui.stored import stored_widget
+from pages.ui.stored import stored
 from uplift_core.campaign.outcomes import EVERY_ROW, Outcomes
 from uplift_core.campaign.record import RANDOM
 from uplift_core.data.names import find
@@ -84,19 +84,23 @@ def _choose_columns(
     outcome = find(test.outcome_name, names) if draft.outcome is None else draft.outcome
     id_column = draft.id_column or find(campaign.record.id_name, names)
     left, right = st.columns(2)
-    left.selectbox(
+    stored(
+        left.selectbox,
         "Customer ID",
-        names,
+        id_column,
+        lambda c: _save(project, campaign, id_column=c),
+        options=names,
         index=None,
-        **stored_widget("outcomes id", id_column, lambda c: _save(project, campaign, id_column=c)),
     )
-    right.selectbox(
+    stored(
+        right.selectbox,
         "Outcome",
-        [*names, *([EVERY_ROW] if test.is_yes_no else [])],
+        outcome,
+        lambda c: _save(project, campaign, outcome=c),
+        options=[*names, *([EVERY_ROW] if test.is_yes_no else [])],
         index=None,
         format_func=lambda name: name or "None: every row counts as a yes",
         help="It must be the same measure as the test's outcome.",
-        **stored_widget("outcome", outcome, lambda c: _save(project, campaign, outcome=c)),
     )
     if outcome is None or id_column is None:
         st.info("Choose both columns to see the result.", icon=":material/info:")
