@@ -23,8 +23,8 @@ def is_buyers_only(experiment: Experiment, name: str) -> bool:
         return False
     filled = np.nan_to_num(column.to_numpy()) != 0
     bought = experiment.outcome != 0
-    among_buyers = np.count_nonzero(filled & bought) / max(np.count_nonzero(bought), 1)
-    among_others = np.count_nonzero(filled & ~bought) / max(np.count_nonzero(~bought), 1)
+    among_buyers = (filled & bought).sum() / (bought.sum() or 1)
+    among_others = (filled & ~bought).sum() / ((~bought).sum() or 1)
     strays = STRAY_SHARE if name in experiment.features else UNVOUCHED_STRAY_SHARE
     return bool(among_buyers > 0 and among_others < strays * among_buyers and not bought.all())
 
