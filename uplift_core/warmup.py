@@ -10,15 +10,14 @@ def warm_up() -> None:
     from uplift_core.data import demo
     from uplift_core.experiment import Experiment, share_of_own_arm
     from uplift_core.metrics.chart_lines import chart_lines
-    from uplift_core.policy.limits import Limits
     from uplift_core.report.training_json import training_json
     from uplift_core.study.accounts import Accounts
-    from uplift_core.study.budgeting import profit_by_spend
+    from uplift_core.study.budgeting import Budgeted
     from uplift_core.study.decision import Decision
     from uplift_core.study.folds import assign_folds
     from uplift_core.study.plan import Plan
     from uplift_core.study.rankings import rankings_for
-    from uplift_core.study.targeting import held_out_choice
+    from uplift_core.study.targeting import Targeting
     from uplift_core.study.training import Trainer
 
     test = demo.demo_test(900)
@@ -37,8 +36,8 @@ def warm_up() -> None:
     study = Trainer(experiment, assign_folds(experiment, plan), plan).train()
     decision = Decision(Accounts(study, demo.ECONOMICS))
     training_json(decision)
-    held_out_choice(decision.accounts, decision.lead, Limits(10.0, 20), len(experiment))
-    profit_by_spend(decision.accounts, decision.lead, 0.0)
+    budgeted = Budgeted(decision, Targeting(decision.lead.name, budget=10.0, max_contacts=20))
+    _ = budgeted.result, budgeted.curve
     for ranking in rankings_for(study, 1).values():
         chart_lines(ranking)
 

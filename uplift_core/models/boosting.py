@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.compiled import thread_count
 from uplift_core.errors import InputError
+from uplift_core.models.translation import Translation, translate
 
 try:
     import lightgbm
@@ -29,6 +31,9 @@ MAX_ROUNDS = 600
 CHECK_EVERY, PATIENCE = 5, 3
 # Below this, a second thread costs more than it saves.
 ROWS_PER_THREAD = 15_000
+# From here, translating a booster for our own kernel pays for itself.
+TRANSLATED_FROM_ROWS = 100_000
+_translations: WeakKeyDictionary[lightgbm.Booster, Translation | None] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +125,11 @@ def finished(booster: lightgbm.Booster, rounds: int) -> lightgbm.Booster:
 def predict(booster: lightgbm.Booster, x: Floats, n_jobs: int | None, raw: bool = False) -> Floats:
     if len(x) == 0:
         return np.zeros(0)
+    if len(x) >= TRANSLATED_FROM_ROWS:
+        if booster not in _translations:
+            _translations[booster] = translate(booster.dump_model())
+        if translation := _translations[booster]:
+            return translation.predict(x, n_jobs, raw)
     return np.asarray(booster.predict(x, raw_score=raw, num_threads=thread_count(n_jobs)))
 
 

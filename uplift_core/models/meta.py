@@ -118,8 +118,8 @@ class XLearner(MetaLearner):
         for offer in range(1, sample.arms):
             treated = sample.rows_of(offer)
             imputed = (
-                models[offer].predict(sample.x[control], self.n_jobs) - sample.y[control],
-                sample.y[treated] - models[0].predict(sample.x[treated], self.n_jobs),
+                models[offer].predict(sample.x_of(control), self.n_jobs) - sample.y[control],
+                sample.y[treated] - models[0].predict(sample.x_of(treated), self.n_jobs),
             )
             self.effects_.append(CrossEffect.fit(self._recipe(seed), table, sample, offer, imputed))
 

@@ -144,6 +144,6 @@ def arm_columns(arms: int) -> Floats:
 
 def with_arm(x: Floats, arm: Any, arms: int) -> Floats:
     flags = arm_columns(arms)
-    joined = np.empty((len(x), x.shape[1] + flags.shape[1]), np.float32)
+    joined = np.empty((len(x), x.shape[1] + flags.shape[1]), np.float32, order="F")
     joined[:, : x.shape[1]], joined[:, x.shape[1] :] = x, flags[arm]
     return joined

@@ -51,13 +51,17 @@ class Sample:
         mass = self.shared("mass", lambda: np.bincount(self.arm, self.weight, self.arms))
         return np.asarray(mass / mass.sum())
 
+    def x_of(self, rows: Ints) -> Floats:
+        """Each column stays contiguous."""
+        return self.x.T.take(rows, axis=1).T
+
     def rows_of(self, *arms: int) -> Ints:
         return np.flatnonzero(np.isin(self.arm, arms))
 
     def take(self, rows: Ints) -> "Sample":
         return replace(
             self,
-            x=self.x.T.take(rows, axis=1).T,
+            x=self.x_of(rows),
             y=self.y[rows],
             arm=self.arm[rows],
             weight=None if self.weight is None else self.weight[rows],

@@ -57,6 +57,11 @@ class Accounts:
         expected = self._own_pricing.profit(self.study.held_out.outlook.outcome)
         return over_nothing(self._scores(expected, self._realised[0]))
 
+    @property
+    def single_actions(self) -> Floats:
+        """`profit` where an arm goes to everyone, so that an offer bears the fixed cost."""
+        return self.profit - self.fixed_cost_each * (np.arange(self.profit.shape[1]) > 0)
+
     @cached_property
     def spend(self) -> Floats:
         expected = self._own_pricing.spend(self.study.held_out.outlook.outcome)

@@ -11,7 +11,7 @@ Split = Literal["auto", "folds", "holdout"]
 FOLDS = 5
 # From here a fifth of the rows already judges a model closely, and folds cost three times as much.
 HOLDOUT_FROM_ROWS = 1_000_000
-BASELINE_NAMES = ("nobody", "best-offer", "best-converting", "random", "likely-buyers", "segments")
+BASELINE_NAMES = ("nobody", "best-single", "best-converting", "random", "likely-buyers", "segments")
 EVERYONE = "everyone:"
 
 

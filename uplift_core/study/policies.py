@@ -120,11 +120,12 @@ def _baselines(accounts: Accounts, lead: Policy) -> list[Policy]:
     def always(arm: int) -> Callable[[Customers], Ints]:
         return lambda customers: np.full(len(customers), arm, np.int8)
 
-    def best_offer(name: str, title: str, scores: Floats) -> Policy:
+    def best_single(name: str, title: str, scores: Floats, first_arm: int) -> Policy:
         # Under a single hold-out there are no other folds, so its rows are split among themselves.
         fold = study.fold if study.folds > 1 else np.arange(len(scores)) % 5
-        held_out = Choice(best_on_other_folds(scores, fold, slice(1, None)))
-        return Policy(name, title, held_out, always(1 + int(scores[:, 1:].sum(axis=0).argmax())))
+        held_out = Choice(best_on_other_folds(scores, fold, slice(first_arm, None)))
+        overall = first_arm + int(scores[:, first_arm:].sum(axis=0).argmax())
+        return Policy(name, title, held_out, always(overall))
 
     def likely_buyers(customers: Customers) -> Ints:
         outcomes = as_if_nobody_buys_unprompted(customers.outlook.outcome)
@@ -145,8 +146,8 @@ def _baselines(accounts: Accounts, lead: Policy) -> list[Policy]:
     return [
         _segment_rules(accounts),
         *baselines,
-        best_offer("best-offer", "Best single offer, by profit", accounts.profit),
-        best_offer("best-converting", "Best single offer, by outcome", accounts.outcome),
+        best_single("best-single", "Best single action, by profit", accounts.single_actions, 0),
+        best_single("best-converting", "Best single offer, by outcome", accounts.outcome, 1),
         Policy("random", f"At random, in the mix of {lead.title}", Choice(mix=mix), at_random),
         Policy(
             "likely-buyers", "Likely buyers", Choice(likely_buyers(study.held_out)), likely_buyers

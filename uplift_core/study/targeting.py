@@ -1,15 +1,12 @@
-"""Which policy to follow and within what limits, and whom that picks among held-out rows."""
+"""Which policy to follow and within what limits."""
 
 from dataclasses import dataclass, field
 
 from uplift_core.errors import InputError
-from uplift_core.policy.blocks import tiebreak_of
-from uplift_core.policy.budget import allocate
 from uplift_core.policy.limits import Limits
-from uplift_core.policy.value import Choice
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
-from uplift_core.study.policies import Policy, advise, find_policy
+from uplift_core.study.policies import Policy, find_policy
 
 
 @dataclass(frozen=True)
@@ -39,14 +36,3 @@ class Targeting:
         if budget is not None and budget > 0:
             budget = max(budget - accounts.economics.fixed_cost, 0)
         return Limits(budget, self.max_contacts, caps, self.min_return)
-
-
-def held_out_choice(accounts: Accounts, policy: Policy, limits: Limits, audience: int) -> Choice:
-    """The policy's choice for the judged rows, under the same limits per head as the audience's."""
-    if limits == Limits():
-        return policy.held_out
-    study = accounts.study
-    advice = advise(accounts, policy, study.held_out)
-    tiebreak = tiebreak_of(study.held_out.ids, study.plan.seed)
-    per_head = limits.scaled(len(study.judged) / audience)
-    return Choice(allocate(advice.priority, advice.spend, tiebreak, per_head))

@@ -75,7 +75,8 @@ class Shapes:
     walks: list[ShapeModel]
 
     def predict(self, given: Inputs) -> Floats:
-        return np.asarray(np.mean([walk.predict(given.x, given.scale) for walk in self.walks], 0))
+        each = thread_map(lambda walk: walk.predict(given.x, given.scale), self.walks, given.n_jobs)
+        return np.asarray(np.mean(each, axis=0))
 
 
 def shapes(training: Training) -> Candidate:

@@ -127,7 +127,7 @@ class _Walk:
                 proposal = self._fit(term, without)
                 chance = self._scaled_chance()
                 turn = (term.scaled - fitted.term.scaled) * np.log(chance / (1 - chance))
-                if proposal.score + turn - fitted.score > -self.rng.exponential():
+                if proposal.score + turn + self.rng.exponential() > fitted.score:
                     fitted = proposal
         return fitted
 

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from uplift_core.arrays import Floats
-from uplift_core.compiled import kernel
+from uplift_core.compiled import kernel, row_blocks
 
 RAMP, BUMP, SET, BLANK_FLAG = range(4)
 SET_BINS = 63
+CACHED_ROWS = 32_768
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,11 @@ class ShapeModel:
 
     def predict(self, x: Floats, scale: Floats) -> Floats:
         x, uplift = np.asfortranarray(x), np.zeros((self.loadings.shape[1], len(x)))
-        for term, loading in zip(self.terms, self.loadings, strict=True):
-            _add_term(term.values(x, scale), loading, uplift)
+        for rows in row_blocks(len(x), CACHED_ROWS):
+            part = np.zeros_like(uplift[:, rows])
+            for term, loading in zip(self.terms, self.loadings, strict=True):
+                _add_term(term.values(x[rows], scale[rows]), loading, part)
+            uplift[:, rows] = part
         return uplift.T
 
 

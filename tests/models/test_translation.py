@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from uplift_core.models.boosting import Table, Target
+from uplift_core.models.translation import translate
+
+
+def features(rng, rows, levels):
+    x = rng.normal(size=(rows, 5)).astype(np.float32)
+    x[:, 1] = rng.integers(-2, 3, rows)
+    x[:, 4] = rng.integers(levels, size=rows)
+    x[rng.random(rows) < 0.2, 2] = np.nan
+    x[rng.random(rows) < 0.1, 4] = np.nan
+    return x
+
+
+def boost(x, rng, categorical, **settings):
+    signal = (
+        x[:, 0] + x[:, 1] * np.isnan(x[:, 2]) + np.sin(np.nan_to_num(x[:, 4]) * 3) + x[:, 3] ** 2
+    )
+    y = (signal + rng.normal(size=len(x)) > 1).astype(float)
+    table = Table(x, (np.arange(5) == 4) & categorical)
+    return table.boost(Target(np.arange(len(x)), y), {"min_data_per_group": 5} | settings, 30)
+
+
+@pytest.mark.parametrize("objective", ["binary", "regression"])
+@pytest.mark.parametrize("categorical", [False, True])
+def test_our_kernel_predicts_what_lightgbm_does(objective, categorical):
+    rng = np.random.default_rng(0)
+    booster = boost(features(rng, 4000, 12), rng, categorical, objective=objective)
+    translation = translate(booster.dump_model())
+    new = features(rng, 4000, 400)
+    new[rng.random(new.shape) < 0.1] = np.nan
+    # Right on each threshold, and the next number above it.
+    edges = translation.binning.edges[0][np.isfinite(translation.binning.edges[0])]
+    new[: 2 * len(edges), 0] = np.append(edges, np.nextafter(edges, np.float32(9)))
+    for raw in (False, True):
+        expected = booster.predict(new, raw_score=raw)
+        np.testing.assert_allclose(translation.predict(new, 1, raw), expected, atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("levels", "settings"),
+    [(12, {"objective": "poisson"}), (12, {"min_data_in_leaf": 4000}), (300, {"cat_smooth": 1})],
+)
+def test_what_it_cannot_express_is_left_to_lightgbm(levels, settings):
+    rng = np.random.default_rng(0)
+    booster = boost(features(rng, 4000, levels), rng, True, **{"objective": "binary"} | settings)
+    assert translate(booster.dump_model()) is None
