@@ -12,7 +12,8 @@ from uplift_core.project.standing import read_standing
 
 layout.header("train")
 project = layout.require_project()
-summary = read_dataset(require_data(project)).summary
+dataset = read_dataset(require_data(project))
+summary = dataset.summary
 if summary.stops:
     show_stops(summary.stops)
     st.stop()
@@ -27,5 +28,5 @@ with st.container():
     if standing.run and standing.is_current:
         status.result(project, standing.run)
     else:
-        status.train_button(project, standing, summary)
+        status.train_button(project, standing, (dataset.whole or summary).rows)
 models.choose(project, summary)

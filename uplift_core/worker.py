@@ -10,7 +10,7 @@ from typing import Any
 
 from uplift_core.errors import InputError
 from uplift_core.project.disk import explaining_disk_errors
-from uplift_core.project.jobs import Job, record
+from uplift_core.project.jobs import SCHEDULER, Job, record
 from uplift_core.project.processes import exit_with_parent
 from uplift_core.project.store import Project
 
@@ -21,6 +21,12 @@ TASKS = {
     "confirm": "uplift_core.project.intake:confirm_task",
     "train": "uplift_core.project.training:train_task",
     "score": "uplift_core.project.sending:score_task",
+}
+CLUSTER_TASKS = {
+    "read": "uplift_core.cluster.tasks:read_task",
+    "confirm": "uplift_core.cluster.tasks:confirm_task",
+    "train": "uplift_core.cluster.tasks:train_task",
+    "score": "uplift_core.cluster.tasks:score_task",
 }
 SECONDS_BETWEEN_REPORTS = 0.2
 OUT_OF_MEMORY = (
@@ -39,7 +45,7 @@ def run_task(
     arguments: dict[str, Any],
     progress: Callable[[float, str], None],
 ) -> dict[str, Any]:
-    task = pkgutil.resolve_name(TASKS[task_name])
+    task = pkgutil.resolve_name((CLUSTER_TASKS if SCHEDULER in arguments else TASKS)[task_name])
     try:
         with explaining_disk_errors():
             return task(project, arguments, progress)

@@ -4,9 +4,11 @@ import streamlit as st
 
 from pages.ui import layout
 from uplift_core.economics import Economics
+from uplift_core.project.choices import read_economics
 from uplift_core.project.dataset import DATA
 from uplift_core.project.runs import Run, current_run
 from uplift_core.project.store import Project
+from uplift_core.report.sample_notice import sample_notice
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
 
@@ -20,6 +22,8 @@ def require_run(project: Project) -> Run:
         layout.missing_step("Train the models first.", "train")
     if run.is_outdated(project):
         layout.missing_step("The data has changed since the last training. Train again.", "train")
+    if run.record.totals and (notice := sample_notice(run.study, read_economics(project))):
+        st.info(notice, icon=":material/hub:")
     return run
 
 

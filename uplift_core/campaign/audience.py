@@ -9,7 +9,7 @@ from uplift_core.campaign.database import id_text, refuse_rounded
 from uplift_core.campaign.parts import Part, Scoring, score_part, write_part
 from uplift_core.campaign.request import Request
 from uplift_core.compiled import row_blocks
-from uplift_core.data.audience import ROW_NUMBER, read_chunks
+from uplift_core.data.audience import ROW_NUMBER, Chunk, read_chunks
 from uplift_core.data.names import find, is_id_name, require
 from uplift_core.data.notes import Note
 from uplift_core.data.reading.parts import open_parts
@@ -56,11 +56,10 @@ def score_file(
 ) -> Scored:
     assert request.audience
     id_column, columns = audience_id(request, summary), scoring.columns
-    size = _chunk_rows(scoring)
+    size = chunk_rows(scoring)
     parts: list[Part] = []
     for chunk in read_chunks(request.audience, summary.readings, id_column, columns, size):
-        on_ids = [note for note in chunk.notes if find(note.column or "", [id_column or ""])]
-        refuse_rounded(id_text(chunk.ids), "The audience", on_ids)
+        refuse_rounded_ids(chunk, id_column)
         start = parts[-1].place.stop if parts else 0
         parts.append(score_part(scoring, chunk.ids, chunk.features, start, folder))
         # The length of the file is not known until it has been read.
@@ -68,16 +67,21 @@ def score_file(
     return Scored(parts, id_column or ROW_NUMBER, chunk.notes)
 
 
+def refuse_rounded_ids(chunk: Chunk, id_column: str | None) -> None:
+    on_ids = [note for note in chunk.notes if find(note.column or "", [id_column or ""])]
+    refuse_rounded(id_text(chunk.ids), "The audience", on_ids)
+
+
 def score_test(scoring: Scoring, whole: Experiment, never_judged: Ints, folder: Path) -> Scored:
     """By held-out predictions, and by the all-rows models where there are none."""
     refuse_rounded(id_text(whole.ids), "The test")
     parts = [write_part(scoring, scoring.accounts.study.held_out, 0, folder)]
-    for block in row_blocks(len(never_judged), _chunk_rows(scoring)):
+    for block in row_blocks(len(never_judged), chunk_rows(scoring)):
         rest = whole.take(never_judged[block])
         parts.append(score_part(scoring, rest.ids, rest.columns, parts[-1].place.stop, folder))
     return Scored(parts, str(whole.ids.name))
 
 
-def _chunk_rows(scoring: Scoring) -> int:
+def chunk_rows(scoring: Scoring) -> int:
     width = len(scoring.columns) + 2 * len(scoring.accounts.study.arm_names)
     return min(MOST_CHUNK_ROWS, MOST_CHUNK_CELLS // width)

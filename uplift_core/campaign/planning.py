@@ -38,6 +38,7 @@ class Trained:
     summary: Summary
     scorer: Callable[[list[str]], Scorer]
     experiment: Callable[[], Experiment]
+    score_audience: Callable[[Scoring, Request, Summary, Path, Progress], Scored] = score_file
 
 
 def sendable_policy(decision: Decision, targeting: Targeting) -> Policy:
@@ -110,7 +111,12 @@ def _score(
         progress(SCORING_SHARE * fraction, text)
 
     if request.audience:
-        return score_file(scoring, request, trained.summary, scratch, report)
+        return trained.score_audience(scoring, request, trained.summary, scratch, report)
+    if scoring.accounts.study.totals:
+        raise InputError(
+            "This project was trained on a cluster, and keeps only a sample of the test's "
+            "customers. Give an audience: to list the test's own, its folder."
+        )
     whole, study = trained.experiment(), scoring.accounts.study
     never_judged = np.arange(0)
     if len(whole) > len(study.judged):

@@ -1,7 +1,7 @@
 """The flags that say how to read a file and what its columns are for."""
 
 import csv
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import get_args
 
 from uplift_core.cli.money_options import share
@@ -29,6 +29,12 @@ def add_reading_options(parser: ArgumentParser) -> None:
     add("--kind", action="append", metavar="COL=KIND", help=", ".join(get_args(Kind)))
     add("--decimal", action="append", metavar="COL=MARK", help="point or comma")
     add("--date-order", action="append", metavar="COL=ORDER", help="day-first or month-first")
+
+
+def add_scheduler_option(parser: ArgumentParser, work: str) -> None:
+    # Without a default, so that it holds on either side of the command's name.
+    meaning = f"{work} on this Dask cluster, such as tcp://HOST:8786"
+    parser.add_argument("--scheduler", metavar="ADDRESS", default=SUPPRESS, help=meaning)
 
 
 def _add_role_options(parser: ArgumentParser) -> None:

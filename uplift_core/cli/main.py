@@ -5,6 +5,7 @@ import sys
 from typing import NoReturn
 
 from uplift_core.cli import backtest, compare, inspect, measure, score, segments, train
+from uplift_core.cli.data_options import add_scheduler_option
 from uplift_core.errors import InputError
 
 COMMANDS = (inspect, train, segments, score, measure, compare, backtest)
@@ -25,7 +26,8 @@ def build_parser() -> Parser:
     parser.add_argument("--host", default="127.0.0.1", help="any other address demands sign-in")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument("--data-dir", metavar="DIR", help="offer this folder's files for reading")
-    parser.set_defaults(run=_dashboard)
+    add_scheduler_option(parser, "work on folders of Parquet files")
+    parser.set_defaults(run=_dashboard, scheduler=None)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for command in COMMANDS:
         command.add_to(commands)
@@ -35,7 +37,7 @@ def build_parser() -> Parser:
 def _dashboard(args: argparse.Namespace) -> None:
     from uplift_core.server.launch import launch
 
-    launch(args.port, args.host, not args.no_browser, args.data_dir, None)
+    launch(args.port, args.host, not args.no_browser, args.data_dir, args.scheduler)
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -1,18 +1,22 @@
 """`liftboard score`"""
 
 from argparse import ArgumentTypeError, Namespace
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from uplift_core.campaign.request import Layout, NoMatch, Request
-from uplift_core.cli.data_options import add_reading_options, reading_source
+from uplift_core.cli.data_options import add_reading_options, add_scheduler_option, reading_source
 from uplift_core.cli.output import Progress, as_table, print_json, say, warn
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 
 if TYPE_CHECKING:
+    from uplift_core.campaign.audience import Scored
     from uplift_core.project.campaigns import Campaign
+    from uplift_core.report.exports import Export
     from uplift_core.study.targeting import Targeting
 
 
@@ -51,6 +55,7 @@ def add_to(commands: Any) -> None:
     add("--ledger", type=Path, metavar="FILE.csv", help="also write who was assigned what")
     add("--report", type=Path, metavar="FILE.html", help="also write the report for finance")
     add_reading_options(parser)
+    add_scheduler_option(parser, "score a folder of Parquet files")
     parser.set_defaults(run=run)
 
 
@@ -63,12 +68,30 @@ def share(text: str) -> float:
 
 def run(args: Namespace) -> None:
     try:
-        _score(args)
+        if args.scheduler is None:
+            _score(args)
+        else:
+            _score_on_cluster(args)
     except NoMatch as error:
         raise InputError(f"{error} Confirm with --allow-no-match.") from None
 
 
-def _score(args: Namespace) -> None:
+def _score_on_cluster(args: Namespace) -> None:
+    from uplift_core.cluster.listing import export_list
+    from uplift_core.cluster.scoring import score_partitions
+    from uplift_core.cluster.workers import connect
+
+    if args.audience is None:
+        raise InputError("--scheduler needs an AUDIENCE: a folder of Parquet files.")
+    with connect(args.scheduler) as workers:
+        _score(args, partial(score_partitions, workers), partial(export_list, workers))
+
+
+def _score(
+    args: Namespace,
+    score_audience: "Callable[..., Scored] | None" = None,
+    export_list: "Callable[..., Export] | None" = None,
+) -> None:
     from uplift_core.cli.destinations import Destinations, left_over
     from uplift_core.project.campaigns import open_campaign
     from uplift_core.project.runs import require_run
@@ -82,21 +105,23 @@ def _score(args: Namespace) -> None:
     destinations.check([path for path in (args.out, args.ledger, args.report) if path])
     progress = Progress()
     with (
-        new_campaign(project, _targeting(args), request, progress) as draft,
+        new_campaign(project, _targeting(args), request, progress, score_audience) as draft,
         project.scratch.folder() as scratch,
     ):
-        files, defused = _write_files(draft, layout, args, scratch)
+        write = partial(export_list, progress, draft) if export_list else draft.export
+        export = write(layout, scratch)
+        files = _write_files(draft, export, args, scratch)
         destinations.check([path for path, _ in files])
         destinations.write(dict(files))
         name = draft.record.name
     progress(1.0, "Done")
     campaign, written = open_campaign(project, name), [path for path, _ in files]
-    warnings = [*campaign.record.warnings, *filter(None, [defused_note(defused)])]
+    warnings = [*campaign.record.warnings, *filter(None, [defused_note(export.defused)])]
     if stale := [path for path in left_over(args.out, written) if path not in inputs]:
         warnings.append(f"Not part of this list, so do not send: {', '.join(map(str, stale))}.")
     warn(*warnings)
     if args.json:
-        extra = {"files": list(map(str, written)), "defused": defused, "warnings": warnings}
+        extra = {"files": list(map(str, written)), "defused": export.defused, "warnings": warnings}
         print_json(_as_json(campaign, layout) | extra)
     else:
         say(*_describe(campaign), f"Wrote {', '.join(map(str, written))}.")
@@ -148,12 +173,11 @@ def _is_workbook(path: Path) -> bool:
 
 
 def _write_files(
-    campaign: "Campaign", layout: Layout, args: Namespace, scratch: Path
-) -> tuple[list[tuple[Path, Path]], int]:
-    """Each file's destination and its draft, and the cells of the list that were defused."""
+    campaign: "Campaign", export: "Export", args: Namespace, scratch: Path
+) -> list[tuple[Path, Path]]:
+    """Each file's destination and its draft."""
     from uplift_core.cli.destinations import with_ending
 
-    export = campaign.export(layout, scratch)
     files = [(with_ending(args.out, ending), path) for ending, path in export.files.items()]
     if args.ledger:
         (scratch / "ledger").mkdir()
@@ -162,7 +186,7 @@ def _write_files(
     if args.report:
         (scratch / "report").write_bytes(campaign.report())
         files.append((args.report, scratch / "report"))
-    return files, export.defused
+    return files
 
 
 def _as_json(campaign: "Campaign", layout: Layout) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from uplift_core.cli.data_options import add_data_options, source_and_roles
+from uplift_core.cli.data_options import add_data_options, add_scheduler_option, source_and_roles
 from uplift_core.cli.inspect import describe
 from uplift_core.cli.money_options import add_money_options, economics_from
 from uplift_core.cli.output import Progress, as_table, print_json, say
@@ -14,6 +14,9 @@ from uplift_core.errors import InputError
 from uplift_core.models.catalogue import CATALOGUE, DEFAULT_MODELS, ModelSpec
 
 if TYPE_CHECKING:
+    from uplift_core.data.prepare import Prepared
+    from uplift_core.economics import Economics
+    from uplift_core.project.store import Project
     from uplift_core.study.decision import Decision
     from uplift_core.study.plan import Plan
 
@@ -35,58 +38,99 @@ def add_to(commands: Any) -> None:
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--split", choices=("auto", "folds", "holdout"), help="how rows are held out")
     add("--rebalance", choices=("none", "weights", "undersample", "oversample", "rare"))
+    add_scheduler_option(parser, "train the forest on a folder of Parquet files")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.set_defaults(run=run)
 
 
 def run(args: Namespace) -> None:
-    from uplift_core.data.prepare import prepare
     from uplift_core.data.summary import inspect_json
-    from uplift_core.data.table import read_table
-    from uplift_core.economics import Economics
-    from uplift_core.project.choices import read_economics, read_plan
+    from uplift_core.project.choices import read_economics
     from uplift_core.project.home import Home
-    from uplift_core.project.jobs import exclusive
     from uplift_core.project.runs import require_run
-    from uplift_core.project.store import Project
-    from uplift_core.project.training import train_on
+    from uplift_core.report.sample_notice import sample_notice
     from uplift_core.report.training_json import training_json
     from uplift_core.study.accounts import Accounts
     from uplift_core.study.decision import Decision
-    from uplift_core.study.money import check_economics
 
-    existing = Project.open(args.project) if args.add else None
-    plan = _plan(args, read_plan(existing) if existing else None)
-    source, roles = source_and_roles(args)
-    prepared = prepare(read_table(source), roles)
-    prepared.summary.require_trainable()
-    economics = economics_from(args, prepared.experiment.arm_names)
-    economics = economics or (read_economics(existing) if existing else Economics())
-    check_economics(prepared.experiment, economics)
-
-    project, summary = Project.open_or_create(args.project), prepared.summary
-    with exclusive(project):
-        train_on(project, prepared, Path(source.path).name, plan, economics, Progress())
-        del prepared  # The run reads back only the rows that it judges.
-        decision = Decision(Accounts(require_run(project).study, economics))
+    project = _train_here(args) if args.scheduler is None else _train_on_cluster(args)
+    trained, economics = require_run(project), read_economics(project)
+    study, summary = trained.study, trained.dataset.summary
     with suppress(InputError):  # The results stand even where the dashboard cannot list them.
         Home().link(project.path)
+    decision = Decision(Accounts(study, economics))
     results = training_json(decision)
     if args.json:
         print_json(inspect_json(summary) | results)
     else:
         verdict = results["verdict"]["text"]
         say(verdict, _policy_table(decision), _model_table(results["models"]), *describe(summary))
+        if study.totals:
+            say("\n".join([*study.totals.notes, sample_notice(study, economics)]))
 
 
-def _plan(args: Namespace, existing: "Plan | None") -> "Plan":
+def _train_here(args: Namespace) -> "Project":
+    from uplift_core.data.prepare import prepare
+    from uplift_core.data.table import read_table
+    from uplift_core.project.jobs import exclusive
+    from uplift_core.project.store import Project
+    from uplift_core.project.training import train_on
     from uplift_core.study.plan import Plan
 
-    plan = existing or Plan()
+    plan = _plan(args, Plan())
+    source, roles = source_and_roles(args)
+    prepared = prepare(read_table(source), roles)
+    economics = _checked_economics(args, prepared)
+    project = Project.open_or_create(args.project)
+    with exclusive(project):
+        train_on(project, prepared, Path(source.path).name, plan, economics, Progress())
+    return project
+
+
+def _train_on_cluster(args: Namespace) -> "Project":
+    from uplift_core.cluster.sampling import draw_sample
+    from uplift_core.cluster.training import FOREST_PLAN, ClusterTrainer, cluster_plan
+    from uplift_core.cluster.workers import connect
+    from uplift_core.data.prepare import prepare
+    from uplift_core.project.jobs import exclusive
+    from uplift_core.project.store import Project
+
+    plan, progress = cluster_plan(_plan(args, FOREST_PLAN)), Progress()
+    source, roles = source_and_roles(args)
+    with connect(args.scheduler) as workers:
+        sampled = draw_sample(workers, source, progress)
+        prepared = sampled.marked(prepare(sampled.table, roles))
+        economics = _checked_economics(args, prepared)
+        project = Project.open_or_create(args.project)
+        with exclusive(project):
+            trainer = ClusterTrainer(workers, project, plan, economics, progress)
+            trainer.train_on(source.path, prepared, sampled.whole)
+    return project
+
+
+def _checked_economics(args: Namespace, prepared: "Prepared") -> "Economics":
+    from uplift_core.economics import Economics
+    from uplift_core.project.choices import read_economics
+    from uplift_core.project.store import Project
+    from uplift_core.study.money import check_economics
+
+    prepared.summary.require_trainable()
+    economics = economics_from(args, prepared.experiment.arm_names)
+    if economics is None:
+        economics = read_economics(Project.open(args.project)) if args.add else Economics()
+    check_economics(prepared.experiment, economics)
+    return economics
+
+
+def _plan(args: Namespace, default: "Plan") -> "Plan":
+    from uplift_core.project.choices import read_plan
+    from uplift_core.project.store import Project
+
+    plan = read_plan(Project.open(args.project)) if args.add else default
     if args.models is not None:
         named = [ModelSpec.parse(text) for text in args.models.split(",") if text.strip()]
         names = {spec.name for spec in named}
-        kept = [spec for spec in plan.models if existing and spec.name not in names]
+        kept = [spec for spec in plan.models if args.add and spec.name not in names]
         plan = replace(plan, models=(*kept, *named))
     given = {"seed": args.seed, "split": args.split, "rebalancing": args.rebalance}
     return replace(plan, **{name: value for name, value in given.items() if value is not None})
@@ -94,6 +138,7 @@ def _plan(args: Namespace, existing: "Plan | None") -> "Plan":
 
 def _policy_table(decision: "Decision") -> str:
     from uplift_core.report import formats
+    from uplift_core.report.training_json import reported_policies
 
     currency = decision.accounts.economics.currency
     rows = [
@@ -104,7 +149,7 @@ def _policy_table(decision: "Decision") -> str:
             formats.with_interval(result.erupt),
             formats.money_estimate(result.profit, currency),
         ]
-        for result in decision.table.values()
+        for result in reported_policies(decision)
     ]
     return as_table(["Policy", "Contacted", "Spend each", "ERUPT", "Profit per customer"], rows)
 

@@ -19,6 +19,7 @@ from uplift_core.data.reading.delimited import DAMAGED
 from uplift_core.data.reading.forms import Parsed, parse
 from uplift_core.data.reading.grid import Block, Grid, as_text
 from uplift_core.data.reading.layout import UNNAMED
+from uplift_core.data.reading.partitions import Partition
 from uplift_core.data.reading.parts import open_part, open_parts
 from uplift_core.data.source import Override, Part, Reading, Source
 from uplift_core.data.table import overrides_by_column, read_table, text_series
@@ -51,6 +52,31 @@ def read_chunks(
 ) -> Iterator[Chunk]:
     """`columns` under their names in the experiment, read as `readings` say that they were."""
     grid = _joined_grid(source) if source.features else open_parts(source.parts)
+    yield from _chunks(grid, source.overrides, readings, id_column, columns, chunk_rows)
+
+
+def partition_chunks(
+    partition: Partition,
+    overrides: Sequence[Override],
+    readings: Sequence[Reading],
+    id_column: str | None,
+    columns: Sequence[str],
+    chunk_rows: int,
+) -> Iterator[Chunk]:
+    """One partition's share of what `read_chunks` gives for its folder."""
+    grid = partition.grid()
+    return _chunks(grid, overrides, readings, id_column, columns, chunk_rows, partition.start)
+
+
+def _chunks(
+    grid: Grid,
+    overrides: Sequence[Override],
+    readings: Sequence[Reading],
+    id_column: str | None,
+    columns: Sequence[str],
+    chunk_rows: int,
+    first_row: int = 0,
+) -> Iterator[Chunk]:
     needed = [*([id_column] if id_column else []), *columns]
     found = {name: find(name, grid.names) for name in needed}
     if missing := [name for name in needed if found[name] is None]:
@@ -58,10 +84,10 @@ def read_chunks(
             f"The audience has no column {listed(missing)}. It needs the experiment's ID and "
             f"every feature, under the same names. It has {listed(grid.names, 30)}."
         )
-    given = overrides_by_column(grid, source.overrides)
+    given = overrides_by_column(grid, overrides)
     trained = {reading.column: reading for reading in readings}
     readers = [FeatureReader(grid, trained[name], given[str(found[name])]) for name in columns]
-    notes, rows = grid.notes, 0
+    notes, rows = grid.notes, first_row
     for block in _in_chunks(grid.blocks(), chunk_rows):
         if id_column:
             cells = block.columns[grid.names.index(str(found[id_column]))]
@@ -158,17 +184,17 @@ def _in_chunks(blocks: Iterator[Block], rows: int) -> Iterator[Block]:
     for block in blocks:
         waiting.append(block)
         if sum(map(len, waiting)) > rows:
-            rest = _concatenated(waiting)
+            rest = concatenated(waiting)
             while len(rest) > rows:
                 yield Block([cells[:rows] for cells in rest.columns], rest.lines[:rows], rest.notes)
                 rest = Block([cells[rows:] for cells in rest.columns], rest.lines[rows:])
             waiting = [rest]
     if not sum(map(len, waiting)):
         raise InputError("The audience has a header but no rows. It needs one row a customer.")
-    yield _concatenated(waiting)
+    yield concatenated(waiting)
 
 
-def _concatenated(blocks: list[Block]) -> Block:
+def concatenated(blocks: list[Block]) -> Block:
     columns = []
     for pieces in zip(*(block.columns for block in blocks), strict=True):
         is_mixed = len({piece.type for piece in pieces}) > 1

@@ -13,6 +13,7 @@ from uplift_core.data.table import Table
 FEW_BLANKS = 0.01
 MANY_BLANKS = 0.2
 MOST_OUTCOME_LABELS = 6
+BLANKS_AS_ZERO = "Blank outcomes, counted as zero"
 
 
 def read_outcome(table: Table, roles: Roles, has_arm: Flags) -> tuple[Floats, tuple[Note, ...]]:
@@ -29,11 +30,17 @@ def read_outcome(table: Table, roles: Roles, has_arm: Flags) -> tuple[Floats, tu
     if (roles.blank_outcome or _meaning_of_blanks(name, values[has_arm], blank)) == "zero":
         values[blank] = 0
         missing &= ~blank
-        notes = (Note("Blank outcomes, counted as zero", int(blank.sum()), name),)
+        notes = (Note(BLANKS_AS_ZERO, int(blank.sum()), name),)
     return values, (
         *notes,
         Note.at("Rows without an outcome, left out", table.lines[missing], name),
     )
+
+
+def more_is_better(outcome: Floats, yes_no: bool, roles: Roles) -> Floats:
+    if not roles.lower_is_better:
+        return outcome
+    return 1 - outcome if yes_no else 0 - outcome
 
 
 def _values(table: Table, name: str, success: str | None) -> Floats:

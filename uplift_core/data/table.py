@@ -103,11 +103,11 @@ def read_table(source: Source) -> Table:
     extra = _open_features(source.features) if source.features else None
     for override in source.overrides:
         require(override.column, grid.names + (extra.names if extra else []))
-    table = _typed(grid.sampled(source.sample), source.overrides)
+    table = typed_table(grid.sampled(source.sample), source.overrides)
     if source.stacked:
         table = replace(table, part_column=grid.names[-1])
     if extra:
-        table = _joined(table, _typed(extra, source.overrides), source.join_on)
+        table = _joined(table, typed_table(extra, source.overrides), source.join_on)
     return replace(table, is_sample=source.sample < 1)
 
 
@@ -129,7 +129,7 @@ def _open_features(part: Part) -> Grid:
         raise Unanswered(replace(asked.question, setting="features_sheet")) from None
 
 
-def _typed(grid: Grid, overrides: Sequence[Override]) -> Table:
+def typed_table(grid: Grid, overrides: Sequence[Override]) -> Table:
     columns, lines, notes = gather(grid, overrides_by_column(grid, overrides))
     empty = [
         name

@@ -30,22 +30,7 @@ class Estimate:
 
     @classmethod
     def of_mean(cls, values: Floats, inflation: float = 1.0, choices: int = 1) -> "Estimate":
-        """The mean of independent rows, with the interval stretched toward a long tail.
-
-        A sample that missed the rare large values has both a low mean and a low spread, so a
-        symmetric interval fails on that side. The stretch is the first Cornish-Fisher term.
-        """
-        rows = len(values)
-        mean = float(values.mean(dtype=np.float64))
-        centred = np.subtract(values, mean, dtype=np.float64)
-        squares = float(np.einsum("i,i->", centred, centred))
-        if squares == 0 or rows < 2:
-            return cls(mean, mean, mean)
-        skew_of_mean = float(np.einsum("i,i,i->", centred, centred, centred)) / squares**1.5
-        error = inflation * (squares / (rows - 1) / rows) ** 0.5
-        z = critical_value(choices)
-        stretch = skew_of_mean * (2 * z * z + 1) / 6
-        return cls(mean, mean - (z - min(stretch, 0)) * error, mean + (z + max(stretch, 0)) * error)
+        return Moments.of(values).estimate(inflation, choices)
 
     @property
     def standard_error(self) -> float:
@@ -57,3 +42,50 @@ class Estimate:
 
     def plus(self, amount: float) -> "Estimate":
         return Estimate(self.value + amount, self.low + amount, self.high + amount)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """`squares` and `cubes` are sums about the mean. Those of separate rows merge with +."""
+
+    rows: int
+    mean: float
+    squares: float
+    cubes: float
+
+    @classmethod
+    def of(cls, values: Floats) -> "Moments":
+        mean = float(values.mean(dtype=np.float64))
+        centred = np.subtract(values, mean, dtype=np.float64)
+        squares = float(np.einsum("i,i->", centred, centred))
+        return cls(len(values), mean, squares, float(np.einsum("i,i,i->", *[centred] * 3)))
+
+    def __add__(self, other: "Moments") -> "Moments":
+        rows = self.rows + other.rows
+        mean = self.mean + (other.mean - self.mean) * other.rows / rows
+        squares = cubes = 0.0
+        for part in (self, other):
+            shift = part.mean - mean
+            squares += part.squares + part.rows * shift**2
+            cubes += part.cubes + 3 * shift * part.squares + part.rows * shift**3
+        return Moments(rows, mean, squares, cubes)
+
+    @property
+    def variance(self) -> float:
+        return self.squares / self.rows
+
+    def estimate(self, inflation: float = 1.0, choices: int = 1) -> Estimate:
+        """The mean of independent rows, with the interval stretched toward a long tail.
+
+        A sample that missed the rare large values has both a low mean and a low spread, so a
+        symmetric interval fails on that side. The stretch is the first Cornish-Fisher term.
+        """
+        rows, mean = self.rows, self.mean
+        if self.squares == 0 or rows < 2:
+            return Estimate(mean, mean, mean)
+        skew_of_mean = self.cubes / self.squares**1.5
+        error = inflation * (self.squares / (rows - 1) / rows) ** 0.5
+        z = critical_value(choices)
+        stretch = skew_of_mean * (2 * z * z + 1) / 6
+        below, above = z - min(stretch, 0), z + max(stretch, 0)
+        return Estimate(mean, mean - below * error, mean + above * error)

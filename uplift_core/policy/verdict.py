@@ -1,6 +1,7 @@
 """Personalise, give one offer to everyone, or send nothing."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -37,17 +38,41 @@ class Verdict:
         return self.customers_needed is None
 
 
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that a verdict needs to know of the rows' profit scores.
+
+    averages           under each arm for everyone
+    gains              of the personal policy over each of those
+    variance_between   of a row's score under one arm less that under another
+    """
+
+    rows: int
+    averages: Floats
+    gains: list[Estimate]
+    variance_between: Callable[[int, int], float]
+
+
 def reach_verdict(
     personal: Floats, single: Floats, inflation: float, stakes: float, customers: int
 ) -> Verdict:
-    """From each row's profit score under the personal policy and, (rows, arms), under each arm.
+    """From each row's profit score under the personal policy and, (rows, arms), under each arm."""
+    evidence = Evidence(
+        rows=len(single),
+        averages=single.mean(axis=0),
+        gains=[Estimate.of_mean(personal - action, inflation) for action in single.T],
+        variance_between=lambda first, second: (single[:, first] - single[:, second]).var(),
+    )
+    return weigh(evidence, inflation, stakes, customers)
 
-    The policy must beat every single action, not only the one that looks best: which one looks
-    best is itself partly luck.
+
+def weigh(evidence: Evidence, inflation: float, stakes: float, customers: int) -> Verdict:
+    """The policy must beat every single action, not only the one that looks best.
+
+    Which one looks best is itself partly luck.
     """
-    averages = single.mean(axis=0)
+    averages, gains = evidence.averages, evidence.gains
     best, runner_up = np.argsort(-averages, kind="stable")[:2]
-    gains = [Estimate.of_mean(personal - action, inflation) for action in single.T]
     gain = gains[best]
     worth_finding = WORTH_FINDING * max(stakes, float(np.abs(averages).max()))
     # Rounding alone must not count as a gain when the policy is a single action.
@@ -55,8 +80,8 @@ def reach_verdict(
         return Verdict("personalise", int(best), gain, worth_finding, None)
     # A model that finds nothing has a gain of exactly zero however small the test. So ask what
     # the test could have seen, had half the customers been switched to the next best action.
-    switched = (single[:, best] - single[:, runner_up]).var() / 2
-    error = max(inflation * (switched / len(single)) ** 0.5, gain.standard_error)
+    switched = evidence.variance_between(best, runner_up) / 2
+    error = max(inflation * (switched / evidence.rows) ** 0.5, gain.standard_error)
     needed = None
     if max(gain.high, critical_value() * error) > worth_finding > 0:
         growth = (DETECTABLE * error / max(gain.value, worth_finding)) ** 2

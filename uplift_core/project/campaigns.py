@@ -46,9 +46,12 @@ class Campaign:
     def ledger(self) -> Path:
         return self.folder.file(LEDGER)
 
+    @property
+    def uplift_sign(self) -> int:
+        return -1 if self.test.lower_is_better else 1
+
     def export(self, layout: Layout, folder: Path) -> Export:
-        sign = -1 if self.test.lower_is_better else 1
-        return write_export(self.record, self.ledger, sign, layout, folder)
+        return write_export(self.record, self.ledger, self.uplift_sign, layout, folder)
 
     def report(self) -> bytes:
         """One HTML file, from what was frozen."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from uplift_core.data.prepare import Prepared
+from uplift_core.data.reading.partitions import Partitioned
 from uplift_core.economics import Economics
 from uplift_core.project.dataset import DATA, read_dataset, write_dataset
 from uplift_core.project.store import Project
@@ -25,7 +26,11 @@ def read_targeting(project: Project) -> Targeting:
 
 
 def replace_data(
-    project: Project, prepared: Prepared, file_name: str, is_demo: bool = False
+    project: Project,
+    prepared: Prepared,
+    file_name: str,
+    is_demo: bool = False,
+    whole: Partitioned | None = None,
 ) -> None:
     """Costs carry over to the arms, and a value to the column, that the new data still has.
 
@@ -35,7 +40,7 @@ def replace_data(
     outcome = prepared.summary.roles.outcome
     is_new_outcome = earlier is not None and read_dataset(earlier).summary.roles.outcome != outcome
     with project.new_generation(DATA) as draft:
-        write_dataset(draft, experiment, prepared.summary, file_name, is_demo)
+        write_dataset(draft, experiment, prepared.summary, file_name, is_demo, whole)
 
     def carried_over(old: Economics) -> Economics:
         contact, conversion, discount = (

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from uplift_core.data.reading.partitions import Partitioned
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import Experiment
 from uplift_core.project.folder import Folder, damaged
@@ -34,25 +35,34 @@ class Labels:
 
 @dataclass(frozen=True)
 class Dataset:
-    """`fingerprint` is a digest of the experiment as it was read: rows, values and roles."""
+    """`fingerprint` is a digest of the experiment as it was read: rows, values and roles.
+
+    `whole` is there if the experiment is only a sample of a table that a cluster reads.
+    """
 
     file_name: str
     fingerprint: str
     summary: Summary
     is_demo: bool = False
+    whole: Partitioned | None = None
 
 
 def write_dataset(
-    folder: Folder, experiment: Experiment, summary: Summary, file_name: str, is_demo: bool = False
+    folder: Folder,
+    experiment: Experiment,
+    summary: Summary,
+    file_name: str,
+    is_demo: bool = False,
+    whole: Partitioned | None = None,
 ) -> Dataset:
     own = Folder(folder.file("experiment"))
     write_experiment(own, experiment)
-    digests = []
+    digests = [whole.digest] if whole else []
     for path in sorted(own.path.iterdir()):
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
     fingerprint = hashlib.sha256(json.dumps(digests).encode()).hexdigest()[:16]
-    dataset = Dataset(file_name, fingerprint, summary, is_demo)
+    dataset = Dataset(file_name, fingerprint, summary, is_demo, whole)
     folder.write("dataset", dataset)
     return dataset
 

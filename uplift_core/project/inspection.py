@@ -1,5 +1,6 @@
 """All that a user needs to judge how a file was read, small enough to store in its place."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -44,11 +45,13 @@ class Inspection:
         return [reading.column for reading in self.readings]
 
 
-def inspect_source(source: Source, given: Roles) -> Inspection:
+def inspect_source(
+    source: Source, given: Roles, read: Callable[[Source], Table] = read_table
+) -> Inspection:
     found = Inspection()
     try:
         found = Inspection(tuple(tuple(sheet_names(part.path)) for part in all_parts(source)))
-        table = read_table(source)
+        table = read(source)
         guess = guess_roles(table, given)
         found = replace(
             found,

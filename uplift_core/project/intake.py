@@ -13,10 +13,12 @@ from uplift_core.data import demo
 from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
 from uplift_core.data.table import read_table
+from uplift_core.errors import InputError
 from uplift_core.project.choices import replace_data
-from uplift_core.project.drafts import Setup, mark_confirmed
+from uplift_core.project.dataset import DATA, read_dataset
+from uplift_core.project.drafts import Setup, mark_confirmed, read_draft
 from uplift_core.project.inspection import Inspection, inspect_source, prepare_as_guessed
-from uplift_core.project.jobs import Job, start_job
+from uplift_core.project.jobs import Job, on_cluster, start_job
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import FindDataFile, all_parts, locate
 from uplift_core.study.training import Progress
@@ -48,6 +50,8 @@ class Request:
 
     @property
     def is_large(self) -> bool:
+        if Path(self.located.path).is_dir():
+            return True
         unpacked = 0
         for part, (size, _) in zip(all_parts(self.setup.source), self.stamps, strict=True):
             is_plain = part.path.lower().endswith((".csv", ".tsv", ".txt"))
@@ -69,20 +73,33 @@ def stored_inspection(project: Project, request: Request) -> Inspection | None:
     return stored.inspection if stored and stored.request == request else None
 
 
-def inspect(project: Project, request: Request) -> Inspection | None:
+def inspect(project: Project, request: Request, scheduler: str | None = None) -> Inspection | None:
     """None if a job was started, after which `stored_inspection` has the answer."""
     if request.is_large:
-        start_job(project, READ, asdict(request))
+        start_job(project, READ, asdict(request) | on_cluster(request.located, scheduler))
         return None
     return _inspect(project, request)
 
 
-def confirm(project: Project, request: Request) -> None:
+def confirm(project: Project, request: Request, scheduler: str | None = None) -> None:
     """Make the request's files the project's data, now or by a job."""
     if request.is_large:
-        start_job(project, CONFIRM, asdict(request))
+        start_job(project, CONFIRM, asdict(request) | on_cluster(request.located, scheduler))
     else:
         _confirm(project, request, lambda fraction, text: None)
+
+
+def training_arguments(
+    project: Project, scheduler: str | None, find_data_file: FindDataFile
+) -> dict[str, str]:
+    """For the job that trains: the scheduler and the folder, if the data is a cluster's sample."""
+    data, draft = project.current(DATA), read_draft(project)
+    if not (scheduler and data and read_dataset(data).whole):
+        return {}
+    if not (draft and draft.confirmed):
+        raise InputError("To train this project here, choose its folder on the Data page first.")
+    source = locate(project, draft.confirmed.source, find_data_file)
+    return {"folder": source.path} | on_cluster(source, scheduler)
 
 
 def read_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:

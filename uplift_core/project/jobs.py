@@ -17,6 +17,7 @@ from typing import Any, Literal
 
 from filelock import FileLock
 
+from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 from uplift_core.project.disk import explaining_disk_errors
 from uplift_core.project.home import home_path
@@ -25,6 +26,7 @@ from uplift_core.project.scratch import Scratch
 from uplift_core.project.store import Project, ProjectBusy
 
 WORKER_MODULE = "uplift_core.worker"
+SCHEDULER = "scheduler"
 POLL_SECONDS = 0.1
 INTERRUPTED = "The job was interrupted before it finished. Earlier results are unchanged."
 KILLED = (
@@ -60,6 +62,11 @@ def start_job(project: Project, task_name: str, arguments: dict[str, Any]) -> Jo
         claim.release()
         raise
     return job
+
+
+def on_cluster(source: Source | None, scheduler: str | None) -> dict[str, str]:
+    """The argument that sends a job to a cluster, where there is one and the input is a folder."""
+    return {SCHEDULER: scheduler} if scheduler and source and Path(source.path).is_dir() else {}
 
 
 def latest_job(project: Project) -> Job | None:

@@ -35,6 +35,7 @@ from uplift_core.study.folds import probe_rows
 from uplift_core.study.forest_report import ForestReport
 from uplift_core.study.plan import Plan
 from uplift_core.study.study import Study
+from uplift_core.study.totals import Totals
 from uplift_core.study.training import ALL_ROWS, load_scorer
 
 RUN = "run"
@@ -47,6 +48,7 @@ class RunRecord:
     test_rows: int
     order_values: list[str]
     forests: dict[str, ForestReport]
+    totals: Totals | None = None
 
 
 def model_folder(name: str) -> str:
@@ -114,10 +116,11 @@ class Run:
             record.forests,
             second,
             self.dataset.summary.readings,
+            record.totals,
         )
 
     def experiment(self) -> Experiment:
-        """Every row of the test, judged or not."""
+        """Every row of the test, judged or not; or its sample, if a cluster trained on it."""
         study = self.study
         return (
             study.judged if len(study.judged) == study.test_rows else read_experiment(self.folder)
@@ -163,9 +166,8 @@ def write_study(folder: Folder, study: Study) -> None:
     for name, array in study.second_opinions.items():
         np.save(_unlinked(folder.file(f"{model_folder(name)}/second.npy")), array)
     order_values, forests = list(outlook.order_values), dict(study.forests)
-    folder.write(
-        "run", RunRecord(study.plan, study.priced_for, study.test_rows, order_values, forests)
-    )
+    about = study.plan, study.priced_for, study.test_rows
+    folder.write("run", RunRecord(*about, order_values, forests, study.totals))
 
 
 def _unlinked(path: Path) -> Path:

@@ -4,15 +4,17 @@ import hashlib
 import secrets
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
+from uplift_core.campaign.audience import Scored
 from uplift_core.campaign.planning import Trained, plan_campaign
 from uplift_core.campaign.request import Layout, Request
 from uplift_core.errors import InputError
@@ -33,9 +35,16 @@ SCORE, DOWNLOAD, MADE_FROM = "score", "download", "made-from"
 
 @contextmanager
 def new_campaign(
-    project: Project, targeting: Targeting, request: Request, progress: Progress
+    project: Project,
+    targeting: Targeting,
+    request: Request,
+    progress: Progress,
+    score_audience: Callable[..., Scored] | None = None,
 ) -> Iterator[Campaign]:
-    """A campaign to export, which the project keeps only if the block succeeds."""
+    """A campaign to export, which the project keeps only if the block succeeds.
+
+    `score_audience` takes the place of `score_file`, and is given the run before its arguments.
+    """
     name = f"{date.today()}-{secrets.token_hex(2)}" if request.name is None else request.name
     request = replace(request, name=checked_name(name))
     with project.pin(RUN) as generation, project.new_named(CAMPAIGNS, name) as draft:
@@ -46,6 +55,8 @@ def new_campaign(
             raise InputError("The data has changed since the last training. Train again first.")
         decision = Decision(Accounts(run.study, read_economics(project)))
         trained = Trained(run.id, decision, run.dataset.summary, run.scorer, run.experiment)
+        if score_audience:
+            trained = replace(trained, score_audience=partial(score_audience, run))
         with project.scratch.folder() as scratch:
             record = plan_campaign(trained, targeting, request, draft.path, scratch, progress)
         draft.write(RECORD, record)
@@ -54,11 +65,17 @@ def new_campaign(
         yield Campaign(draft)
 
 
-def score_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
+def score_task(
+    project: Project,
+    arguments: dict[str, Any],
+    progress: Progress,
+    score_audience: Callable[..., Scored] | None = None,
+) -> dict[str, Any]:
     """The dashboard's job: a Request, under the stored policy and limits."""
     request = TypeAdapter(Request).validate_python(arguments)
     draft = read_send_draft(project)
-    with new_campaign(project, read_targeting(project), request, progress) as campaign:
+    targeting = read_targeting(project)
+    with new_campaign(project, targeting, request, progress, score_audience) as campaign:
         name = campaign.record.name
         campaign.folder.write(MADE_FROM, draft)
     change_send_draft(project, lambda now: replace(now, name="") if now.name == draft.name else now)
@@ -92,7 +109,7 @@ def find_download(
 ) -> tuple[Path, Download] | None:
     folder = _download_folder(project, campaign, layout)
     download = folder.find(DOWNLOAD, Download)
-    return download and (folder.file("file"), download)
+    return (folder.file("file"), download) if download else None
 
 
 def prepare_download(project: Project, campaign: Campaign, layout: Layout) -> None:

@@ -35,6 +35,9 @@ def read_standing(project: Project) -> Standing:
         study = run.study
     except InputError:
         return Standing(plan.models, outdated_by="The last results are damaged.")
+    if study.totals and study.totals.costs != economics.per_customer:
+        reason = "The costs have changed, so the results now rest on a sample of the test."
+        return Standing(plan.models, (), run, reason)
     kept = tuple(s for s in kept_from(study, plan) if not study.is_outdated(s.name, economics))
     to_train = tuple(spec for spec in plan.models if spec not in kept)
     if not plan.trains_like(study.plan):

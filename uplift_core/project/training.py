@@ -22,6 +22,11 @@ def train_task(project: Project, arguments: dict[str, Any], progress: Progress) 
     with project.pin(DATA) as data:
         if data is None:
             raise InputError("This project has no data yet. Add a file first.")
+        if read_dataset(data).whole:
+            raise InputError(
+                "This project holds only a sample of its test, which a cluster reads. To train on "
+                "it, start Liftboard with --scheduler, and with its folder inside --data-dir."
+            )
         plan, economics = read_plan(project), read_economics(project)
         return {"run": _train(project, data, read_experiment(data), plan, economics, progress)}
 

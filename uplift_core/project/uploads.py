@@ -44,7 +44,7 @@ def file_name(reference: str) -> str:
 
 
 def file_stem(name: str) -> str:
-    return name.rpartition("/")[2].split(".")[0]
+    return name.rstrip("/").rpartition("/")[2].split(".")[0]
 
 
 def all_parts(source: Source) -> tuple[Part, ...]:

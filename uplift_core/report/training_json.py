@@ -3,9 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from uplift_core.metrics.qini import compare_rankings
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.qini import Standing, compare_rankings
 from uplift_core.report.verdict import verdict_text
-from uplift_core.study.decision import Decision
+from uplift_core.study.decision import Decision, PolicyResult
 from uplift_core.study.rankings import rankings_for
 from uplift_core.study.study import Study
 
@@ -13,9 +14,9 @@ from uplift_core.study.study import Study
 def training_json(decision: Decision) -> dict[str, Any]:
     study, verdict = decision.accounts.study, decision.verdict
     advised = decision.table[decision.advised.name]
-    return {
+    return _whole_test(study) | {
         "models": _models(study),
-        "policies": [asdict(result) for result in decision.table.values()],
+        "policies": [asdict(result) for result in reported_policies(decision)],
         "verdict": {
             "kind": verdict.kind,
             "offer": study.arm_names[verdict.best_arm] if verdict.kind == "single_offer" else None,
@@ -29,10 +30,39 @@ def training_json(decision: Decision) -> dict[str, Any]:
     }
 
 
+def reported_policies(decision: Decision) -> list[PolicyResult]:
+    """After a cluster's training, only those that were judged on every held-out row."""
+    names = decision.totals.policies if decision.totals else decision.table
+    return [decision.table[name] for name in names]
+
+
+def _whole_test(study: Study) -> dict[str, Any]:
+    """What a cluster found in all the rows, in place of what the sample's summary says."""
+    if (totals := study.totals) is None:
+        return {}
+    arms = zip(study.arm_names, totals.arm_rows, totals.arm_means, strict=True)
+    return {
+        "rows": study.test_rows,
+        "arms": {name: {"rows": rows, "mean": mean} for name, rows, mean in arms},
+        "cluster": {
+            "held_out_rows": totals.held_out_rows,
+            "kept_rows": len(study.judged),
+            "notes": totals.notes,
+        },
+    }
+
+
+def _standings(study: Study, offer: int) -> list[Standing]:
+    if study.totals:
+        qini = study.totals.qini[study.arm_names[offer]]
+        return [Standing(study.plan.lead.name, qini, Estimate(0, 0, 0), is_best=True)]
+    rankings = rankings_for(study, offer)
+    return compare_rankings(rankings) if rankings else []
+
+
 def _models(study: Study) -> list[dict[str, Any]]:
     models = []
     for number, offer in enumerate(study.judged.offers, start=1):
-        rankings = rankings_for(study, number)
         models += [
             {
                 "name": standing.name,
@@ -42,6 +72,6 @@ def _models(study: Study) -> list[dict[str, Any]]:
                 "beats_random": standing.beats_random,
                 "tied_with_best": standing.tied_with_best,
             }
-            for standing in (compare_rankings(rankings) if rankings else [])
+            for standing in _standings(study, number)
         ]
     return models

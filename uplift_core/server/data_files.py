@@ -11,13 +11,18 @@ MOST_LISTED = 2000
 
 
 def list_data_files(suffixes: Collection[str] | None = None) -> list[str]:
-    """Names relative to the data folder; none if there is no such folder. Suffixes have a dot."""
+    """Names relative to the data folder; none if there is no such folder. Suffixes have a dot.
+
+    Without suffixes, folders of Parquet partitions are listed too, with a closing slash.
+    """
     root = data_dir()
     if root is None:
         return []
     names: list[str] = []
     for folder, subfolders, files in os.walk(root):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        if suffixes is None and Path(folder) != root and _holds_partitions(subfolders, files):
+            names.append(f"{Path(folder).relative_to(root).as_posix()}/")
         for path in (Path(folder, name) for name in sorted(files)):
             wanted = suffixes is None or path.suffix.lower() in suffixes
             if wanted and _is_offered(path, root) and path.is_file():
@@ -33,6 +38,11 @@ def data_file(name: str) -> Path:
     if root is None or "\0" in name or not _is_offered(root / name, root):
         raise InputError(f"'{name}' is not in the data folder. Choose another file.")
     return (root / name).resolve()
+
+
+def _holds_partitions(subfolders: list[str], files: list[str]) -> bool:
+    parquet_files = sum(name.endswith(".parquet") for name in files)
+    return parquet_files > 1 or any("=" in name for name in subfolders)
 
 
 def _is_offered(path: Path, root: Path) -> bool:

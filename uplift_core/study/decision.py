@@ -8,11 +8,12 @@ import numpy as np
 from uplift_core.compiled import thread_map
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.policy.value import policy_mean
-from uplift_core.policy.verdict import Verdict, reach_verdict
+from uplift_core.policy.verdict import Verdict, reach_verdict, weigh
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.folds import probe_rows
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.policies import Policy, list_policies
+from uplift_core.study.totals import PolicyMeans, Totals
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,20 @@ class Decision:
     def lead(self) -> Policy:
         return self.policies[self.accounts.study.plan.lead.name]
 
+    @property
+    def totals(self) -> Totals | None:
+        """The study's sums over more rows than it kept, if they hold for these costs."""
+        totals = self.accounts.study.totals
+        return totals if totals and totals.costs == self.accounts.economics.per_customer else None
+
     @cached_property
     def verdict(self) -> Verdict:
         accounts, study = self.accounts, self.accounts.study
+        if self.totals:
+            evidence = self.totals.evidence(accounts.fixed_cost_each)
+            return weigh(evidence, 1.0, accounts.stakes, study.test_rows)
         personal = self.lead.held_out.collect(accounts.profit) - self._fixed_cost(self.lead)
-        single = accounts.profit - accounts.fixed_cost_each * (np.arange(len(study.arm_names)) > 0)
+        single = accounts.single_actions
         return reach_verdict(
             personal, single, self.inflation(self.lead), accounts.stakes, study.test_rows
         )
@@ -74,28 +84,37 @@ class Decision:
 
     def result(self, policy: Policy) -> PolicyResult:
         accounts, study = self.accounts, self.accounts.study
-        choice, inflation, choices = policy.held_out, self.inflation(policy), self.rivals(policy)
-        fixed, single = self._fixed_cost(policy), self.best_single
-        erupt = policy_mean(choice, accounts.outcome, inflation)
+        sums = self.totals.policies.get(policy.name) if self.totals else None
+        best_arm, choices = self.verdict.best_arm, self.rivals(policy)
+        means = sums.means(best_arm, choices) if sums else self._means(policy, choices)
+        fixed, erupt = self._fixed_cost(policy), means.outcome
         if study.judged.lower_is_better:
             erupt = erupt.times(-1).plus(1 if study.judged.is_yes_no else 0)
-        over_single = Estimate.of_mean(
-            choice.collect(accounts.profit) - accounts.profit[:, self.verdict.best_arm],
-            inflation if choice.arm is not None else 1.0,
-            choices,
-        )
-        shares = choice.shares(len(study.arm_names)).tolist()
         return PolicyResult(
             name=policy.name,
-            title=policy.title,
+            title=f"{policy.title} (on the sample)" if self.totals and not sums else policy.title,
             is_model=policy.model is not None,
-            shares=dict(zip(study.arm_names, shares, strict=True)),
-            spend=policy_mean(choice, accounts.spend, 1.0).plus(fixed),
+            shares=dict(zip(study.arm_names, means.shares, strict=True)),
+            spend=means.spend.plus(fixed),
             erupt=erupt,
-            profit=policy_mean(choice, accounts.profit, inflation, choices).plus(-fixed),
-            over_single=over_single.plus(self._fixed_cost(single) - fixed),
+            profit=means.profit.plus(-fixed),
+            over_single=means.over_single.plus(self._fixed_cost(self.best_single) - fixed),
             outdated=policy.model is not None
             and study.is_outdated(policy.name, accounts.economics),
+        )
+
+    def _means(self, policy: Policy, choices: int) -> PolicyMeans:
+        accounts, choice, inflation = self.accounts, policy.held_out, self.inflation(policy)
+        return PolicyMeans(
+            shares=choice.shares(len(accounts.study.arm_names)).tolist(),
+            spend=policy_mean(choice, accounts.spend, 1.0),
+            outcome=policy_mean(choice, accounts.outcome, inflation),
+            profit=policy_mean(choice, accounts.profit, inflation, choices),
+            over_single=Estimate.of_mean(
+                choice.collect(accounts.profit) - accounts.profit[:, self.verdict.best_arm],
+                inflation if choice.arm is not None else 1.0,
+                choices,
+            ),
         )
 
     def inflation(self, policy: Policy) -> float:

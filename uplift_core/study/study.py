@@ -13,6 +13,7 @@ from uplift_core.study.customers import Customers
 from uplift_core.study.forest_report import ForestReport
 from uplift_core.study.plan import Plan
 from uplift_core.study.segments.trees import Trees, grow_trees
+from uplift_core.study.totals import Totals
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class Study:
     priced_for  the costs that the priced models were trained for
     second_opinions  each model's predictions for the `probe_rows`, by the next fold's fit
     readings    how the file's columns were read, where there was a file
+    totals      sums over every held-out row, where `judged` is only a sample of those
     """
 
     plan: Plan
@@ -34,6 +36,7 @@ class Study:
     forests: Mapping[str, ForestReport] = field(default_factory=dict)
     second_opinions: Mapping[str, Floats] = field(default_factory=dict)
     readings: tuple[Reading, ...] = ()
+    totals: Totals | None = None
 
     @property
     def arm_names(self) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from uplift_core.project.drafts import Draft, Setup, change_setup, read_draft
 from uplift_core.project.inspection import Inspection
 from uplift_core.project.store import Project
 from uplift_core.server.data_files import data_file
+from uplift_core.server.settings import scheduler
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def _inspect(project: Project, request: intake.Request) -> Inspection:
         if gave_up and not st.button("Read it again", icon=":material/refresh:"):
             return Inspection()
     with st.spinner("Reading the file"):
-        found = intake.inspect(project, request)
+        found = intake.inspect(project, request, scheduler())
     if found is None:
         st.rerun()
     return found

@@ -22,6 +22,7 @@ from uplift_core.project.jobs import latest_job
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import file_name, file_stem
 from uplift_core.report import formats
+from uplift_core.server.settings import scheduler
 
 MAIN_ROLES = ("treatment", "control", "outcome")
 STACKING_HINT = "If each arm has its own file, add the others under “Sheets and more files”."
@@ -78,7 +79,7 @@ def confirmation(editor: Editor) -> None:
         elif summary and st.button("Confirm and continue", type="primary"):
             with layout.showing_input_errors():
                 with st.spinner("Saving"):
-                    intake.confirm(project, editor.request)
+                    intake.confirm(project, editor.request, scheduler())
                 state.go_to("experiment")
         if data and editor.draft.is_pending:
             _offer_discard(project)

@@ -16,6 +16,7 @@ from uplift_core.project.store import Project
 from uplift_core.report import formats
 from uplift_core.report.experiment_charts import MOST_FEATURES, balance_chart, overlap_chart
 from uplift_core.server.data_files import data_file
+from uplift_core.server.settings import scheduler
 
 
 def checks(project: Project, summary: Summary) -> None:
@@ -66,4 +67,4 @@ def overlap(summary: Summary) -> None:
 
 def _confirm_again(project: Project) -> None:
     if draft := read_draft(project):
-        intake.confirm(project, intake.Request.of(project, draft.setup, data_file))
+        intake.confirm(project, intake.Request.of(project, draft.setup, data_file), scheduler())

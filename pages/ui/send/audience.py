@@ -18,6 +18,8 @@ from uplift_core.data import demo
 from uplift_core.data.audience import ROW_NUMBER, read_chunks
 from uplift_core.data.names import find
 from uplift_core.data.questions import Unanswered
+from uplift_core.data.reading.files import file_format
+from uplift_core.data.reading.partitions import list_partitions
 from uplift_core.data.reading.parts import open_parts
 from uplift_core.data.source import Source
 from uplift_core.data.summary import Summary
@@ -53,6 +55,8 @@ def choose_audience(
         "test": f"The test's own customers ({summary.rows:,})",
         "file": "A file of other customers",
     }
+    if run.dataset.whole:  # The project holds only a sample of them.
+        del options["test"]
     who = draft.who if draft.who in options else next(iter(options))
     stored(
         st.radio,
@@ -157,7 +161,10 @@ def _examined(
     source, id_column = _request.audience, audience_id(_request, _summary)
     assert source
     next(read_chunks(source, _summary.readings, id_column, columns, PROBE_ROWS))
-    rows = sum(map(len, open_parts(source.parts).blocks()))
+    if file_format(source.path) == "partitions":
+        rows = sum(partition.rows for partition in list_partitions(source.path))
+    else:
+        rows = sum(map(len, open_parts(source.parts).blocks()))
     return Audience(rows, id_column or ROW_NUMBER, source, chosen_id)
 
 

@@ -16,11 +16,12 @@ from uplift_core.campaign.request import NO_MATCH, Request
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.errors import InputError
 from uplift_core.project.campaign_drafts import read_send_draft
-from uplift_core.project.jobs import Job, start_job
+from uplift_core.project.jobs import Job, on_cluster, start_job
 from uplift_core.project.runs import Run
 from uplift_core.project.sending import SCORE
 from uplift_core.project.store import LONGEST_NAME, Project
 from uplift_core.report.campaign_text import limits_in_words
+from uplift_core.server.settings import scheduler
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
 
@@ -89,5 +90,5 @@ def _is_as_asked(job: Job, request: Request) -> bool:
 
 
 def _start(project: Project, request: Request) -> None:
-    start_job(project, SCORE, asdict(request))
+    start_job(project, SCORE, asdict(request) | on_cluster(request.audience, scheduler()))
     state.forget_campaign()

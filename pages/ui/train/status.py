@@ -9,24 +9,26 @@ from pages.ui.navigation import page_link
 from pages.ui.results import decision_for
 from pages.ui.text import plain
 from uplift_core.data.rebalance import METHODS
-from uplift_core.data.summary import Summary
 from uplift_core.economics import Economics
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.project.choices import read_economics, read_plan
+from uplift_core.project.intake import training_arguments
 from uplift_core.project.jobs import start_job
 from uplift_core.project.runs import Run
 from uplift_core.project.standing import Standing
 from uplift_core.project.store import Project
 from uplift_core.report import formats
 from uplift_core.report.verdict import headline
+from uplift_core.server.data_files import data_file
+from uplift_core.server.settings import scheduler
 
 
-def train_button(project: Project, standing: Standing, summary: Summary) -> None:
+def train_button(project: Project, standing: Standing, rows: int) -> None:
     plan = read_plan(project)
     if standing.outdated_by:
         st.warning(f"**Results are outdated.** {standing.outdated_by}", icon=":material/update:")
     with st.container(border=True):
-        st.subheader(f"Learn from {formats.count(summary.rows)} customers", anchor=False)
+        st.subheader(f"Learn from {formats.count(rows)} customers", anchor=False)
         st.markdown(
             "Each model estimates how much each offer changes what a customer does, and is judged "
             "only on customers that it never saw."
@@ -59,7 +61,7 @@ def result(project: Project, run: Run) -> None:
 
 @layout.showing_input_errors()
 def _train(project: Project) -> None:
-    start_job(project, "train", {})
+    start_job(project, "train", training_arguments(project, scheduler(), data_file))
 
 
 def _titles(specs: Sequence[ModelSpec]) -> str:

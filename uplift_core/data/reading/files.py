@@ -16,7 +16,7 @@ from uplift_core.data.names import vocabulary
 from uplift_core.data.notes import listed, quoted
 from uplift_core.errors import InputError
 
-Format = Literal["text", "gzip", "zip", "workbook", "parquet"]
+Format = Literal["text", "gzip", "zip", "workbook", "parquet", "partitions"]
 SIGNATURES: dict[bytes, Format] = {
     b"PAR1": "parquet",
     b"\x1f\x8b": "gzip",
@@ -54,6 +54,8 @@ def explaining_failure(path: str, *library_errors: type[BaseException]) -> Itera
 
 def file_format(path: str) -> Format:
     """Judged by content, since exports often have the wrong extension."""
+    if Path(path).is_dir():
+        return "partitions"
     with explaining_failure(path), Path(path).open("rb") as file:
         start = file.read(4)
         found = SIGNATURES.get(start) or SIGNATURES.get(start[:2]) or "text"

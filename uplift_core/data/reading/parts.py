@@ -12,6 +12,7 @@ from uplift_core.data.reading import files
 from uplift_core.data.reading.delimited import read_delimited
 from uplift_core.data.reading.grid import Block, Grid
 from uplift_core.data.reading.parquet import read_parquet
+from uplift_core.data.reading.partitions import read_partitions
 from uplift_core.data.reading.workbook import read_sheet
 from uplift_core.data.source import Part
 from uplift_core.errors import InputError
@@ -25,6 +26,8 @@ def open_part(part: Part, has_header: bool = True) -> Grid:
         return read_sheet(part.path, part.sheet, has_header)
     if kind == "parquet":
         return read_parquet(part.path)
+    if kind == "partitions":
+        return read_partitions(part.path)
     return read_delimited(part.path, has_header)
 
 

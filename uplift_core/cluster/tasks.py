@@ -1,0 +1,64 @@
+"""The dashboard's jobs, for a folder of partitions and a scheduler."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from uplift_core.cluster.sampling import draw_sample
+from uplift_core.cluster.scoring import score_partitions
+from uplift_core.cluster.training import FOREST_PLAN, ClusterTrainer
+from uplift_core.cluster.workers import connect
+from uplift_core.project import sending
+from uplift_core.project.choices import PLAN, read_economics, read_plan, replace_data
+from uplift_core.project.dataset import DATA
+from uplift_core.project.drafts import mark_confirmed
+from uplift_core.project.inspection import inspect_source, prepare_as_guessed
+from uplift_core.project.intake import INSPECTED, Inspected, Request
+from uplift_core.project.jobs import SCHEDULER
+from uplift_core.project.store import Project
+from uplift_core.study.plan import Plan
+from uplift_core.study.training import Progress
+
+Arguments = dict[str, Any]
+
+
+def read_task(project: Project, arguments: Arguments, progress: Progress) -> Arguments:
+    request = Request.from_arguments(arguments)
+    with connect(arguments[SCHEDULER]) as workers:
+        sampled = draw_sample(workers, request.located, progress)
+    inspection = inspect_source(request.located, request.setup.roles, lambda _: sampled.table)
+    summary = inspection.summary and sampled.noted_in(inspection.summary)
+    inspection = replace(inspection, rows=sampled.whole.rows, summary=summary)
+    project.work.write(INSPECTED, Inspected(request, inspection))
+    return {}
+
+
+def confirm_task(project: Project, arguments: Arguments, progress: Progress) -> Arguments:
+    """The project's data becomes the sample, and its models the forest alone."""
+    request = Request.from_arguments(arguments)
+    with connect(arguments[SCHEDULER]) as workers:
+        sampled = draw_sample(workers, request.located, progress)
+    progress(0.5, "Checking the test")
+    prepared = sampled.marked(prepare_as_guessed(sampled.table, request.setup.roles))
+    replace_data(project, prepared, request.setup.file_name, whole=sampled.whole)
+    project.update(PLAN, FOREST_PLAN, _forest_alone)
+    mark_confirmed(project, request.setup)
+    return {}
+
+
+def train_task(project: Project, arguments: Arguments, progress: Progress) -> Arguments:
+    with connect(arguments[SCHEDULER]) as workers, project.pin(DATA) as data:
+        assert data is not None
+        plan, economics = read_plan(project), read_economics(project)
+        trainer = ClusterTrainer(workers, project, plan, economics, progress)
+        return {"run": trainer.train(arguments["folder"], data)}
+
+
+def score_task(project: Project, arguments: Arguments, progress: Progress) -> Arguments:
+    with connect(arguments[SCHEDULER]) as workers:
+        return sending.score_task(project, arguments, progress, partial(score_partitions, workers))
+
+
+def _forest_alone(plan: Plan) -> Plan:
+    forests = tuple(spec for spec in plan.models if spec.kind == "forest")
+    return replace(FOREST_PLAN, models=forests[:1] or FOREST_PLAN.models, seed=plan.seed)

@@ -1,0 +1,134 @@
+"""The connection to a Dask scheduler. No other module imports Dask."""
+
+import os
+import pkgutil
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from uplift_core import __version__
+from uplift_core.errors import InputError
+from uplift_core.project.disk import explaining_disk_errors
+from uplift_core.study.training import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+PATIENCE_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A stretch of a job's progress bar."""
+
+    progress: Progress
+    text: str
+    start: float
+    stop: float
+
+    def report(self, done: int, tasks: int) -> None:
+        self.progress(self.start + (self.stop - self.start) * done / tasks, self.text)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`memory` is the fewest bytes that any thread has, or None where no worker has a limit."""
+
+    client: Any
+    threads: int
+    memory: int | None
+
+    def map(
+        self, task: Callable[[Item], Result], items: Sequence[Item], stage: Stage
+    ) -> list[Result]:
+        """The results in the order of `items`, however the tasks were placed.
+
+        Dask runs a task again when its worker dies, so each must give the same result every time,
+        and must put its files in place whole.
+        """
+        from distributed import KilledWorker, as_completed
+
+        futures = self.client.map(_run, items, task=task, pure=False)
+        places = {future.key: place for place, future in enumerate(futures)}
+        results: dict[int, Result] = {}
+        stage.report(0, len(items))
+        try:
+            for future in as_completed(futures, loop=self.client.loop):
+                results[places[future.key]] = future.result()
+                future.release()
+                stage.report(len(results), len(items))
+        except KilledWorker as error:
+            raise InputError(
+                "One task killed several workers in turn, most often for want of memory. Earlier "
+                "results are unchanged. Give the workers more, or write smaller row groups."
+            ) from error
+        except CancelledError as error:
+            raise InputError(
+                "The connection to the scheduler was lost. Earlier results are unchanged. Check "
+                "that it is running, and try again."
+            ) from error
+        finally:
+            for future in futures:
+                future.release()
+        return [results[place] for place in range(len(items))]
+
+    def require_shared(self, path: Path) -> None:
+        seen = self.client.run(os.path.exists, str(path), on_error="ignore")
+        if blind := [worker for worker, exists in seen.items() if not exists]:
+            raise InputError(
+                f"The worker {blind[0]} cannot see {path}. Keep the data and the project on "
+                "storage that every worker mounts under the same path."
+            )
+
+
+@contextmanager
+def connect(address: str, patience: float = PATIENCE_SECONDS) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError(
+            "--scheduler needs Dask, which is not installed. "
+            "Install it with: pip install 'liftboard[dask]'"
+        ) from error
+    scheme, _, place = address.rpartition("://")
+    host, _, port = place.rpartition(":")
+    if scheme not in ("", "tcp", "tls") or not host or not port.isdecimal():
+        raise InputError(f"--scheduler takes an address like tcp://HOST:8786, not {address!r}.")
+    try:
+        client = Client(address, timeout=patience, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Check the address, and that "
+            "`dask scheduler` is running there."
+        ) from error
+    with client:
+        yield _ready_workers(client, address, patience)
+
+
+def _ready_workers(client: Any, address: str, patience: float) -> Workers:
+    try:
+        client.wait_for_workers(1, timeout=patience)
+    except TimeoutError as error:
+        raise InputError(
+            f"The scheduler at {address} has no workers. Start some with `dask worker {address}`."
+        ) from error
+    versions = client.run(pkgutil.resolve_name, "uplift_core:__version__", on_error="return")
+    for worker, found in versions.items():
+        # A worker that is just dying answers with a broken connection, and Dask does without it.
+        if found != __version__ and not isinstance(found, OSError):
+            raise InputError(f"The worker {worker} needs Liftboard {__version__} installed.")
+    workers = client.scheduler_info(n_workers=-1)["workers"].values()
+    limits = [each["memory_limit"] // each["nthreads"] for each in workers if each["memory_limit"]]
+    threads = sum(each["nthreads"] for each in workers)
+    return Workers(client, max(threads, 1), min(limits, default=None))
+
+
+def _run(item: Item, task: Callable[[Item], Result]) -> Result:
+    try:
+        with explaining_disk_errors():
+            return task(item)
+    except InputError as error:
+        # Only the text is sure to survive the trip back.
+        raise InputError(str(error)) from None
