@@ -48,14 +48,11 @@ class Economics:
     @property
     def per_customer(self) -> "Economics":
         """Only what can change a customer's best offer."""
-        return Economics(
-            self.value,
-            self.margin,
-            *(
-                {arm: cost for arm, cost in costs.items() if cost}
-                for costs in (self.contact_cost, self.conversion_cost, self.discount_share)
-            ),
+        contact, conversion, discount = (
+            {arm: cost for arm, cost in costs.items() if cost}
+            for costs in (self.contact_cost, self.conversion_cost, self.discount_share)
         )
+        return Economics(self.value, self.margin, contact, conversion, discount)
 
     @classmethod
     def of(

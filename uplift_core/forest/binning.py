@@ -30,9 +30,10 @@ class Binning:
         edges = np.full((x.shape[1], max_bins), np.inf, np.float32)
         rows = np.sort(np.random.default_rng(0).integers(len(x), size=SAMPLE_ROWS))
         for feature, column in enumerate(x.T):
+            found: Floats
             if categorical[feature]:
                 levels = int(np.fmax.reduce(column, initial=0)) + 1
-                found = np.arange(min(levels, max_bins - 1) - 1)
+                found = np.arange(min(levels, max_bins - 1) - 1.0)
             else:
                 found = _edges(column[rows] if len(x) > SAMPLE_ROWS else column, max_bins - 1)
             edges[feature, : len(found)] = found

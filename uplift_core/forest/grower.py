@@ -111,13 +111,13 @@ def _choose(
     """The feature to split on, with its rule written to `rule`; -1 where nothing gains."""
     max_features, seed, is_root = search
     drawn, features = histograms.features, len(sample.bin_counts)
-    offer = 1 + np.int64(scramble(seed, -1)) % (settings.arms - 1) if settings.arms > 1 else 0
+    offer = 1 + scramble(seed, -1) % (settings.arms - 1) if settings.arms > 1 else 0
     best, chosen, tried = NO_SPLIT, -1, 0
     # Drawing goes on past `max_features` while every feature so far was too lopsided to cut.
     while tried < features and (tried < max_features or best == NO_SPLIT):
         size = min(BATCH, (max_features if tried < max_features else features) - tried)
         for slot in range(tried, tried + size):
-            other = slot + np.int64(scramble(seed, slot)) % (features - slot)
+            other = slot + scramble(seed, slot) % (features - slot)
             drawn[slot], drawn[other] = drawn[other], drawn[slot]
         _count(sample, records, drawn[tried : tried + BATCH], histograms, settings.weighted)
         if tried == 0 and not _total(histograms, sides, settings, prior, is_root):
@@ -133,7 +133,7 @@ def _choose(
             else:
                 score = best_split(cells, mass, categorical, offer, sides, settings, best, rule)
             if score > best:
-                best, chosen = score, np.int64(feature)
+                best, chosen = score, int(np.int64(feature))
         tried += size
     return chosen if best > 0 else -1
 

@@ -39,7 +39,7 @@ def split_link(left_child: int, feature: int, rule: Ints) -> np.uint64:
     first_right = 1
     while first_right < MAX_BINS and not goes_right(rule, first_right):
         first_right += 1
-    blanks_right = np.int64(goes_right(rule, BLANK))
+    blanks_right = 1 if goes_right(rule, BLANK) else 0
     carry, turn = (
         np.uint64(min(256 - first_right + blanks_right, 255)),
         np.uint64(255 * blanks_right),

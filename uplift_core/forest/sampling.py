@@ -15,7 +15,7 @@ def scramble(seed: int, counter: int) -> int:
     bits = np.uint64(seed) + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return int(bits >> np.uint64(32))
+    return int(np.int64(bits >> np.uint64(32)))
 
 
 @kernel

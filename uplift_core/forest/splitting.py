@@ -185,7 +185,7 @@ def _write_rule(order: Ints, cut: int, categorical: bool, mostly_right: bool, ru
             _send(rule, order[position], position >= cut)
         return
     # An empty stretch of bins is cut in the middle, unless the split only parts blanks.
-    last_left, next_right = np.int64(order[cut - 1]), np.int64(order[cut])
+    last_left, next_right = int(np.int64(order[cut - 1])), int(np.int64(order[cut]))
     first_right = (last_left + next_right) // 2 + 1
     if last_left == BLANK or next_right == BLANK:
         first_right = 1 if last_left == BLANK else MAX_BINS

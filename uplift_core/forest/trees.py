@@ -130,7 +130,7 @@ def _average_block(
     links, rules, depths, values, starts, seeds = trees
     sums = np.zeros((values.shape[1], stop - start))
     votes = np.full(stop - start, 0 if lowest_draw > 0 else len(seeds), np.int32)
-    rows = np.arange(start, stop).astype(np.uint32)
+    rows: Ints = np.arange(start, stop).astype(np.uint32)
     places = rows - np.uint32(start)
     for tree in range(len(seeds)):
         if lowest_draw > 0:

@@ -97,7 +97,7 @@ class UpliftForest(UpliftModel):
         for name in ("n_estimators", "max_depth", "min_samples_leaf", "min_samples_arm"):
             value = getattr(self, name)
             optional = name in ("max_depth", "min_samples_leaf") and value is None
-            if not (optional or (isinstance(value, Integral) and value >= 1)):
+            if not (optional or (isinstance(value, Integral) and int(value) >= 1)):
                 raise InputError(f"{name} must be a whole number, 1 or more.")
         if self.max_samples is not None and not 0 < self.max_samples <= 1:
             raise InputError("max_samples must be a share above 0 and at most 1.")

@@ -48,8 +48,8 @@ class Residuals:
         values = sample.y - level
         # Variance as a line in the scale, floored so that no few rows carry the fit.
         centred = scale - scale.mean()
-        slope = max(centred @ values**2 / max(centred @ centred, 1e-12), 0)
-        noise = max(np.mean(values**2), 1e-300)
+        slope = max(float(centred @ values**2 / (centred @ centred + 1e-12)), 0.0)
+        noise = max(float(np.mean(values**2)), 1e-300)
         variance = (1 + centred * min(slope / noise, 1)).clip(0) + 0.15
         precision = sample.weights / variance
         precision /= precision.mean()

@@ -77,7 +77,7 @@ class _Walk:
     def _birth(self, stem: Term, breadth: int, handicap: float = 0.0) -> None:
         if len(self.fitted) < MAX_TERMS:
             term = self._redraw(stem, None, self.residual, breadth, handicap)
-            self._add(term and self._fit(term, self.residual), self.residual)
+            self._add(self._fit(term, self.residual) if term else None, self.residual)
 
     def _revise(self, old: Fitted) -> None:
         self.fitted.remove(old)
@@ -89,7 +89,7 @@ class _Walk:
         # The factors that stay were picked from many, and their term must still pay for that.
         handicap = -sum(self._factor_prior(factor) for factor in stem.factors)
         term = self._redraw(stem, current, without, CHANGE_FEATURES, handicap)
-        self._add(term and self._polish(self._fit(term, without), without), without)
+        self._add(self._polish(self._fit(term, without), without) if term else None, without)
 
     def _add(self, fitted: Fitted | None, without: Floats) -> None:
         self.residual = without
