@@ -179,6 +179,8 @@ def test_own_scores_a_known_value_and_a_hold_out_split(desk_for, train, audience
     desk = desk_for(train(test, roles, economics, ("s", "score:column=age", "net-value-x")))
     desk.score(None, policy=EVERYONE)
     assert sorted(map(int, desk.read()["row"])) == list(range(1, 3_001))
+    numbers = desk.save(pd.DataFrame({"customer_id": [5, 6]}), "stop.csv")
+    assert "no ID column" in desk.refusal("score", "--out", "list.csv", "--suppress", numbers)
     flags = desk.save(audience.drop(columns="age")), "--out", "list.csv", "--policy"
     assert 'no column "age", "worth"' in desk.refusal("score", *flags, "score")
     desk.score(audience.drop(columns="age").assign(worth=50), policy=EVERYONE)

@@ -96,13 +96,14 @@ def test_what_cannot_be_measured_is_refused(desk, audience):
     desk.score(audience[:200], "--campaign", "Whole")
     send(desk, audience[:200])
 
-    def refusal(campaign, ids):
-        name = desk.save(pd.DataFrame({"customer_id": ids, "purchased": 1}), "orders.csv")
+    def refusal(campaign, ids, value=1):
+        name = desk.save(pd.DataFrame({"customer_id": ids, "purchased": value}), "orders.csv")
         return desk.refusal("measure", name, "--campaign", campaign, "--outcome", "purchased")
 
     assert "held nobody out" in refusal("Whole", ["C1000001"])
     assert 'Choose from "May", "Whole"' in refusal("June", ["C1000001"])
     assert "None of the file's 2 IDs" in refusal("May", ["a", "b"])
+    assert "blank on every row" in refusal("May", ["C1000001", "C1000002"], "")
     assert "rounded" in refusal("May", ["C1000001", "1.2E+15"])
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from uplift_core.arrays import Floats
 from uplift_core.campaign.database import Database, batches, id_text, refuse_rounded
 from uplift_core.campaign.record import Record, Status
+from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.names import find, is_id_name, require
 from uplift_core.data.notes import listed, quoted
 from uplift_core.data.outcome import read_outcome
@@ -99,7 +100,8 @@ def read_orders(
 def _id_column(table: Table, given: str | None, usual: str) -> str:
     if given:
         return require(given, table.names)
-    likely = [name for name in table.names if is_id_name(name)]
+    # Customers' own numbers must not be taken for row numbers.
+    likely = [name for name in table.names if is_id_name(name) and usual != ROW_NUMBER]
     found = find(usual, table.names) or (likely[0] if len(likely) == 1 else None)
     if found is None:
         raise InputError(
@@ -124,6 +126,8 @@ def _outcome(
             f"{quoted(name)} cannot be read on {len(unreadable):,} rows, the first on line "
             f"{unreadable[0]}. Correct them, since they would count as customers who did nothing."
         )
+    if table.column(name).reading.blanks == len(table):
+        raise InputError(f"{quoted(name)} is blank on every row. Choose another column.")
     notes += [note.text for note in blanks if note.count]
     if yes_no and not is_yes_no(values):
         notes.append(

@@ -18,12 +18,15 @@ from uplift_core.campaign.database import (
 )
 from uplift_core.campaign.record import Status
 from uplift_core.campaign.request import NO_MATCH, NoMatch, Request
-from uplift_core.data.audience import read_ids
-from uplift_core.data.names import is_id_name
+from uplift_core.data.audience import ROW_NUMBER, read_ids
+from uplift_core.data.names import find, is_id_name
 from uplift_core.data.notes import quoted
+from uplift_core.data.questions import Unanswered
 from uplift_core.data.reading.files import label
+from uplift_core.data.reading.layout import UNNAMED
 from uplift_core.data.reading.parts import open_parts
 from uplift_core.data.source import Source
+from uplift_core.errors import InputError
 
 # Which of an ID's rows stands for it is settled by their predictions, so not by their order.
 REPEATS = """
@@ -54,6 +57,13 @@ class Screening:
 def read_suppression(source: Source, id_name: str) -> pa.Array:
     ids = id_text(read_ids(source.path, id_name, source.sheet))
     grid = open_parts(source.parts)
+    has_rows = find(ROW_NUMBER, grid.names) or grid.names[0].startswith(UNNAMED)
+    if id_name == ROW_NUMBER and not (has_rows or grid.names[0].isdecimal()):
+        # A customer's number would be taken for a row's, and the wrong person left out.
+        raise InputError(
+            f"The audience has no ID column, so {label(source.path)} cannot be matched to it. Give "
+            f"an audience with IDs, or a list of row numbers under the header {ROW_NUMBER}."
+        )
     on_ids = [
         note
         for note in grid.notes
@@ -69,7 +79,10 @@ def screen(scored: Scored, request: Request, scratch: Path) -> Screening:
     with connect(scratch) as database:
         view_of(database, "audience", [part.path for part in scored.parts])
         for source in request.suppress:
-            ids = read_suppression(source, scored.id_name)
+            try:
+                ids = read_suppression(source, scored.id_name)
+            except Unanswered as asked:  # The flag that it names would apply to the audience.
+                raise InputError(f"{asked.question.text} Save it as a file of its own.") from None
             if _suppress(database, ids, label(source.path), screening):
                 continue
             problem = f"The suppression list {label(source.path)} {NO_MATCH}"

@@ -9,7 +9,7 @@ from uplift_core.project.campaigns import Campaign
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import delete_uploads
 
-SEND, OUTCOMES = "send", "outcomes"
+SEND, LAYOUT, OUTCOMES = "send", "layout", "outcomes"
 Who = Literal["test", "demo", "file"]
 
 

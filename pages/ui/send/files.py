@@ -1,10 +1,16 @@
 """A campaign's downloads."""
 
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from pages.ui.display import download_file
+from pages.ui.stored import stored
 from pages.ui.text import code
 from uplift_core.campaign.request import Content, Layout
+from uplift_core.project.campaign_drafts import LAYOUT
 from uplift_core.project.campaigns import Campaign
 from uplift_core.project.sending import find_download, prepare_download
 from uplift_core.project.store import Project
@@ -41,22 +47,56 @@ def offer_download(project: Project, campaign: Campaign, layout: Layout, label: 
 
 
 def show_other_formats(project: Project, campaign: Campaign) -> None:
+    """The choices are kept for the next campaign, which goes to the same mailing tool."""
+    chosen = project.find(LAYOUT, Layout) or Layout()
+
+    def save(**changes: Any) -> None:
+        project.update(LAYOUT, Layout(), lambda old: replace(old, **changes))
+
     left, right = st.columns(2)
-    content = left.radio("Content", list(CONTENTS), format_func=CONTENTS.__getitem__)
-    with right:
-        excel = st.toggle(
-            "Excel workbook", help="IDs are stored as text, so they keep their zeros."
-        )
-        per_offer = st.toggle("One file for each offer", disabled=content == "ledger")
-        most = st.number_input(
-            "Most rows in a file", min_value=1, value=None, placeholder="No limit"
-        )
-    usual = header(campaign.record, Layout(content))
-    renamed = {}
+    stored(
+        left.radio,
+        "Content",
+        chosen.content,
+        lambda content: save(content=content, per_offer=chosen.per_offer and content != "ledger"),
+        options=list(CONTENTS),
+        format_func=CONTENTS.__getitem__,
+    )
+    stored(
+        right.toggle,
+        "Excel workbook",
+        chosen.excel,
+        lambda on: save(excel=on),
+        help="IDs are stored as text, so they keep their zeros.",
+    )
+    stored(
+        right.toggle,
+        "One file for each offer",
+        chosen.per_offer,
+        lambda on: save(per_offer=on),
+        disabled=chosen.content == "ledger",
+    )
+    stored(
+        right.number_input,
+        "Most rows in a file",
+        chosen.max_rows,
+        lambda rows: save(max_rows=rows),
+        min_value=1,
+        value=None,
+        placeholder="No limit",
+    )
+    usual = header(campaign.record, Layout(chosen.content))
     with st.container(horizontal=True):
         for name in usual:
-            new = st.text_input(f"Header for {code(name)}", placeholder="Unchanged", width=260)
-            if new.strip():
-                renamed[name] = new
-    layout = Layout(content, excel, per_offer and content != "ledger", most, renamed)
-    offer_download(project, campaign, layout, "Download")
+            rename = partial(_rename, project, name)
+            label, new = f"Header for {code(name)}", chosen.headers.get(name, "")
+            stored(st.text_input, label, new, rename, placeholder="Unchanged", width=260)
+    renamed = {old: new for old, new in chosen.headers.items() if old in usual and new}
+    offer_download(project, campaign, replace(chosen, headers=renamed), "Download")
+
+
+def _rename(project: Project, name: str, new: str) -> None:
+    def change(old: Layout) -> Layout:
+        return replace(old, headers=old.headers | {name: new.strip()})
+
+    project.update(LAYOUT, Layout(), change)

@@ -61,8 +61,8 @@ def choose_slice(project: Project, draft: SendDraft, audience: Audience) -> floa
         help="A share of the whole audience who get any offer, or none, by chance alone. Its cost "
         "comes out of the budget.",
     )
-    size = f"About {formats.count(share * audience.rows)} customers" if share else "It would"
-    st.caption(f"{size} make a fresh test, on which to train next month's model.")
+    size = f"About {formats.count(share * audience.rows)} customers" if share else "Optional"
+    st.caption(f"{size}: a fresh test, on which to train next month's model.")
     return share
 
 
@@ -78,8 +78,8 @@ def _what_it_buys(tradeoff: HoldoutTradeoff, share: float, currency: str) -> str
         return f"With nobody held out, the result cannot be measured. {advice}"
     return (
         f"About {formats.count(option.held_out)} customers. That gives up some "
-        f"{money(max(option.profit_given_up, 0))}, and measures the profit to within "
-        f"±{money(option.margin)}. {advice}"
+        f"{money(max(option.profit_given_up, 0))}, and measures a profit of about "
+        f"{money(option.profit)} to within ±{money(option.margin)}. {advice}"
     )
 
 

@@ -1,0 +1,148 @@
+"""Simulated campaigns, from a fresh test to the measured result, against the known truth.
+
+    python -m benchmarks.campaigns [--campaigns 210] [--keep FILE] [--seconds N]
+
+Each campaign draws a coupon test, trains on it, and makes a list for a new audience under a binding
+budget, with a hold-out. Then its customers buy or not, and the campaign is measured. With --keep,
+results are added to FILE, so that a run cut short by --seconds can be carried on.
+"""
+
+import argparse
+import json
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from uplift_core.campaign.ledger import LEDGER
+from uplift_core.campaign.measurement import measure
+from uplift_core.campaign.outcomes import Outcomes, read_orders
+from uplift_core.campaign.planning import Trained, plan_campaign
+from uplift_core.campaign.record import SENT
+from uplift_core.campaign.request import Request
+from uplift_core.data import demo
+from uplift_core.data.prepare import prepare
+from uplift_core.data.source import Source
+from uplift_core.data.table import read_table
+from uplift_core.models.catalogue import ModelSpec
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.decision import Decision
+from uplift_core.study.folds import assign_folds
+from uplift_core.study.plan import Plan, Split
+from uplift_core.study.targeting import Targeting
+from uplift_core.study.training import Trainer, load_scorer
+
+TEST_ROWS, AUDIENCE_ROWS = 10_000, 30_000
+SETUPS = (
+    *((model, "folds") for model in ("auto", "s", "t")),
+    *((model, "holdout") for model in ("auto", "s", "t", "forest")),
+)
+# With no limit, the best policy would spend about 1.7 a head.
+BUDGETS_PER_HEAD = (0.3, 0.5, 0.7, 0.9, 1.1)
+
+
+def train(model: str, split: Split, seed: int, folder: Path) -> Trained:
+    demo.demo_test(TEST_ROWS, seed).drop(columns="order_value").to_parquet(folder / "test")
+    prepared = prepare(read_table(Source(str(folder / "test"))), demo.ROLES)
+    test, plan = prepared.experiment, Plan((ModelSpec(model, model),), seed, split)
+    trainer = Trainer(test, assign_folds(test, plan), plan, demo.ECONOMICS)
+    decision = Decision(Accounts(trainer.train(), demo.ECONOMICS))
+
+    def scorer(names: list[str]):
+        return load_scorer(trainer.shelf, test.arm_names, names)
+
+    return Trained("", decision, prepared.summary, scorer, lambda: test)
+
+
+def draw_audience(seed: int, drifted: bool) -> pd.DataFrame:
+    """A drifted audience has far more bargain hunters than the test had."""
+    pool = demo.demo_audience(3 * AUDIENCE_ROWS, seed)
+    weight = 0.15 + pool["share_bought_on_sale"] if drifted else np.ones(len(pool))
+    order = np.argsort(np.random.default_rng([seed, 3]).exponential(size=len(pool)) / weight)
+    return pool.iloc[np.asarray(order)[:AUDIENCE_ROWS]].reset_index(drop=True)
+
+
+def true_totals(audience: pd.DataFrame, arm: np.ndarray) -> tuple[float, float]:
+    """Expected profit and spend, given each customer's place in the demo's arms."""
+    chances, rows = demo.true_chances(audience).to_numpy(), np.arange(len(arm))
+    prices, value = demo.ECONOMICS.prices(demo.ARMS), float(demo.ECONOMICS.value)
+    profit, spend = prices.profit(value * chances, chances), prices.spend(value * chances, chances)
+    return float((profit[rows, arm] - profit[:, 0]).sum()), float(spend[rows, arm].sum())
+
+
+def one_campaign(number: int) -> dict[str, object]:
+    (model, split), drifted = SETUPS[number % len(SETUPS)], number % 2 == 1
+    budget = AUDIENCE_ROWS * BUDGETS_PER_HEAD[number % len(BUDGETS_PER_HEAD)]
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        trained = train(model, split, 3 * number, folder)
+        audience = draw_audience(3 * number + 1, drifted)
+        audience.to_parquet(folder / "audience")
+        request = Request(Source(str(folder / "audience")), holdout=0.1)
+        targeting = Targeting(model, budget)
+        record = plan_campaign(trained, targeting, request, folder, folder, lambda *_: None)
+
+        ledger = pd.read_parquet(folder / LEDGER)
+        in_demo = np.array([demo.ARMS.index(name) for name in record.arm_names])
+        arm = in_demo[ledger["arm"] * ledger["status"].isin(SENT)]
+        bought, _ = demo.demo_outcomes(audience, arm, 3 * number + 2)
+        audience.loc[bought == 1, ["customer_id"]].assign(bought=1).to_parquet(folder / "orders")
+        outcomes = Outcomes(Source(str(folder / "orders")), "bought")
+        orders = read_orders(outcomes, record, trained.summary.roles, True, None)
+        result = measure(record, trained.experiment(), folder / LEDGER, orders, "", folder)
+    profit, spend = true_totals(audience, arm)
+    forecast = record.forecast
+    return {
+        "number": number,
+        "model": model,
+        "split": split,
+        "audience": "drifted" if drifted else "like the test",
+        "binding": forecast.spend.value > 0.99 * budget,
+        "true spend / budget": spend / budget,
+        "forecast covers": forecast.profit.low <= profit <= forecast.profit.high,
+        "measurement covers": result.profit.low <= profit <= result.profit.high,
+        "spend range covers": forecast.spend.low <= result.spend <= forecast.spend.high,
+        "forecast / true": forecast.profit.value / profit,
+        "list's sum / true": forecast.predicted_profit / profit,
+        "measured / true": result.profit.value / profit,
+    }
+
+
+def summarise(results: pd.DataFrame) -> pd.DataFrame:
+    results = results.copy()
+    results.loc[~results["binding"], "true spend / budget"] = np.nan
+    figures = results.drop(columns=["number", "model", "split", "audience"]).astype(float)
+    groups = {"all": figures}
+    for column in ("model", "split", "audience"):
+        groups |= dict(iter(figures.groupby(results[column])))
+    return pd.DataFrame(
+        {name: {"campaigns": len(own), **own.mean()} for name, own in groups.items()}
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--campaigns", type=int, default=210)
+    parser.add_argument("--keep", type=Path)
+    parser.add_argument("--seconds", type=float, default=np.inf)
+    args = parser.parse_args()
+    os.environ["LIFTBOARD_THREADS"] = "1"
+    results = json.loads(args.keep.read_text()) if args.keep and args.keep.exists() else []
+    deadline = time.monotonic() + args.seconds
+    with ProcessPoolExecutor() as pool:
+        for result in pool.map(one_campaign, range(len(results), args.campaigns)):
+            results.append(result)
+            if time.monotonic() > deadline:
+                pool.shutdown(cancel_futures=True)
+                break
+    if args.keep:
+        args.keep.write_text(json.dumps(results))
+    print(summarise(pd.DataFrame(results)).round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()
