@@ -21,7 +21,7 @@ from uplift_core.project.runs import require_run
 from uplift_core.project.store import Project
 
 PARTITION_ROWS, TEST_PARTITIONS, AUDIENCE_PARTITIONS = 250_000, 32, 4
-WORKERS, MEMORY_LIMIT = 2, 800 * 10**6
+WORKERS, MEMORY_LIMIT, USUAL_MEMORY = 2, 800 * 10**6, 2 * 10**9
 COSTS = [
     "--value=80",
     "--margin=40%",
@@ -60,6 +60,8 @@ def measure(folder: Path) -> None:
             peaks = client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
         print(f"{trained['rows']:,} rows; peak of a worker {max(peaks.values()) * 1024e-6:.0f} MB")
         print("held-out profit", trained["policies"][0]["profit"])
+    with local_cluster(WORKERS, USUAL_MEMORY, folder / "dask") as cluster:
+        there = f"--scheduler={cluster.scheduler_address}"
         with timed("score, cluster"):
             run([*score, f"--out={folder / 'there.csv'}", there])
     with timed("score, one machine"):

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -17,6 +18,7 @@ from uplift_core.cluster.listing import export_list
 from uplift_core.cluster.sampling import draw_sample
 from uplift_core.cluster.scoring import score_partitions
 from uplift_core.cluster.training import FOREST_PLAN, ClusterTrainer
+from uplift_core.cluster.workers import Stage
 from uplift_core.data import demo
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
@@ -197,6 +199,19 @@ def test_a_worker_killed_in_scoring_leaves_the_list_of_one_machine(
     assert written.defused == expected.defused
     for ending, path in expected.files.items():
         assert written.files[ending].read_bytes() == path.read_bytes()
+
+
+def test_workers_paused_for_want_of_memory_end_the_job_with_a_message(cluster, workers):
+    def pause_above(share, dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = share
+
+    cluster.wait_for_workers(2, timeout=60)
+    workers.client.run(pause_above, 0.01)
+    try:
+        with pytest.raises(InputError, match="for want of memory"):
+            replace(workers, patience=0.7).map(time.sleep, [0.2] * 50, Stage(quiet, "", 0, 1))
+    finally:
+        workers.client.run(pause_above, 0.8)
 
 
 def test_any_model_gives_the_same_list_from_the_command_line(

@@ -21,7 +21,7 @@ from uplift_core.economics import Economics
 from uplift_core.project.runs import Run
 from uplift_core.project.store import Generation
 from uplift_core.study.accounts import Accounts
-from uplift_core.study.policies import list_policies, models_needed
+from uplift_core.study.policies import list_policies, model_policy, models_needed
 from uplift_core.study.training import Progress
 
 
@@ -106,7 +106,9 @@ def score_partitions(
 def _scoring(recipe: Recipe) -> Scoring:
     run = Run(recipe.run)
     accounts = Accounts(run.study, recipe.economics)
-    policy = list_policies(accounts)[recipe.policy]
+    # A model's policy alone spares each worker the baselines' work on every held-out row.
+    spec = next((each for each in run.study.plan.models if each.name == recipe.policy), None)
+    policy = model_policy(accounts, spec) if spec else list_policies(accounts)[recipe.policy]
     return Scoring(
         accounts=accounts,
         policy=policy,

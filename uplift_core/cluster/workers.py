@@ -7,7 +7,10 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
+
+import pyarrow as pa
 
 from uplift_core import __version__
 from uplift_core.errors import InputError
@@ -39,6 +42,7 @@ class Workers:
     client: Any
     threads: int
     memory: int | None
+    patience: float
 
     def map(
         self, task: Callable[[Item], Result], items: Sequence[Item], stage: Stage
@@ -48,14 +52,14 @@ class Workers:
         Dask runs a task again when its worker dies, so each must give the same result every time,
         and must put its files in place whole.
         """
-        from distributed import KilledWorker, as_completed
+        from distributed import KilledWorker
 
         futures = self.client.map(_run, items, task=task, pure=False)
         places = {future.key: place for place, future in enumerate(futures)}
         results: dict[int, Result] = {}
         stage.report(0, len(items))
         try:
-            for future in as_completed(futures, loop=self.client.loop):
+            for future in self._as_completed(futures):
                 results[places[future.key]] = future.result()
                 future.release()
                 stage.report(len(results), len(items))
@@ -73,6 +77,32 @@ class Workers:
             for future in futures:
                 future.release()
         return [results[place] for place in range(len(items))]
+
+    def _as_completed(self, futures: list[Any]) -> Iterator[Any]:
+        """Dask pauses a worker that is short of memory, and would wait for it for ever."""
+        done: SimpleQueue[Any] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(done.put)
+        waiting, was_stalled = len(futures), False
+        while waiting:
+            try:
+                yield done.get(timeout=self.patience)
+                waiting, was_stalled = waiting - 1, False
+            except Empty:
+                is_stalled = self._is_stalled()
+                if is_stalled and was_stalled:
+                    raise InputError(
+                        "Every worker has stopped for want of memory. Earlier results are "
+                        "unchanged. Restart them with a higher --memory-limit, and try again."
+                    ) from None
+                was_stalled = is_stalled
+
+    def _is_stalled(self) -> bool:
+        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+        return bool(workers) and all(
+            each["status"] == "paused" and not each["metrics"]["task_counts"].get("executing")
+            for each in workers
+        )
 
     def require_shared(self, path: Path) -> None:
         seen = self.client.run(os.path.exists, str(path), on_error="ignore")
@@ -122,7 +152,7 @@ def _ready_workers(client: Any, address: str, patience: float) -> Workers:
     workers = client.scheduler_info(n_workers=-1)["workers"].values()
     limits = [each["memory_limit"] // each["nthreads"] for each in workers if each["memory_limit"]]
     threads = sum(each["nthreads"] for each in workers)
-    return Workers(client, max(threads, 1), min(limits, default=None))
+    return Workers(client, max(threads, 1), min(limits, default=None), patience)
 
 
 def _run(item: Item, task: Callable[[Item], Result]) -> Result:
@@ -132,3 +162,6 @@ def _run(item: Item, task: Callable[[Item], Result]) -> Result:
     except InputError as error:
         # Only the text is sure to survive the trip back.
         raise InputError(str(error)) from None
+    finally:
+        # Arrow keeps what it has freed, and Dask counts that against the worker.
+        pa.default_memory_pool().release_unused()
