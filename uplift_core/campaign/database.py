@@ -22,11 +22,15 @@ MOST_THREADS = 4
 BATCH_ROWS = 250_000
 SPACES = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
 ROUNDED = r"^\s*[+-]?\d+([.,]\d+)?[eE]\+\d+\s*$"
-# `loose` is what survives a trip through a spreadsheet or another system.
+# `loose` is what survives a trip through a spreadsheet or another system. Trimming is slow,
+# so each macro first asks whether there can be anything to trim.
 MACROS = rf"""
-    CREATE MACRO tidy(id) AS trim(id, '{SPACES}');
-    CREATE MACRO loose(id) AS
-        ltrim(regexp_replace(lower(tidy(id)), '[.,]0+$', ''), '''+0');
+    CREATE MACRO tidy(id) AS
+        if(ascii(id) BETWEEN 33 AND 126 AND ascii(right(id, 1)) BETWEEN 33 AND 126,
+           id, trim(id, '{SPACES}'));
+    CREATE MACRO whole(id) AS if(ends_with(id, '0'), regexp_replace(id, '[.,]0+$', ''), id);
+    CREATE MACRO bare(id) AS if(ascii(id) > ascii('0'), id, ltrim(id, '''+0'));
+    CREATE MACRO loose(id) AS bare(whole(lower(tidy(id))));
 """
 
 
