@@ -56,6 +56,8 @@ def shared_partitions(workers: Workers, source: Source) -> list[Partition]:
             "A cluster reads one table, kept as a folder of Parquet files. Export it that way, "
             "or leave out --scheduler."
         )
+    if source.sample < 1:
+        raise InputError("A cluster reads every row. Leave out the sample, or --scheduler.")
     workers.require_shared(Path(source.path).resolve())
     return list_partitions(source.path)
 
