@@ -1,6 +1,6 @@
 """The flags that say what an outcome is worth and what each offer costs."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING
 
 from uplift_core.errors import InputError
@@ -23,8 +23,10 @@ def add_money_options(parser: ArgumentParser) -> None:
 
 
 def share(text: str) -> float:
-    """0.4 or 40%."""
-    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"give a share such as 0.1 or 10%, not {text!r}") from None
 
 
 def economics_from(args: Namespace, arm_names: tuple[str, ...]) -> "Economics | None":

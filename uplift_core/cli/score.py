@@ -1,6 +1,6 @@
 """`liftboard score`"""
 
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from uplift_core.campaign.request import Layout, NoMatch, Request
 from uplift_core.cli.data_options import add_reading_options, add_scheduler_option, reading_source
+from uplift_core.cli.money_options import share
 from uplift_core.cli.output import Progress, as_table, print_json, say, warn
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
@@ -57,13 +58,6 @@ def add_to(commands: Any) -> None:
     add_reading_options(parser)
     add_scheduler_option(parser, "score a folder of Parquet files")
     parser.set_defaults(run=run)
-
-
-def share(text: str) -> float:
-    try:
-        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        raise ArgumentTypeError(f"give a share such as 0.1 or 10%, not {text!r}") from None
 
 
 def run(args: Namespace) -> None:
