@@ -3,6 +3,7 @@
 campaign.json   the costs, the limits, the counts and the forecast
 ledger.parquet  every row of the audience
 slice.parquet   the features of the random slice
+checksums.json  of those three
 run/            the training run, which shares its bytes with the project's while both exist
 result.json     the last measurement
 """
@@ -18,6 +19,7 @@ from uplift_core.data.names import find
 from uplift_core.data.notes import listed, quoted
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
+from uplift_core.project.checksums import require_intact
 from uplift_core.project.folder import Folder
 from uplift_core.project.runs import RUN, Run, open_run
 from uplift_core.project.store import Generation, Project
@@ -32,6 +34,7 @@ class Campaign:
 
     @cached_property
     def record(self) -> Record:
+        require_intact(self.folder, RECORD)
         return self.folder.read(RECORD, Record)
 
     @property
@@ -42,8 +45,9 @@ class Campaign:
     def test(self) -> Experiment:
         return self.run.study.judged
 
-    @property
+    @cached_property
     def ledger(self) -> Path:
+        require_intact(self.folder)
         return self.folder.file(LEDGER)
 
     @property

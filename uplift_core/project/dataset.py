@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ import pyarrow.parquet as pq
 from uplift_core.data.reading.partitions import Partitioned
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import Experiment
+from uplift_core.project.checksums import require_intact, seal
+from uplift_core.project.disk import unlinked
 from uplift_core.project.folder import Folder, damaged
 
 DATA = "data"
@@ -64,10 +67,12 @@ def write_dataset(
     fingerprint = hashlib.sha256(json.dumps(digests).encode()).hexdigest()[:16]
     dataset = Dataset(file_name, fingerprint, summary, is_demo, whole)
     folder.write("dataset", dataset)
+    seal(folder)
     return dataset
 
 
 def read_dataset(folder: Folder) -> Dataset:
+    require_intact(folder, "dataset.json")
     return folder.read("dataset", Dataset)
 
 
@@ -78,7 +83,7 @@ def write_experiment(folder: Folder, experiment: Experiment) -> None:
     about = experiment.arm_names, experiment.outcome_name, turned, untreated
     folder.write("labels", Labels(*about, str(experiment.ids.name), *names, experiment.leaks))
     for name in ARRAYS:
-        np.save(folder.file(f"{name}.npy"), getattr(experiment, name))
+        write_array(folder, name, getattr(experiment, name))
     # Stored by position, since the ID may be called "row" beside a feature of that name.
     columns = [experiment.ids, *(column for _, column in experiment.columns.items())]
     table = pa.table({str(place): pa.array(column) for place, column in enumerate(columns)})
@@ -94,6 +99,7 @@ def write_experiment(folder: Folder, experiment: Experiment) -> None:
 
 def read_experiment(folder: Folder, name: str = "experiment") -> Experiment:
     """`folder` is a generation of the data, or a run."""
+    require_intact(folder, f"{name}/")
     own = Folder(folder.file(name))
     labels, path = own.read("labels", Labels), own.file("columns.parquet")
     with reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
@@ -123,7 +129,14 @@ def read_experiment(folder: Folder, name: str = "experiment") -> Experiment:
 
 def read_test_array(folder: Folder, name: str, rows: int) -> np.ndarray:
     """One of the experiment's ARRAYS, without reading its columns."""
+    require_intact(folder, f"experiment/{name}.npy")
     return read_array(Folder(folder.file("experiment")), name, rows)
+
+
+def write_array(folder: Folder, name: str, array: np.ndarray) -> None:
+    with unlinked(folder.file(f"{name}.npy")).open("wb") as file:
+        # Given a real file, numpy writes past Python, and its error hides that the disk is full.
+        np.save(SimpleNamespace(write=file.write), array)
 
 
 def read_array(folder: Folder, name: str, rows: int) -> np.ndarray:

@@ -67,6 +67,13 @@ def link_or_copy(source: Path, destination: Path) -> None:
         shutil.copyfile(source, destination)
 
 
+def unlinked(path: Path) -> Path:
+    """Clear the way to write `path`. A file there may share its bytes with an earlier result."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    return path
+
+
 def _flush(path: Path) -> None:
     on_windows = os.name == "nt"
     if on_windows and path.is_dir():

@@ -9,6 +9,7 @@ from uplift_core.campaign.sequel import Sequel, slice_as_test
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 from uplift_core.project.campaigns import Campaign
+from uplift_core.project.checksums import require_intact
 from uplift_core.project.choices import ECONOMICS
 from uplift_core.project.drafts import Setup, start_draft
 from uplift_core.project.home import Home
@@ -35,6 +36,7 @@ def last_measurement(campaign: Campaign) -> Measurement | None:
 
 
 def next_test(project: Project, campaign: Campaign, outcomes: Outcomes) -> Sequel:
+    require_intact(campaign.folder)
     summary, orders = campaign.run.dataset.summary, _orders(campaign, outcomes)
     with project.scratch.folder() as scratch:
         return slice_as_test(campaign.record, summary, campaign.folder.path, orders, scratch)

@@ -5,6 +5,7 @@ run.json                    the plan, and what the priced models were trained fo
 judged/                     under a hold-out split, the rows that were held out
 fold.npy, outlook-N.npy     for the judged rows
 models/<digest>/            a model's held-out predictions, and its fit for each fold
+checksums.json              of all of these
 """
 
 import hashlib
@@ -13,21 +14,22 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.models.footing import Outlook
 from uplift_core.models.storage import load_model, save_model
+from uplift_core.project.checksums import require_intact, seal
 from uplift_core.project.dataset import (
     DATA,
     Dataset,
     read_array,
     read_dataset,
     read_experiment,
+    write_array,
     write_experiment,
 )
+from uplift_core.project.disk import unlinked
 from uplift_core.project.folder import Folder
 from uplift_core.project.store import Generation, Project
 from uplift_core.study.customers import Customers, Scorer
@@ -64,7 +66,7 @@ class DiskShelf:
         return self.folder.file(f"{model_folder(name)}/{fit}.npz")
 
     def put(self, name: str, fold: int, model: Any) -> None:
-        save_model(model, _unlinked(self.path(name, fold)))
+        save_model(model, unlinked(self.path(name, fold)))
 
     def get(self, name: str, fold: int) -> Any:
         return load_model(self.path(name, fold))
@@ -84,6 +86,7 @@ class Run:
 
     @cached_property
     def record(self) -> RunRecord:
+        require_intact(self.folder)
         return self.folder.read("run", RunRecord)
 
     @cached_property
@@ -141,9 +144,16 @@ def current_run(project: Project) -> Run | None:
 
 
 def require_run(project: Project) -> Run:
-    run = current_run(project)
-    if run is None:
+    return usable_run(project, project.current(RUN))
+
+
+def usable_run(project: Project, generation: Generation | None) -> Run:
+    """Refuses unless `generation` was trained on the project's present data."""
+    if generation is None:
         raise InputError("This project has no trained models yet. Train it first.")
+    run = open_run(generation)
+    if run.is_outdated(project):
+        raise InputError("The data has changed since the last training. Train again first.")
     return run
 
 
@@ -157,21 +167,15 @@ def write_study(folder: Folder, study: Study) -> None:
     """All but the fitted models, which training shelves as it goes."""
     if len(study.judged) < study.test_rows:
         write_experiment(Folder(folder.file("judged")), study.judged)
-    np.save(folder.file("fold.npy"), study.fold)
+    write_array(folder, "fold", study.fold)
     outlook = study.held_out.outlook
     for number, array in enumerate(outlook.arrays):
-        np.save(folder.file(f"outlook-{number}.npy"), array)
+        write_array(folder, f"outlook-{number}", array)
     for name, array in study.held_out.predictions.items():
-        np.save(_unlinked(folder.file(f"{model_folder(name)}/held-out.npy")), array)
+        write_array(folder, f"{model_folder(name)}/held-out", array)
     for name, array in study.second_opinions.items():
-        np.save(_unlinked(folder.file(f"{model_folder(name)}/second.npy")), array)
+        write_array(folder, f"{model_folder(name)}/second", array)
     order_values, forests = list(outlook.order_values), dict(study.forests)
     about = study.plan, study.priced_for, study.test_rows
     folder.write("run", RunRecord(*about, order_values, forests, study.totals))
-
-
-def _unlinked(path: Path) -> Path:
-    """A file taken over from the last run shares its bytes with it, so it is never written into."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.unlink(missing_ok=True)
-    return path
+    seal(folder)

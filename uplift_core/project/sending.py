@@ -17,13 +17,13 @@ from pydantic import TypeAdapter
 from uplift_core.campaign.audience import Scored
 from uplift_core.campaign.planning import Trained, plan_campaign
 from uplift_core.campaign.request import Layout, Request
-from uplift_core.errors import InputError
 from uplift_core.project.campaign_drafts import SendDraft, change_send_draft, read_send_draft
 from uplift_core.project.campaigns import CAMPAIGNS, RECORD, Campaign, open_campaign
+from uplift_core.project.checksums import seal
 from uplift_core.project.choices import read_economics, read_targeting
 from uplift_core.project.disk import move_into_place
 from uplift_core.project.folder import Folder
-from uplift_core.project.runs import RUN, open_run
+from uplift_core.project.runs import RUN, usable_run
 from uplift_core.project.store import Project, checked_name
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
@@ -48,11 +48,7 @@ def new_campaign(
     name = f"{date.today()}-{secrets.token_hex(2)}" if request.name is None else request.name
     request = replace(request, name=checked_name(name))
     with project.pin(RUN) as generation, project.new_named(CAMPAIGNS, name) as draft:
-        if generation is None:
-            raise InputError("This project has no trained models yet. Train it first.")
-        run = open_run(generation)
-        if run.is_outdated(project):
-            raise InputError("The data has changed since the last training. Train again first.")
+        run = usable_run(project, generation)
         decision = Decision(Accounts(run.study, read_economics(project)))
         trained = Trained(run.id, decision, run.dataset.summary, run.scorer, run.experiment)
         if score_audience:
@@ -60,7 +56,8 @@ def new_campaign(
         with project.scratch.folder() as scratch:
             record = plan_campaign(trained, targeting, request, draft.path, scratch, progress)
         draft.write(RECORD, record)
-        Folder(draft.file(RUN)).link_from(generation, ".")
+        seal(draft)
+        Folder(draft.file(RUN)).link_from(run.folder, ".")
         progress(0.9, "Writing the list")
         yield Campaign(draft)
 

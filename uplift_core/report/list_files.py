@@ -75,7 +75,12 @@ class ExcelFile:
                     self._sheet.write_number(self.rows, place, float(cell))
 
     def close(self) -> None:
-        self._book.close()
+        from xlsxwriter.exceptions import FileCreateError
+
+        try:
+            self._book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # The OSError, which tells a full disk from the rest.
 
     def _write_text(self, row: int, place: int, text: str, style: object) -> None:
         if text.startswith("<r>") and text.endswith("</r>"):

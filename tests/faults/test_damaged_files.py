@@ -1,0 +1,106 @@
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from tests.faults.tiny import TRAIN, results_of
+from uplift_core.errors import InputError
+from uplift_core.project.archive import export_project
+from uplift_core.project.campaigns import open_campaign
+from uplift_core.project.home import Home
+from uplift_core.project.runs import open_run
+from uplift_core.project.standing import read_standing
+from uplift_core.project.training import train_task
+
+PAGES = Path(__file__).parents[2] / "pages"
+MEASURE = "measure", "project", "orders.csv", "--campaign", "May", "--outcome", "purchased"
+
+
+def cut_short(content):
+    return content[: len(content) // 2]
+
+
+def one_bit_flipped(content):
+    """A digit where there is one past the middle, so that JSON stays JSON."""
+    middle = len(content) // 2
+    place = next((k for k in range(middle, len(content)) if content[k] in b"23456789"), middle)
+    return content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :]
+
+
+def each_damaged(folder, harm):
+    """Harms one file at a time, and mends it afterwards."""
+    paths = [path for path in sorted(folder.rglob("*.*")) if path.name != "label.json"]
+    assert {".json", ".npy", ".parquet"} <= {path.suffix for path in paths}
+    for path in paths:
+        content = path.read_bytes()
+        path.write_bytes(harm(content))
+        open_run.cache_clear()
+        yield path
+        path.write_bytes(content)
+
+
+HARMS = pytest.mark.parametrize("harm", [cut_short, one_bit_flipped])
+
+
+@HARMS
+def test_no_list_is_made_from_a_run_with_any_file_damaged(project, liftboard, harm):
+    for path in each_damaged(project.current("run").path, harm):
+        assert "is damaged" in liftboard("score", "project", "--out", "list.csv"), path
+        assert read_standing(project).outdated_by == "The last results are damaged.", path
+    assert not Path("list.csv").exists()
+
+
+@HARMS
+def test_no_campaign_is_measured_with_any_file_damaged(project, liftboard, harm):
+    for path in each_damaged(open_campaign(project, "May").folder.path, harm):
+        assert "is damaged" in liftboard(*MEASURE, "--next-test", "next.parquet"), path
+
+
+@HARMS
+def test_nothing_is_trained_on_damaged_data(project, harm):
+    for _ in each_damaged(project.current("data").path, harm):
+        with pytest.raises(InputError, match="is damaged"):
+            train_task(project, {}, lambda *_: None)
+
+
+def damage_predictions(project):
+    (path,) = project.current("run").path.rglob("held-out.npy")
+    path.write_bytes(one_bit_flipped(path.read_bytes()))
+
+
+def test_training_again_mends_a_damaged_run(project, liftboard):
+    before = results_of(project)
+    damage_predictions(project)
+    assert liftboard(*TRAIN)["policies"] == before["policies"]
+
+
+def page_in_its_frame(path):
+    import runpy
+
+    from pages.ui.layout import showing_input_errors
+
+    with showing_input_errors():
+        runpy.run_path(path)
+
+
+@pytest.mark.parametrize("page", ["train", "compare", "segments", "policy", "send"])
+def test_a_page_says_that_the_run_is_damaged(project, monkeypatch, page):
+    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
+    damage_predictions(project)
+    app = AppTest.from_function(page_in_its_frame, args=(str(PAGES / f"{page}.py"),))
+    app.query_params["project"] = project.id
+    app.run(timeout=120)
+    assert not app.exception
+    assert any("damaged" in alert.value for alert in (*app.error, *app.warning))
+    assert not any("Clear the costs" in button.label for button in app.button)
+
+
+def test_a_colleague_who_imports_the_project_gets_the_same_numbers(project, liftboard):
+    export_project(project, Path("project.zip"))
+    imported = Home().import_archive(Path("project.zip"))
+    assert results_of(imported) == results_of(project)
+    assert open_campaign(imported, "May").report() == open_campaign(project, "May").report()
+    assert (
+        liftboard(MEASURE[0], imported.path, *MEASURE[2:])["profit"]
+        == (liftboard(*MEASURE)["profit"])
+    )
