@@ -120,7 +120,7 @@ def connect(address: str, patience: float = PATIENCE_SECONDS) -> Iterator[Worker
     except ImportError as error:
         raise InputError(
             "--scheduler needs Dask, which is not installed. "
-            "Install it with: pip install 'liftboard[dask]'"
+            'Install it with: pip install "dask[distributed]"'
         ) from error
     scheme, _, place = address.rpartition("://")
     host, _, port = place.rpartition(":")
