@@ -71,7 +71,7 @@ def as_experiment(draw: Draw) -> Experiment:
         arm=arm,
         outcome=draw.outcome,
         propensity=share_of_own_arm(arm),
-        arm_names=tuple(f"arm {k}" for k in range(draw.truth.shape[1])),
+        arm_names=tuple(f"arm {k}" for k in range(arm.max() + 1)),
         outcome_name="outcome",
         ids=pd.Series(np.arange(len(arm)), name="row"),
         extras=draw.features[[]],
