@@ -117,6 +117,7 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
         "Currency",
         economics.currency,
         lambda sign: save(currency=sign.strip()),
+        placeholder="e.g. $",
     )
 
 

@@ -95,7 +95,7 @@ def _ceiling_toggle(comparison: Comparison) -> bool:
 def _show_standings(comparison: Comparison, outdated: list[str]) -> None:
     show_terms(
         {
-            report.QINI: "The Qini curve's mean height above random.",
+            report.QINI: "How far the model's curve lies above Random, on average.",
             "Ranges": "95% intervals, widened to allow for picking the best of several models.",
         }
     )

@@ -15,7 +15,7 @@ def show_estimate(title: str, written: str, help: str | None = None) -> None:
     value, interval = value_and_interval(written)
     with st.container(border=True, gap=None, height="stretch"):
         st.metric(plain(title), plain(value), help=help)
-        st.caption(plain(interval))
+        st.caption("Exact" if interval == f"{value} to {value}" else plain(interval))
 
 
 def show_estimate_table(

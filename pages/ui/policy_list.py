@@ -23,10 +23,13 @@ def show_policies(decision: Decision) -> None:
     outcome = plain(accounts.study.judged.outcome_name)
     show_terms(
         {
-            ERUPT: f"The average of “{outcome}” to expect if all customers followed the policy.",
+            ERUPT: f"The average of “{outcome}” to expect if all customers followed the policy. "
+            "It allows for chance differences between the arms, so it can differ a little from "
+            "the Experiment page.",
             GAIN: "Its profit less that of the best thing to do for everyone alike: "
             f"{plain(decision.best_single.title)}.",
-            "Ranges": "95% intervals. Those of the other models allow for picking among them.",
+            "Ranges": "95% intervals. Where a row is one of several models or offers, its range "
+            "is widened to allow for picking the best.",
         }
     )
     text = policy_table(decision, between_offers="\n")

@@ -10,13 +10,13 @@ from pages.ui.text import plain
 from uplift_core.experiment import Experiment
 from uplift_core.project.runs import Run
 from uplift_core.report import formats, segment_words
-from uplift_core.report.estimate_columns import Row, as_numbers, as_text
+from uplift_core.report.estimate_columns import Row, as_numbers, as_text, value_and_interval
 from uplift_core.report.segment_figures import segments_figure
 from uplift_core.report.segment_sql import case_expression
 from uplift_core.report.segment_tables import segment_rows, uplift_heading
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
-from uplift_core.study.segments.summary import Segmentation, find_segments
+from uplift_core.study.segments.summary import Finding, Segmentation, find_segments
 
 UNCONFIRMED = "These rules did not hold up on other customers. Do not build a campaign on them."
 GIVE = (
@@ -41,14 +41,35 @@ def _segments(run_id: str, costs: str, _accounts: Accounts) -> Segmentation:
 
 def show_findings(found: Segmentation, judged: Experiment) -> None:
     if not found.confirmed:
-        _show_card("No segments stand out", segment_words.findings(found, judged))
+        with st.container(border=True, gap="xsmall"):
+            st.subheader("No segments stand out", anchor=False)
+            st.markdown("\n\n".join(map(plain, segment_words.findings(found, judged))))
         return
-    responds, put_off = st.columns(2)
+    responds, put_off = st.columns(2, border=True)
     with responds:
-        _show_card("Who responds", segment_words.who_responds(found, judged))
+        st.subheader("Who responds", anchor=False)
+        groups = _groups(segment_words.helped(found), judged)
+        st.markdown("\n\n".join(groups) or segment_words.NONE_HELPED)
     with put_off:
         title = "Who is put off" if judged.control_is_untreated else "Who does worse"
-        _show_card(title, segment_words.who_is_put_off(found, judged))
+        st.subheader(title, anchor=False)
+        groups = _groups(segment_words.harmed(found), judged)
+        groups += map(plain, segment_words.singled_out(found, judged))
+        st.markdown("\n\n".join(groups) or segment_words.NONE_HARMED)
+
+
+def _groups(findings: list[Finding], judged: Experiment) -> list[str]:
+    """Markdown for each group: who they are, then a line for each offer."""
+    groups = []
+    for rule, own in segment_words.by_rule(findings).items():
+        share = formats.percent(own[0].share, decimals=0)
+        lines = [f"**{share} of customers:** {plain(segment_words.rule_words(rule))}"]
+        for each in own:
+            change, interval = value_and_interval(segment_words.uplift_words(each.uplift, judged))
+            effect = plain(f"“{each.offer}” changes “{judged.outcome_name}” by")
+            lines.append(f"- {effect} **{plain(change)}** :gray[({plain(interval)})]")
+        groups.append("\n".join(lines))
+    return groups
 
 
 def show_rules(found: Segmentation, decision: Decision) -> None:
@@ -77,13 +98,6 @@ def show_sql(found: Segmentation) -> None:
     st.code(sql, language="sql")
     st.caption(SQL_NOTES)
     st.download_button("SQL", sql, "segments.sql", on_click="ignore", icon=DOWNLOAD_ICON)
-
-
-def _show_card(title: str, sentences: list[str]) -> None:
-    with st.container(border=True, height="stretch"):
-        st.subheader(title, anchor=False)
-        for sentence in sentences:
-            st.markdown(plain(sentence))
 
 
 def _show_rule_table(found: Segmentation, decision: Decision) -> None:

@@ -33,7 +33,7 @@ def show_key_figures(decision: Decision, policy: Policy, result: PolicyResult) -
     words = OutcomeWords.of(accounts.study.judged)
     over = f"over {plain(words.reference)}, with its 95% interval"
     share = sum(list(result.shares.values())[1:])
-    of_all = f"{formats.percent(share, decimals=0)} of {formats.count(size)}"
+    of_all = f"Out of {formats.count(size)}"
     profit, spend, extra, contacted = st.columns(4)
     with profit:
         written = formats.money_estimate(result.profit.times(size), currency)

@@ -32,7 +32,7 @@ def page_text(frame, folder, monkeypatch):
 def test_the_page_leads_with_who_responds(tmp_path, monkeypatch):
     texts = page_text(demo_test(8_000), tmp_path, monkeypatch)
     assert texts["Rules"].startswith("Who responds")
-    assert "whose share_bought_on_sale is" in texts["Rules"]
+    assert "of customers:** share_bought_on_sale is" in texts["Rules"]
     assert "The uplift depends on **share_bought_on_sale**" in texts["What drives uplift"]
     assert texts["Uplift by feature"].endswith("share_bought_on_sale")
     assert 'WHEN "share_bought_on_sale" >=' in texts["SQL"]

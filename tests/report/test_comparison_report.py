@@ -6,7 +6,7 @@ from tests.study.hand_study import study_of_groups
 from uplift_core.metrics.percentiles import uplift_by_percentile
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.report.chart_parts import model_style
-from uplift_core.report.comparison import auuc_text, comparison_headline
+from uplift_core.report.comparison import auuc_text, comparison_explanation, comparison_headline
 from uplift_core.report.curve_figures import curve_chart
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.report.percentile_table import WITH_CONTROL, WITH_OFFER, percentile_rows
@@ -25,6 +25,11 @@ def heights(figure):
 def test_the_headline_claims_a_lead_over_random_only_when_there_is_one():
     assert "ranks better than random" in comparison_headline(compared([(0.1, 0.7), (0.3, 0.3)]))
     assert "cannot be shown" in comparison_headline(compared([(0.1, 0.32), (0.1, 0.3)]))
+
+
+def test_the_explanation_sets_the_top_of_the_list_against_random_in_outcomes():
+    text = comparison_explanation(compared([(0.1, 0.7), (0.3, 0.5)]))
+    assert "by 600 (" in text and "Picking at random gives 400." in text
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from uplift_core.report import formats
 @pytest.mark.parametrize(
     ("value", "text"),
     [
-        (0, "$0.00"),
+        (0, "$0"),
+        (0.1, "$0.10"),
         (12.5, "$12.50"),
         (-12340.4, "−$12,340"),
         (999.999, "$1,000"),
@@ -35,5 +36,6 @@ def test_shares_counts_and_signs_read_plainly():
 def test_an_estimate_and_its_ends_share_their_decimals():
     assert formats.money_estimate(Estimate(0.05, -0.012, 0.112)) == "0.050 (−0.012 to 0.112)"
     assert formats.points_estimate(Estimate(0.01, -0.002, 0.022)) == "+1.0 pts (−0.2 to +2.2)"
+    assert formats.money_estimate(Estimate(535.12, 101.5, 968.74), "$") == "$535 ($102 to $969)"
     narrow = Estimate(0.047, 0.0469, 0.0471)
     assert formats.percent_estimate(narrow) == "4.70% (4.69% to 4.71%)"

@@ -42,8 +42,9 @@ def ab_explanation(summary: Summary) -> str:
     control, *offers = summary.arms
     best = max(offers, key=lambda arm: _direction(summary) * effect(arm).value)
     total = effect(best).times(PER_CUSTOMERS)
-    write = formats.count if total.high - total.low >= 10 else formats.number
-    change = formats.with_interval(total, partial(write, signed=True))
+    change = formats.number_estimate(total, signed=True)
+    if total.high - total.low >= 10:
+        change = formats.with_interval(total, partial(formats.count, signed=True))
     subject = f"The best, “{best.name}”," if len(offers) > 1 else f"“{best.name}”"
     adjusted = "" if summary.design == "randomised" else ", adjusted for the split"
     direction = " Lower is better." if summary.roles.lower_is_better else ""
@@ -55,7 +56,7 @@ def ab_explanation(summary: Summary) -> str:
 
 
 def ab_table(summary: Summary) -> pd.DataFrame:
-    level = formats.percent_estimate if summary.is_yes_no else formats.with_interval
+    level = formats.percent_estimate if summary.is_yes_no else formats.number_estimate
     rows = []
     for arm in summary.arms:
         row = {"Arm": arm.name, "Customers": formats.count(arm.rows)}
@@ -92,7 +93,7 @@ def write_difference(summary: Summary, difference: Estimate | None) -> str:
         return formats.MISSING
     if summary.is_yes_no:
         return formats.points_estimate(difference)
-    return formats.with_interval(difference, partial(formats.number, signed=True))
+    return formats.number_estimate(difference, signed=True)
 
 
 def _direction(summary: Summary) -> int:

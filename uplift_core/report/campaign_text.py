@@ -1,12 +1,9 @@
 """A campaign in plain words. They hold users' text, so a page must escape them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from uplift_core.campaign.record import Record, Status
 from uplift_core.experiment import Experiment
-from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.study.targeting import Targeting
@@ -56,7 +53,9 @@ def why_empty(record: Record) -> str:
 def key_figures(record: Record, test: Experiment) -> list[KeyFigure]:
     """Profit, spend, the outcome and the risk first; then what finance also asks."""
     forecast, currency = record.forecast, record.economics.currency
-    profit, spend = (_money_like(total, currency) for total in (forecast.profit, forecast.spend))
+    profit, spend = (
+        formats.money_like(total, currency) for total in (forecast.profit, forecast.spend)
+    )
     words = OutcomeWords.of(test)
     exact = forecast.spend.low == forecast.spend.high
     amount = formats.count if test.is_yes_no else formats.number
@@ -111,14 +110,9 @@ def _over_simple(record: Record, test: Experiment) -> KeyFigure:
     meaning = f"Within the same limits, the best simple policy is {simple or nothing}."
     if forecast.over_simple is None:
         return KeyFigure(label, formats.MISSING, "This is that policy", meaning)
-    money = _money_like(forecast.over_simple, record.economics.currency)
+    money = formats.money_like(forecast.over_simple, record.economics.currency)
     gain = forecast.over_simple
     return KeyFigure(label, money(gain.value), formats.interval(gain, money), meaning)
-
-
-def _money_like(total: Estimate, currency: str) -> Callable[[float], str]:
-    decimals = 0 if max(abs(total.low), abs(total.high)) >= 1000 else 2
-    return partial(formats.money, currency=currency, decimals=decimals)
 
 
 def chance(probability: float) -> str:
@@ -143,13 +137,13 @@ def budget_sentence(record: Record) -> str:
 
 
 def why_not_the_sum(record: Record) -> str:
-    currency = record.economics.currency
+    money = formats.money_like(record.forecast.profit, record.economics.currency)
     fixed = " It also takes off the fixed cost." if record.economics.fixed_cost else ""
     return (
         f"The list's expected_profit adds up to "
-        f"{formats.money(record.forecast.predicted_profit, currency)}. That is the model's own "
-        "opinion of the customers that it picked, and picking favours those whom it overrates. "
-        f"The forecast of {formats.money(record.forecast.profit.value, currency)} rests instead on "
+        f"{money(record.forecast.predicted_profit)}. That is the model's own "
+        "opinion of the customers that it picked, which can be too high or too low. "
+        f"The forecast of {money(record.forecast.profit.value)} rests instead on "
         "what customers chosen in the same way really did in the test, where the model had not "
         f"seen them.{fixed}"
     )

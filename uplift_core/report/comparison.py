@@ -6,8 +6,9 @@ import pandas as pd
 
 from uplift_core.metrics.qini import Standing
 from uplift_core.report import formats
+from uplift_core.report.ab_result import PER_CUSTOMERS
 from uplift_core.report.estimate_columns import UNKNOWN, Row
-from uplift_core.study.comparison import Comparison
+from uplift_core.study.comparison import TOP_SHARE, Comparison
 
 QINI, BEHIND = "Qini value", "Against the best"
 AREAS = {"auuc": "AUUC", "normalised": "Normalised", "random": "Random", "aecu": "AECU"}
@@ -27,18 +28,35 @@ def comparison_headline(comparison: Comparison) -> str:
 
 
 def comparison_explanation(comparison: Comparison) -> str:
-    best, *rest = comparison.standings
-    qini = formats.number_estimate(best.qini)
-    value = f"{comparison.title(best.name)} has a Qini value of {qini}; random is 0."
     if not any(standing.beats_random for standing in comparison.standings):
-        return f"{value} Customers may respond alike, or this test may be too small to tell."
-    if not rest:
-        return value
+        return "Customers may respond alike, or this test may be too small to tell."
+    return " ".join(filter(None, [_top_against_random(comparison), _rivals(comparison)]))
+
+
+def _top_against_random(comparison: Comparison) -> str:
+    top, overall = comparison.top_and_overall
+    if top is None or overall is None:
+        return ""
+    test = comparison.study.judged
+    verb = "cut" if test.lower_is_better else "raised"
+    gained = top.times(PER_CUSTOMERS)
+    write = formats.number_like(max(abs(gained.low), abs(gained.high)))
+    return (
+        f"Among the {formats.percent(TOP_SHARE, decimals=0)} of customers that "
+        f"{comparison.title(comparison.standings[0].name)} puts first, the offer {verb} "
+        f"“{test.outcome_name}” by {formats.with_interval(gained, write)} for every "
+        f"{PER_CUSTOMERS:,} customers. Picking at random gives "
+        f"{write(overall.value * PER_CUSTOMERS)}."
+    )
+
+
+def _rivals(comparison: Comparison) -> str:
+    best, *rest = comparison.standings
     tied = [comparison.title(standing.name) for standing in rest if standing.tied_with_best]
     if not tied:
-        return f"{value} Every other model is clearly behind."
+        return "Every other model is clearly behind." if rest else ""
     others = f"{', '.join(tied[:-1])} or {tied[-1]}" if len(tied) > 1 else tied[0]
-    return f"{value} This test cannot tell it from {others}."
+    return f"This test cannot tell {comparison.title(best.name)} from {others}."
 
 
 def standing_rows(comparison: Comparison, outdated: Collection[str]) -> list[Row]:
@@ -62,13 +80,13 @@ def model_label(comparison: Comparison, name: str, outdated: Collection[str]) ->
 def against_random(standing: Standing) -> str:
     if standing.beats_random:
         return "Yes"
-    return "No, worse" if standing.qini.high < 0 else "Cannot be told from random"
+    return "No, worse" if standing.qini.high < 0 else "Too close to call"
 
 
 def against_best(standing: Standing) -> str:
     if standing.is_best:
         return "The best here"
-    return "Cannot be told from it" if standing.tied_with_best else "No, behind"
+    return "Too close to call" if standing.tied_with_best else "No, behind"
 
 
 def auuc_numbers(comparison: Comparison, curve: str) -> pd.DataFrame:

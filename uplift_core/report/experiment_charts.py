@@ -10,16 +10,18 @@ from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
 from uplift_core.report.ab_result import effect, write_difference
 from uplift_core.report.chart_parts import label, new_figure, whiskers
-from uplift_core.report.palette import GREY, arm_style, series_style
+from uplift_core.report.palette import GREY, Style, arm_style, series_style
 
 MOST_FEATURES = 20
 LONGEST_LABEL = 32
 # The usual rule of thumb for a difference that matters, in standard deviations.
 NOTABLE_DIFFERENCE = 0.1
+# Not the first colours, which stand for the offers higher up the page.
+BALANCE_STYLES = (Style(GREY, "solid", "circle"), series_style(4), series_style(6))
 
 
 def arm_means_chart(summary: Summary) -> go.Figure:
-    write = formats.percent_estimate if summary.is_yes_no else formats.with_interval
+    write = formats.percent_estimate if summary.is_yes_no else formats.number_estimate
     figure = _rows_figure([arm.name for arm in summary.arms], row_height=44)
     for place, arm in enumerate(summary.arms):
         figure.add_bar(
@@ -68,9 +70,8 @@ def balance_chart(summary: Summary) -> go.Figure:
         "Beyond chance": [row.difference if row.beyond_chance else None for row in shown],
         "After adjusting": [row.adjusted_difference for row in shown],
     }
-    for position, (name, gaps) in enumerate(series.items()):
+    for style, (name, gaps) in zip(BALANCE_STYLES, series.items(), strict=True):
         if any(gap is not None for gap in gaps):
-            style = series_style(position)
             figure.add_scatter(
                 x=gaps,
                 y=list(range(len(shown))),

@@ -9,6 +9,7 @@ MISSING = "–"
 # The true minus sign lines up with plus, and no spreadsheet takes it for a formula.
 MINUS = "−"
 MOST_DECIMALS = 8
+ROUGH_MONEY = 20
 
 
 def count(value: float, signed: bool = False) -> str:
@@ -26,6 +27,8 @@ def money(
     """12,340 or 12.50, but 0.0431: a small amount per customer adds up over millions."""
     if decimals is None:
         decimals = _money_decimals(value)
+        if round(value, decimals) == round(value, 2):
+            decimals = min(decimals, 2)
     prefix = f"{currency} " if currency[-1:].isalpha() else currency
     return _written(value, decimals, signed, prefix=prefix)
 
@@ -52,20 +55,27 @@ def with_interval(estimate: Estimate, write: Callable[[float], str] = number) ->
     return f"{write(estimate.value)} ({interval(estimate, write)})"
 
 
-def number_like(largest: float) -> Callable[[float], str]:
+def number_like(largest: float, signed: bool = False) -> Callable[[float], str]:
     """Writes numbers that stand together to the decimals that suit the largest of them."""
     decimals = _decimals_for(largest, 3)
-    return lambda value: number(value, decimals=decimals)
+    return lambda value: number(value, signed, decimals)
 
 
-def number_estimate(estimate: Estimate) -> str:
-    return with_interval(estimate, number_like(max(abs(estimate.low), abs(estimate.high))))
+def number_estimate(estimate: Estimate, signed: bool = False) -> str:
+    return with_interval(estimate, number_like(max(abs(estimate.low), abs(estimate.high)), signed))
+
+
+def money_like(
+    estimate: Estimate, currency: str = "", signed: bool = False
+) -> Callable[[float], str]:
+    """Writes a value and its ends to the same decimals: none, where cents are lost in the range."""
+    is_rough = estimate.high - estimate.low >= ROUGH_MONEY
+    decimals = 0 if is_rough else _money_decimals(max(abs(estimate.low), abs(estimate.high)))
+    return lambda value: money(value, currency, signed, decimals)
 
 
 def money_estimate(estimate: Estimate, currency: str = "", signed: bool = False) -> str:
-    """The value and both ends to the same number of decimals."""
-    decimals = _money_decimals(max(abs(estimate.low), abs(estimate.high)))
-    return with_interval(estimate, lambda value: money(value, currency, signed, decimals))
+    return with_interval(estimate, money_like(estimate, currency, signed))
 
 
 def percent_estimate(estimate: Estimate, signed: bool = False) -> str:
@@ -86,7 +96,7 @@ def _share_decimals(estimate: Estimate) -> int:
 
 
 def _money_decimals(value: float) -> int:
-    return 0 if abs(value) >= 999.995 else max(2, _decimals_for(value, 3))
+    return 0 if value == 0 or abs(value) >= 999.995 else max(2, _decimals_for(value, 3))
 
 
 def _percent_decimals(share: float) -> int:

@@ -17,7 +17,7 @@ TOTAL = "Whole campaign"
 
 def result_headline(record: Record, result: Measurement) -> str:
     profit = result.profit
-    amount = formats.money(abs(profit.value), record.economics.currency)
+    amount = formats.money_like(profit, record.economics.currency)(abs(profit.value))
     if profit.low > 0:
         return f"It worked: the campaign earned about {amount}."
     if profit.high < 0:

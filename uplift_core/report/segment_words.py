@@ -13,6 +13,8 @@ from uplift_core.study.segments.put_off import PutOff
 from uplift_core.study.segments.summary import Finding, Segment, Segmentation
 
 TOO_FEW = "Too few customers"
+NONE_HELPED = "Groups differ in how they respond, but none clearly gains."
+NONE_HARMED = "No group clearly does worse with an offer."
 
 
 def rule_words(rule: Rule) -> str:
@@ -80,24 +82,31 @@ def findings(found: Segmentation, judged: Experiment) -> list[str]:
     if not found.confirmed:
         everyone = effects_words(found.overall, judged)
         return [_nothing_found(found), f"Change in {judged.outcome_name} overall: {everyone}."]
-    return [*who_responds(found, judged), *who_is_put_off(found, judged)]
+    gains = _by_group(helped(found), ("works on", "work on"), judged)
+    losses = _by_group(harmed(found), _harm_verbs(judged), judged) + singled_out(found, judged)
+    return [*(gains or [NONE_HELPED]), *(losses or [NONE_HARMED])]
 
 
-def who_responds(found: Segmentation, judged: Experiment) -> list[str]:
-    helped = [finding for finding in found.findings if finding.uplift.value > 0]
-    sentences = _by_group(helped, ("works on", "work on"), judged)
-    return sentences or ["Groups differ in how they respond, but none clearly gains."]
+def helped(found: Segmentation) -> list[Finding]:
+    return [finding for finding in found.findings if finding.uplift.value > 0]
 
 
-def who_is_put_off(found: Segmentation, judged: Experiment) -> list[str]:
-    verbs = ("puts off", "put off")
-    if not judged.control_is_untreated:
-        worse = f"worse than “{judged.arm_names[0]}” for"
-        verbs = (f"does {worse}", f"do {worse}")
-    harmed = [finding for finding in found.findings if finding.uplift.value < 0]
-    sentences = _by_group(harmed, verbs, judged)
-    sentences += [_flagged(group, verbs[0], judged) for group in found.put_off]
-    return sentences or ["No group clearly does worse with an offer."]
+def harmed(found: Segmentation) -> list[Finding]:
+    return [finding for finding in found.findings if finding.uplift.value < 0]
+
+
+def by_rule(found: list[Finding]) -> dict[Rule, list[Finding]]:
+    """The largest group first."""
+    groups: dict[Rule, list[Finding]] = {}
+    for finding in sorted(found, key=lambda each: -each.share):
+        groups.setdefault(finding.rule, []).append(finding)
+    return groups
+
+
+def singled_out(found: Segmentation, judged: Experiment) -> list[str]:
+    """Those put off whom the model finds, though no short rule does."""
+    verb, _ = _harm_verbs(judged)
+    return [_flagged(group, verb, judged) for group in found.put_off]
 
 
 def method_words(found: Segmentation) -> str:
@@ -120,18 +129,22 @@ def _nothing_found(found: Segmentation) -> str:
 
 
 def _by_group(found: list[Finding], verbs: tuple[str, str], judged: Experiment) -> list[str]:
-    """A sentence for each group, from the largest. `verbs` are for one offer and for several."""
-    groups: dict[Rule, list[Finding]] = {}
-    for finding in sorted(found, key=lambda each: -each.share):
-        groups.setdefault(finding.rule, []).append(finding)
+    """A sentence for each group. `verbs` are for one offer and for several."""
     sentences = []
-    for rule, own in groups.items():
+    for rule, own in by_rule(found).items():
         share = formats.percent(own[0].share, decimals=0)
         who = f"the {share} whose {rule_words(rule)}" if rule else "every segment"
         offers = " and ".join(f"“{each.offer}”" for each in own)
         effects = " and ".join(uplift_words(each.uplift, judged) for each in own)
         sentences.append(f"{offers} {verbs[len(own) > 1]} {who}: {judged.outcome_name} {effects}.")
     return sentences
+
+
+def _harm_verbs(judged: Experiment) -> tuple[str, str]:
+    if judged.control_is_untreated:
+        return "puts off", "put off"
+    worse = f"worse than “{judged.arm_names[0]}” for"
+    return f"does {worse}", f"do {worse}"
 
 
 def _flagged(group: PutOff, verb: str, judged: Experiment) -> str:

@@ -37,9 +37,9 @@ def verdict_text(decision: Decision) -> str:
     return f"{headline(decision)} {explanation(decision)}"
 
 
-def _total(decision: Decision, each: Estimate) -> str:
-    accounts = decision.accounts
-    return formats.money_estimate(each.times(accounts.audience_size), accounts.economics.currency)
+def _total(decision: Decision, each: Estimate, signed: bool = False) -> str:
+    total = each.times(decision.accounts.audience_size)
+    return formats.money_estimate(total, decision.accounts.economics.currency, signed)
 
 
 def _earnings(decision: Decision) -> str:
@@ -63,11 +63,14 @@ def _earnings(decision: Decision) -> str:
 
 def _personalising(decision: Decision) -> str:
     verdict = decision.verdict
-    gain = _total(decision, verdict.gain)
     if verdict.kind == "personalise":
-        single = decision.best_single.title
+        if verdict.best_arm == 0:
+            return "No offer pays when given to everyone."
+        gain, single = _total(decision, verdict.gain), decision.best_single.title
         return f"Personalising adds {gain} over the best single action ({single})."
-    found = f"Personalising would add {gain}"
+    found = (
+        f"Personalising would change the profit by {_total(decision, verdict.gain, signed=True)}"
+    )
     if verdict.gain.low == verdict.gain.high:
         found = "The model found nobody for whom another action is better"
     if verdict.customers_needed is None:

@@ -74,7 +74,7 @@ class Budgeted:
 def extra_outcome(decision: Decision, policy: Policy) -> Estimate:
     """Per customer, over the control. Where less is better, it is the reduction."""
     extra = over_nothing(decision.accounts.outcome)
-    return policy_mean(policy.held_out, extra, decision.inflation(policy))
+    return policy_mean(policy.held_out, extra, decision.inflation(policy), decision.rivals(policy))
 
 
 def profit_by_spend(accounts: Accounts, policy: Policy, min_return: float) -> pd.DataFrame | None:

@@ -9,12 +9,15 @@ from uplift_core.compiled import thread_map
 from uplift_core.data import demo
 from uplift_core.metrics.chart_lines import ChartLine, chart_lines, perfect_curve, true_curve
 from uplift_core.metrics.curves import area_table
-from uplift_core.metrics.percentiles import top_overlap
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.percentiles import top_overlap, uplift_at_top
 from uplift_core.metrics.qini import Standing, compare_rankings
 from uplift_core.metrics.ranking import Ranking
 from uplift_core.metrics.sklift_scores import SkliftScores, sklift_scores
 from uplift_core.study.rankings import rankings_for, rows_for
 from uplift_core.study.study import Study
+
+TOP_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,12 @@ class Comparison:
             return []
         thread_map(lambda ranking: ranking.curves, self.rankings.values())
         return sorted(compare_rankings(self.rankings), key=lambda standing: -standing.qini.value)
+
+    @cached_property
+    def top_and_overall(self) -> tuple[Estimate | None, Estimate | None]:
+        """The uplift observed in the best model's `TOP_SHARE`, and among all customers."""
+        best = self.rankings[self.standings[0].name]
+        return uplift_at_top(best, TOP_SHARE), uplift_at_top(best, 1)
 
     @cached_property
     def lines(self) -> dict[str, dict[str, ChartLine]]:

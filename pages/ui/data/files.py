@@ -121,7 +121,8 @@ def _new_part(editor: Editor, what: str) -> Part | None:
     key = f"{what} {editor.project.info.updated}"
     used = [part.sheet for part in source.parts if part.path == source.path]
     unused = [sheet for sheet in _sheets(editor, 0) if sheet not in used] if source.sheet else []
-    if unused and (sheet := st.selectbox(f"{what} from a sheet", unused, index=None, key=key)):
+    ask = partial(st.selectbox, index=None, key=key, placeholder="Choose a sheet")
+    if unused and (sheet := ask(f"{what} from a sheet", unused)):
         return Part(source.path, sheet)
     picked = pick_file(f"{what} from a file", key)
     return Part(picked.add_to(editor.project)) if picked else None

@@ -5,6 +5,7 @@ import streamlit as st
 from pages.ui import layout, state
 from pages.ui.data.picker import Picked, pick_file
 from pages.ui.navigation import page_link, project_link
+from pages.ui.steps import STEPS
 from pages.ui.text import plain
 from uplift_core.data.source import Source
 from uplift_core.project.home import Home
@@ -13,6 +14,12 @@ from uplift_core.project.uploads import file_stem
 
 RECENT_PROJECTS = 5
 FORMATS = "CSV (also zipped), Excel or Parquet"
+WHAT_FOLLOWS = {
+    "experiment": ("Check the test", "See what each offer did, and whether to trust it."),
+    "segments": ("Find who responds", "Learn whom an offer wins over, and whom it puts off."),
+    "policy": ("Decide, in money", "Enter your costs. Get one verdict, and what it will earn."),
+    "send": ("Send and measure", "Download the list, then see what it really earned."),
+}
 
 
 def welcome() -> None:
@@ -34,6 +41,7 @@ def welcome() -> None:
         if st.button("Try the demo", type="primary", icon=":material/play_arrow:"):
             _open_demo()
     _recent_projects()
+    _what_follows()
 
 
 def load(project: Project, picked: Picked) -> None:
@@ -49,6 +57,13 @@ def _open_demo() -> None:
 
         project = create_demo(Home())
     state.open_project(project, "experiment")
+
+
+def _what_follows() -> None:
+    st.subheader("From a test to a list that pays", anchor=False)
+    cards = st.columns(len(WHAT_FOLLOWS), border=True)
+    for card, (page, (title, promise)) in zip(cards, WHAT_FOLLOWS.items(), strict=True):
+        card.markdown(f":primary[{STEPS[page].icon}] **{title}**  \n:gray[{promise}]")
 
 
 def _recent_projects() -> None:

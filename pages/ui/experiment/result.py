@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from pages.ui.display import show_chart, show_table
+from pages.ui.display import show_chart
+from pages.ui.estimates import show_estimate_table
 from pages.ui.text import plain
 from uplift_core.data.summary import Summary
 from uplift_core.report.ab_result import ab_explanation, ab_headline, ab_numbers, ab_table
@@ -20,8 +21,7 @@ def ab_result(summary: Summary) -> None:
     with differences:
         show_chart(differences_chart(summary), "Each offer against the control")
     table = ab_table(summary)
-    aligned = {name: st.column_config.TextColumn(alignment="right") for name in table.columns[1:]}
-    show_table(table, "Result by arm", aligned, download=ab_numbers(summary))
+    show_estimate_table(table, table.columns[3:], "Result by arm", ab_numbers(summary))
     if summary.overlap and (trimmed := summary.overlap.trimmed):
         st.caption(
             f"The adjusted result and the models leave out {trimmed:,} customers who have no "

@@ -42,6 +42,7 @@ def show_campaign(project: Project, campaign: Campaign, is_outdated: bool) -> No
             )
         for warning in record.warnings:
             st.warning(plain(warning), icon=":material/warning:")
+        st.space("xxsmall")
         with st.container(horizontal=True), layout.showing_input_errors():
             offer_download(project, campaign, Layout(), "Download the list")
             st.download_button(

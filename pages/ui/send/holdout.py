@@ -77,9 +77,9 @@ def _what_it_buys(tradeoff: HoldoutTradeoff, share: float, currency: str) -> str
     if math.isinf(option.margin):
         return f"With nobody held out, the result cannot be measured. {advice}"
     return (
-        f"About {formats.count(option.held_out)} customers. That gives up some "
-        f"{money(max(option.profit_given_up, 0))}, and measures a profit of about "
-        f"{money(option.profit)} to within ±{money(option.margin)}. {advice}"
+        f"Holding out about {formats.count(option.held_out)} customers gives up some "
+        f"{money(max(option.profit_given_up, 0))}, and measures the profit to within "
+        f"±{money(option.margin)}. {advice}"
     )
 
 
