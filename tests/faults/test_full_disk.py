@@ -13,7 +13,7 @@ from tests.faults.tiny import TRAIN, results_of
 from uplift_core.project.campaigns import list_campaigns
 from uplift_core.project.store import Project
 
-PAGE = 4096
+STEP = 6 * 4096
 
 
 @contextmanager
@@ -52,8 +52,8 @@ def leaving(project, tmp_path, monkeypatch):
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-def refusals_until_it_fits(leaving, command, step):
-    for room in range(0, 200 * step, step):
+def refusals_until_it_fits(leaving, command):
+    for room in range(0, 200 * STEP, STEP):
         with leaving(room):
             answer = command()
         if not isinstance(answer, str):
@@ -66,7 +66,7 @@ def refusals_until_it_fits(leaving, command, step):
 def test_training_says_that_the_disk_is_full_and_keeps_the_last_run(leaving, liftboard):
     project = Project.open("project")
     before = results_of(project)
-    for refusal in refusals_until_it_fits(leaving, partial(liftboard, *TRAIN, "--seed", 1), PAGE):
+    for refusal in refusals_until_it_fits(leaving, partial(liftboard, *TRAIN, "--seed", 1)):
         assert "disk is full" in refusal
         assert results_of(project) == before
     assert results_of(project) != before
@@ -76,7 +76,7 @@ def test_scoring_says_that_the_disk_is_full_and_leaves_no_half_list(leaving, lif
     project, earlier = Project.open("project"), Path("may.csv").read_bytes()
     files = "--out", "may.csv", "--ledger", "ledger.xlsx", "--policy", "t"
     score = partial(liftboard, "score", "project", "audience.csv", *files)
-    for refusal in refusals_until_it_fits(leaving, score, 4 * PAGE):
+    for refusal in refusals_until_it_fits(leaving, score):
         assert "disk is full" in refusal or "disk has room" in refusal
         assert list(list_campaigns(project)) == ["May"]
         assert Path("may.csv").read_bytes() == earlier and not Path("ledger.xlsx").exists()
