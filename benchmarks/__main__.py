@@ -15,6 +15,7 @@ NAMES = (
     "real_data",
     "campaigns",
     "cluster",
+    "creep",
 )
 
 for name in sys.argv[1:] or NAMES:
