@@ -40,7 +40,7 @@ def decide(experiment: Experiment, economics: Economics, seed: int) -> Decision:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tests", nargs="*", default=list(TESTS))
-    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--seeds", type=int, default=5)
     args = parser.parse_args(arguments)
     for name in args.tests:
         roles, economics = TESTS[name]

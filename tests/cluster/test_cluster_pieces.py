@@ -49,9 +49,9 @@ def test_a_folder_of_unlike_files_or_of_links_to_others_is_refused(tmp_path):
         read_table(Source(str(folder)))
 
 
-def test_without_dask_the_message_names_the_extra(monkeypatch):
+def test_without_dask_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"liftboard\[dask\]"), connect("unused"):
+    with pytest.raises(InputError, match=r"dask\[distributed\]"), connect("unused"):
         pass
 
 

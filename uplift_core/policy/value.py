@@ -21,7 +21,7 @@ def robust_scores(expected: Floats, arm: Ints, realised: Floats, propensity: Flo
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """Who gets what: an arm for each row or, for a policy blind to the customer, a share of each."""
+    """An arm for each row or, for a policy blind to the customer, a share of each arm."""
 
     arm: Ints | None = None
     mix: Floats | None = None

@@ -14,6 +14,8 @@ from uplift_core.data.names import is_after_send_name
 
 # The chance, over all of a file's sound columns, that luck makes one look like a leak.
 FALSE_ALARMS = 1e-4
+# A name may decide only where luck would give the pattern less often than this.
+SUGGESTIVE = 0.05
 # Real exports have a few exceptions, such as refunds: this share of what chance would give.
 EXCEPTIONS = 0.01
 COPY_CORRELATION = 0.999
@@ -58,7 +60,9 @@ def find_leaks(features: pd.DataFrame, arm: Ints, outcome: Floats) -> dict[str, 
         if sure := [reason for reason, log_chance in patterns if log_chance < threshold]:
             leaks[name] = sure[0]
         elif patterns and is_after_send_name(name):
-            leaks[name] = f"{min(patterns, key=lambda pattern: pattern[1])[0]} {THIN_EVIDENCE}"
+            reason, log_chance = min(patterns, key=lambda pattern: pattern[1])
+            if log_chance < math.log(SUGGESTIVE):
+                leaks[name] = f"{reason} {THIN_EVIDENCE}"
     return leaks
 
 
