@@ -83,3 +83,12 @@ def test_retraining_new_costs_and_copying_do_not_alter_a_campaign(desk):
     assert (find_download(copy, campaign, layout)[0].read_bytes(), campaign.report()) == before
     assert is_outdated(copy, campaign)
     assert "already used" in desk.refusal("score", "--out", "list.csv", "--campaign", "May")
+
+
+def test_a_campaign_keeps_its_models_but_not_the_rows_that_only_trained_them(desk_for, train):
+    desk = desk_for(train(demo.demo_test(2_000)))
+    desk.score(None, "--campaign", "May")
+    campaign = open_campaign(desk.project, "May")
+    kept = {path.name for path in campaign.run.folder.path.rglob("*")}
+    assert {"judged", "all-rows.npz"} <= kept and not {"experiment", "fold-0.npz"} & kept
+    assert b"May" in campaign.report()

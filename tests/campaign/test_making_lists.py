@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from uplift_core.campaign import audience as scoring
+from uplift_core.campaign import screening
 from uplift_core.data import demo
 from uplift_core.project.campaigns import list_campaigns
 from uplift_core.project.choices import ECONOMICS, TARGETING
@@ -46,6 +47,7 @@ def test_row_order_column_order_and_chunk_size_change_no_byte(desk, audience, mo
     twice = pd.concat([audience, audience[:200].assign(share_bought_on_sale=0.9)])
     desk.score(twice, *flags)
     monkeypatch.setattr(scoring, "MOST_CHUNK_ROWS", 700)
+    monkeypatch.setattr(screening, "ROWS_A_SEARCH", 1_500)
     desk.score(twice.sample(frac=1, random_state=1).iloc[:, ::-1], *flags, out="again.csv")
     assert (desk.folder / "list.csv").read_bytes() == (desk.folder / "again.csv").read_bytes()
 

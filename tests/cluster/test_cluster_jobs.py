@@ -5,18 +5,17 @@ import os
 import signal
 import time
 from dataclasses import asdict, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from benchmarks.local_cluster import true_profits, write_partitions
+from uplift_core.campaign import allocation
 from uplift_core.campaign.request import Layout, Request
 from uplift_core.cli.main import main
-from uplift_core.cluster.listing import export_list
+from uplift_core.cluster.machine import Cluster
 from uplift_core.cluster.sampling import draw_sample
-from uplift_core.cluster.scoring import score_partitions
 from uplift_core.cluster.training import FOREST_PLAN, ClusterTrainer
 from uplift_core.cluster.workers import Stage
 from uplift_core.data import demo
@@ -27,6 +26,7 @@ from uplift_core.data.table import read_table
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.metrics.qini import qini_value
+from uplift_core.policy import cutoff
 from uplift_core.project import intake
 from uplift_core.project.choices import read_plan
 from uplift_core.project.drafts import Setup
@@ -182,18 +182,18 @@ def test_a_worker_killed_in_training_changes_nothing(
 
 
 def test_a_worker_killed_in_scoring_leaves_the_list_of_one_machine(
-    cluster, workers, trained, audience, tmp_path
+    cluster, workers, trained, audience, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr(allocation, "MOST_ROWS_WHOLE", 0)
+    monkeypatch.setattr(cutoff, "SORTABLE_MOVES", 100)
     request, targeting = Request(Source(str(audience)), holdout=0.1), Targeting(budget=6_000.0)
     killer, layout = Killer(cluster, "Scoring the audience"), Layout(per_offer=True)
     for name in ("here", "there"):
         (tmp_path / name).mkdir()
     with new_campaign(trained, targeting, request, quiet) as here:
         expected = here.export(layout, tmp_path / "here")
-    with new_campaign(
-        trained, targeting, request, killer, partial(score_partitions, workers)
-    ) as there:
-        written = export_list(workers, quiet, there, layout, tmp_path / "there")
+    with new_campaign(trained, targeting, request, killer, Cluster(workers)) as there:
+        written = Cluster(workers).export(there, layout, tmp_path / "there")
     assert killer.killed
     assert 5_000 < there.record.forecast.spend.value < 7_000
     assert written.defused == expected.defused
@@ -253,6 +253,13 @@ def test_the_command_trains_on_a_bad_amount_with_arms_named_by_folders(cluster, 
     assert {name: arm["mean"] for name, arm in printed["arms"].items()} == pytest.approx(means)
     nobody = next(policy for policy in printed["policies"] if policy["name"] == "nobody")
     assert nobody["erupt"]["low"] < means["No coupon"] < nobody["erupt"]["high"]
+
+
+def test_a_cluster_takes_no_sample(cluster, test_folder, tmp_path, capsys):
+    command = ["train", str(test_folder), f"--project={tmp_path}/p", "--sample=10%"]
+    assert main([*command, "--scheduler", cluster.scheduler_address]) == 2
+    assert "reads every row" in capsys.readouterr().err
+    assert not (tmp_path / "p").exists()
 
 
 def test_customers_repeated_across_partitions_are_refused(workers, tmp_path):

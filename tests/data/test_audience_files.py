@@ -41,11 +41,13 @@ def test_a_missing_or_different_feature_is_named(chunks):
         chunks("id,spend\n1,low\n2,high\n", ["spend"])
 
 
-def test_chunks_number_every_row_and_end_with_every_note(chunks, small_blocks):
-    found = chunks("city,x\n" + "Bonn,1\n" * 9000 + "Ulm,1\nbroken\n", ["city"], None, 2000)
+def test_chunks_number_every_row_and_give_each_note_once(chunks, small_blocks):
+    found = chunks("city,x\nUlm,1\n" + "Bonn,1\n" * 8999 + "Ulm,1\nbroken\n", ["city"], None, 2000)
     assert [len(chunk.ids) for chunk in found] == [2000, 2000, 2000, 2000, 1001]
     assert list(np.concatenate([chunk.ids for chunk in found])) == list(range(1, 9002))
-    assert {note.lines for note in found[-1].notes} == {(9002,), (9003,)}
+    assert [chunk.start for chunk in found] == [0, 2000, 4000, 6000, 8000]
+    lines = [note.lines for chunk in found for note in chunk.notes]
+    assert sorted(lines) == [(2,), (9002,), (9003,)]
 
 
 @pytest.mark.parametrize(

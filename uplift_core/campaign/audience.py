@@ -1,18 +1,21 @@
 """Scores a whole audience: a file, or the test's own customers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 from uplift_core.arrays import Ints
-from uplift_core.campaign.database import id_text, refuse_rounded
-from uplift_core.campaign.parts import Part, Scoring, score_part, write_part
+from uplift_core.campaign.ids import id_text, refuse_rounded
+from uplift_core.campaign.passes import on_threads
 from uplift_core.campaign.request import Request
+from uplift_core.campaign.scoring import Scored, Scoring, write_part
 from uplift_core.compiled import row_blocks
-from uplift_core.data.audience import ROW_NUMBER, Chunk, read_chunks
+from uplift_core.data.audience import Chunk, read_chunks
 from uplift_core.data.names import find, is_id_name, require
-from uplift_core.data.notes import Note
 from uplift_core.data.reading.parts import open_parts
+from uplift_core.data.source import Reading, Source
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import Experiment
 from uplift_core.study.accounts import Accounts
@@ -23,11 +26,13 @@ MOST_CHUNK_ROWS = 250_000
 MOST_CHUNK_CELLS = 5_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Scored:
-    parts: list[Part]
-    id_name: str
-    notes: Sequence[Note] = ()
+@dataclass(frozen=True)
+class AudienceFile:
+    """With the test's `readings`, by which its features are read."""
+
+    source: Source
+    id_column: str | None
+    readings: Sequence[Reading]
 
 
 def columns_needed(accounts: Accounts, policy: Policy) -> list[str]:
@@ -51,35 +56,33 @@ def audience_id(request: Request, summary: Summary) -> str | None:
     return likely[0] if len(likely) == 1 else None
 
 
-def score_file(
-    scoring: Scoring, request: Request, summary: Summary, folder: Path, progress: Progress
-) -> Scored:
-    assert request.audience
-    id_column, columns = audience_id(request, summary), scoring.columns
+def score_file(scoring: Scoring, file: AudienceFile, folder: Path, progress: Progress) -> Scored:
     size = chunk_rows(scoring)
-    parts: list[Part] = []
-    for chunk in read_chunks(request.audience, summary.readings, id_column, columns, size):
-        refuse_rounded_ids(chunk, id_column)
-        start = parts[-1].place.stop if parts else 0
-        parts.append(score_part(scoring, chunk.ids, chunk.features, start, folder))
+    chunks = read_chunks(file.source, file.readings, file.id_column, scoring.columns, size)
+    for scored in accumulate(on_threads(partial(score_chunk, scoring, folder), chunks)):
         # The length of the file is not known until it has been read.
-        progress(len(parts) / (len(parts) + 8), f"Scored {parts[-1].place.stop:,} customers")
-    return Scored(parts, id_column or ROW_NUMBER, chunk.notes)
+        done = len(scored.parts)
+        progress(done / (done + 8), f"Scored {scored.rows:,} customers")
+    return scored
 
 
-def refuse_rounded_ids(chunk: Chunk, id_column: str | None) -> None:
-    on_ids = [note for note in chunk.notes if find(note.column or "", [id_column or ""])]
+def score_chunk(scoring: Scoring, folder: Path, chunk: Chunk, n_jobs: int | None = None) -> Scored:
+    on_ids = [note for note in chunk.notes if find(note.column or "", [str(chunk.ids.name)])]
     refuse_rounded(id_text(chunk.ids), "The audience", on_ids)
+    customers = scoring.scorer.score(chunk.ids, chunk.features, n_jobs)
+    return replace(write_part(scoring, customers, chunk.start, folder), notes=chunk.notes)
 
 
 def score_test(scoring: Scoring, whole: Experiment, never_judged: Ints, folder: Path) -> Scored:
     """By held-out predictions, and by the all-rows models where there are none."""
     refuse_rounded(id_text(whole.ids), "The test")
-    parts = [write_part(scoring, scoring.accounts.study.held_out, 0, folder)]
+    scored = write_part(scoring, scoring.accounts.study.held_out, 0, folder)
     for block in row_blocks(len(never_judged), chunk_rows(scoring)):
         rest = whole.take(never_judged[block])
-        parts.append(score_part(scoring, rest.ids, rest.columns, parts[-1].place.stop, folder))
-    return Scored(parts, str(whole.ids.name))
+        scored += write_part(
+            scoring, scoring.scorer.score(rest.ids, rest.columns), scored.rows, folder
+        )
+    return scored
 
 
 def chunk_rows(scoring: Scoring) -> int:

@@ -1,27 +1,22 @@
 """DuckDB, for the joins and sorts that may not fit in memory, and how it compares IDs."""
 
 import glob
+import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from uplift_core.campaign.ids import SPACES
 from uplift_core.compiled import thread_count
-from uplift_core.data.notes import Note, quoted
-from uplift_core.data.reading.workbook import LOST_DIGITS
 from uplift_core.errors import InputError
 
 Database = duckdb.DuckDBPyConnection
-MEMORY = "700MB"
-# Each thread needs memory of its own.
-MOST_THREADS = 4
+MEGABYTES_A_THREAD = 300
+MOST_THREADS = 2
 BATCH_ROWS = 250_000
-SPACES = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
-ROUNDED = r"^\s*[+-]?\d+([.,]\d+)?[eE]\+\d+\s*$"
 # `loose` is what survives a trip through a spreadsheet or another system. Trimming is slow,
 # so each macro first asks whether there can be anything to trim.
 MACROS = rf"""
@@ -35,11 +30,13 @@ MACROS = rf"""
 
 
 @contextmanager
-def connect(scratch: Path) -> Iterator[Database]:
+def connect(scratch: Path, n_jobs: int | None = None) -> Iterator[Database]:
+    threads = min(thread_count(n_jobs), MOST_THREADS)
     settings: dict[str, str | bool | int | float | list[str]] = {
-        "memory_limit": MEMORY,
-        "temp_directory": str(scratch / "spill"),
-        "threads": min(thread_count(None), MOST_THREADS),
+        "memory_limit": f"{threads * MEGABYTES_A_THREAD}MB",
+        # Databases that shared a folder would overwrite each other's files.
+        "temp_directory": str(scratch / f"spill-{secrets.token_hex(8)}"),
+        "threads": threads,
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
         "python_enable_replacements": False,
@@ -66,19 +63,3 @@ def view_of(database: Database, name: str, files: Sequence[Path]) -> None:
 
 def batches(database: Database, query: str) -> Iterator[pa.RecordBatch]:
     yield from database.sql(query).to_arrow_reader(BATCH_ROWS)
-
-
-def id_text(ids: pd.Series) -> pa.Array:
-    text = pa.array(ids).cast(pa.string())
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
-
-
-def refuse_rounded(ids: pa.Array, where: str, notes: Sequence[Note] = ()) -> None:
-    """`notes` are the reader's on the ID column."""
-    rounded = ids.filter(pc.match_substring_regex(ids, ROUNDED))
-    if len(rounded) or any(note.count and note.reason == LOST_DIGITS for note in notes):
-        example = f", such as {quoted(rounded[0])}" if len(rounded) else ""
-        raise InputError(
-            f"{where} has IDs that a spreadsheet has rounded{example}, so they no longer identify "
-            "anyone. Export the file again, with the IDs as text."
-        )

@@ -37,12 +37,9 @@ class Profile:
             counts[name] = np.bincount(bins, minlength=len(edges) + 2)
         return counts
 
-    def drift(self, counts: list[dict[str, Ints]]) -> tuple[Drift, ...]:
-        """From `count` of each chunk. The furthest first."""
-        found = [
-            _compare(name, test, np.sum([chunk[name] for chunk in counts], axis=0))
-            for name, test in self.test_counts.items()
-        ]
+    def drift(self, counts: dict[str, Ints]) -> tuple[Drift, ...]:
+        """From the audience's `count`. The furthest first."""
+        found = [_compare(name, test, counts[name]) for name, test in self.test_counts.items()]
         return tuple(sorted(found, key=lambda drift: -drift.distance))
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.campaign.assignment import Assignment
+from uplift_core.campaign.assignment import Terms
 from uplift_core.campaign.ledger import Tally
 from uplift_core.campaign.projection import Projection, project
 from uplift_core.campaign.record import SENT, Forecast, OfferForecast, Status
@@ -28,7 +28,7 @@ OPEN_TO_POLICY = [Status.NOT_TARGETED, Status.CONTACTED, Status.HELD_OUT]
 class Forecaster:
     decision: Decision
     policy: Policy
-    assignment: Assignment
+    terms: Terms
     tally: Tally
     holdout: float
 
@@ -68,7 +68,7 @@ class Forecaster:
 
     @cached_property
     def _peers(self) -> dict[int, Ints]:
-        return peers_by_offer(self.accounts.study.judged, self._advice, self.assignment.costs.arm)
+        return peers_by_offer(self.accounts.study.judged, self._advice, self.terms.costs.arm)
 
     @cached_property
     def _all_rows(self) -> Ints:
@@ -81,7 +81,7 @@ class Forecaster:
     @cached_property
     def _inflation(self) -> float:
         """The folds widen only what was learned, as in the policy table."""
-        choice, scores = Choice(self.assignment.costs.arm), self.accounts.profit
+        choice, scores = Choice(self.terms.costs.arm), self.accounts.profit
         plain = policy_mean(choice, scores, 1.0).standard_error
         most = self.decision.inflation(replace(self.policy, held_out=choice))
         return policy_mean(choice, scores, most).standard_error / plain if plain else most
@@ -111,8 +111,7 @@ class Forecaster:
         return replace(expected, variance=expected.variance + luck)
 
     def _spend(self, status: Status, offers: list[int]) -> Estimate:
-        assignment = self.assignment
-        costs = assignment.costs if status == Status.CONTACTED else assignment.slice_costs
+        costs = self.terms.costs if status == Status.CONTACTED else self.terms.slice_costs
         contact = self.tally.rows[status, offers] @ costs.contact[offers]
         redemption = self.tally.sums["redemption"][status, offers, offers].sum()
         return costs.total(float(contact), float(redemption))
@@ -130,7 +129,7 @@ class Forecaster:
             )
         best = max(options, key=lambda name: options[name].value)
         is_that_policy = self.policy.name == (EVERYONE + best if best else "nobody")
-        if is_that_policy and (best is None or self.assignment.limits == Limits()):
+        if is_that_policy and (best is None or self.terms.limits == Limits()):
             return best, None
         return best, (targeted - options[best]).estimate(study.inflation).plus(-fixed)
 
@@ -142,9 +141,9 @@ class Forecaster:
             float(self.tally.sums[kind][OPEN_TO_POLICY, :, offer].sum()) / pool
             for kind in ("profit", "redemption")
         )
-        costs = self.assignment.slice_costs
+        costs = self.terms.slice_costs
         each = costs.total(costs.contact[offer], redemption).value
-        room = self.assignment.limits.room(len(costs.contact))
+        room = self.terms.limits.room(len(costs.contact))
         affordable = room[SPEND] / each if each > 0 else math.inf
         reach = min(pool * (1 - self.holdout), affordable, *room[[CONTACTS, FIRST_ARM + offer]])
         scores, predicted = self.accounts.profit[:, offer], self._advice.profit[:, offer]

@@ -1,4 +1,4 @@
-"""The ledger: every row of the audience, and what it was assigned.
+"""The ledger: every row of the audience, and what it was assigned, in a file for each part.
 
 id, status, arm   a held-out row's arm is the offer that it would have got
 profit, spend     expected, under that arm
@@ -6,7 +6,10 @@ uplift_N          for each offer, in the direction in which more is better
 value             where the value is a column that is known before the send
 """
 
+import secrets
 from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +18,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.campaign.assignment import Assignment
-from uplift_core.campaign.parts import Part, Scoring
+from uplift_core.campaign.assignment import Terms
+from uplift_core.campaign.parts import Fates, Part
+from uplift_core.campaign.passes import Spread
 from uplift_core.campaign.record import RANDOM, Status
 
-LEDGER, SLICE_FEATURES = "ledger.parquet", "slice.parquet"
+LEDGER, SLICE_FEATURES = "ledger", "slice"
 PREDICTED = ("profit", "redemption", "uplift")
 
 
@@ -30,52 +34,65 @@ class Tally:
     rows: Ints
     sums: dict[str, Floats]
 
+    @classmethod
+    def of(cls, fates: Fates, predicted: dict[str, Floats]) -> "Tally":
+        arms = predicted["profit"].shape[1]
+        cell, cells = fates.status.astype(int) * arms + fates.arm, len(Status) * arms
+        sums: dict[str, Floats] = {}
+        for name, by_arm in predicted.items():
+            by_cell = np.column_stack([np.bincount(cell, column, cells) for column in by_arm.T])
+            sums[name] = by_cell.astype(float).reshape(len(Status), arms, arms)
+        return cls(np.bincount(cell, minlength=cells).reshape(len(Status), arms), sums)
+
+    def __add__(self, other: "Tally") -> "Tally":
+        sums: dict[str, Floats] = {name: own + other.sums[name] for name, own in self.sums.items()}
+        return Tally(self.rows + other.rows, sums)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Of the ledger or of the slice's features, in the audience's order."""
+    return sorted(folder.glob("*.parquet"))
+
 
 def write_ledger(
-    scoring: Scoring, parts: list[Part], assignment: Assignment, folder: Path
+    parts: list[Part], terms: Terms, has_value: bool, folder: Path, spread: Spread
 ) -> Tally:
-    arms = len(scoring.accounts.study.arm_names)
-    cells = len(Status) * arms
-    rows, sums = np.zeros(cells, int), {name: np.zeros((cells, arms)) for name in PREDICTED}
-    has_value = scoring.accounts.economics.value in scoring.columns
-    schema = _schema(arms, has_value)
-    with pq.ParquetWriter(folder / LEDGER, schema, use_dictionary=["status", "arm"]) as writer:
-        for part in parts:
-            predicted = {name: part.by_arm(name) for name in PREDICTED}
-            columns = _columns(part, assignment, predicted)
-            values = [part.read("value")] if has_value else []
-            writer.write_table(pa.table(columns + values, schema=schema))
-            cell = assignment.status[part.place].astype(int) * arms + assignment.arm[part.place]
-            rows += np.bincount(cell, minlength=cells)
-            for name, by_arm in predicted.items():
-                sums[name] += np.column_stack([np.bincount(cell, each, cells) for each in by_arm.T])
-    if scoring.random_share:
-        _write_slice(parts, assignment.status, folder / SLICE_FEATURES)
-    shape = len(Status), arms, arms
-    return Tally(rows.reshape(shape[:2]), {name: sums[name].reshape(shape) for name in PREDICTED})
+    """With the random slice's features: a row for each of its rows in the ledger, in order."""
+    tallies = []
+    written = spread(partial(_write_drafts, terms, has_value), parts)
+    for part, (drafts, tally) in zip(parts, written, strict=True):
+        for kind, draft in drafts.items():
+            (folder / kind).mkdir(exist_ok=True)
+            draft.rename(folder / kind / part.path.name)
+        tallies.append(tally)
+    return reduce(add, tallies)
 
 
-def _schema(arms: int, has_value: bool) -> pa.Schema:
-    uplifts = [f"uplift_{offer}" for offer in range(1, arms)]
-    numbers = ["profit", "spend", *uplifts, *(["value"] if has_value else [])]
-    labels = [("id", pa.string()), ("status", pa.int8()), ("arm", pa.int8())]
-    return pa.schema([*labels, *((name, pa.float32()) for name in numbers)])
+def _write_drafts(terms: Terms, has_value: bool, part: Part) -> tuple[dict[str, Path], Tally]:
+    def new_draft() -> Path:
+        return part.path.with_suffix(f".{secrets.token_hex(8)}")
+
+    fates, predicted = part.fates(), {name: part.by_arm(name) for name in PREDICTED}
+    columns = {"id": part.read("id"), "status": fates.status, "arm": fates.arm}
+    columns |= _numbers(fates, terms, predicted)
+    if has_value:
+        columns["value"] = part.read("value")
+    drafts = {LEDGER: new_draft()}
+    pq.write_table(pa.table(columns), drafts[LEDGER], use_dictionary=["status", "arm"])
+    if len(drawn := np.flatnonzero(np.isin(fates.status, RANDOM))):
+        drafts[SLICE_FEATURES] = new_draft()
+        features = pd.read_parquet(part.slice_path, partitioning=None)
+        features.loc[drawn].to_parquet(drafts[SLICE_FEATURES], index=False)
+    return drafts, Tally.of(fates, predicted)
 
 
-def _columns(part: Part, assignment: Assignment, predicted: dict[str, Floats]) -> list[pa.Array]:
-    status, arm = assignment.status[part.place], assignment.arm[part.place]
-    own = np.arange(part.rows), arm
+def _numbers(fates: Fates, terms: Terms, predicted: dict[str, Floats]) -> dict[str, Floats]:
+    own, uplift = (np.arange(len(fates.arm)), fates.arm), predicted["uplift"]
     spend = np.where(
-        status == Status.RANDOM_OFFER,
-        assignment.slice_costs.cost(predicted["redemption"])[own],
-        assignment.costs.cost(predicted["redemption"])[own],
+        fates.status == Status.RANDOM_OFFER,
+        terms.slice_costs.cost(predicted["redemption"])[own],
+        terms.costs.cost(predicted["redemption"])[own],
     )
-    numbers = [predicted["profit"][own], spend, *predicted["uplift"].T[1:]]
-    return [part.read("id"), status, arm, *(column.astype(np.float32) for column in numbers)]
-
-
-def _write_slice(parts: list[Part], status: Ints, path: Path) -> None:
-    """The slice's features, a row for each of its rows in the ledger and in the same order."""
-    drawn = (pd.read_parquet(part.slice_path) for part in parts)
-    kept = [frame[np.isin(status[frame.index], RANDOM)] for frame in drawn]
-    pd.concat([frame for frame in kept if len(frame)] or kept[:1]).to_parquet(path, index=False)
+    numbers = {"profit": predicted["profit"][own], "spend": spend}
+    numbers |= {f"uplift_{offer}": uplift[:, offer] for offer in range(1, uplift.shape[1])}
+    return {name: column.astype(np.float32) for name, column in numbers.items()}

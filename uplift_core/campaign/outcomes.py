@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from uplift_core.arrays import Floats
-from uplift_core.campaign.database import Database, batches, id_text, refuse_rounded
+from uplift_core.campaign.database import Database, batches
+from uplift_core.campaign.ids import id_text, refuse_rounded
 from uplift_core.campaign.record import Record, Status
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.names import find, is_id_name, require

@@ -1,53 +1,49 @@
-"""An audience scored a chunk at a time, into a file for each chunk."""
+"""A scored audience on disk, in parts, so that nothing about all its rows is ever in memory."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from uplift_core.arrays import Floats, Ints
-from uplift_core.campaign.database import id_text
-from uplift_core.campaign.drift import Profile
-from uplift_core.policy.blocks import Hashes, tiebreak_of
-from uplift_core.study.accounts import Accounts
-from uplift_core.study.customers import Customers, Scorer
-from uplift_core.study.policies import Policy, advise
-from uplift_core.study.spending import redemptions
-
-HOLD_OUT, SLICE, SLICE_ARM = range(3)
-
-
-def draw(tiebreak: Hashes, seed: int, purpose: int) -> Floats:
-    """From 0 to below 1. It depends on the ID and the seeds, and on no other purpose's draw."""
-    salt = tiebreak_of(pd.Series([purpose]), seed)
-    return np.asarray((pd.util.hash_array(tiebreak ^ salt) >> np.uint64(11)) / 2.0**53)
+from uplift_core.arrays import Flags, Floats, Ints
+from uplift_core.campaign.record import Status
+from uplift_core.policy.blocks import Hashes
 
 
 @dataclass(frozen=True, eq=False)
-class Scoring:
-    """All that scoring a chunk needs. `columns` are those that the audience must have."""
+class Fates:
+    """Each row's Status and arm. A held-out row's arm is the offer that it would have got."""
 
-    accounts: Accounts
-    policy: Policy
-    scorer: Scorer
-    columns: list[str]
-    profile: Profile
-    seed: int
-    random_share: float
+    status: Ints
+    arm: Ints
+
+    @classmethod
+    def undecided(cls, rows: int) -> "Fates":
+        return cls(np.zeros(rows, np.int8), np.zeros(rows, np.int8))
+
+    def marked(self, rows: Ints | Flags, status: Status, arm: Ints | int = 0) -> "Fates":
+        """A row keeps any status that outranks the new one."""
+        new = Fates(self.status.copy(), self.arm.copy())
+        new.status[rows], new.arm[rows] = status, arm
+        stays = self.status > status
+        new.status[stays], new.arm[stays] = self.status[stays], self.arm[stays]
+        return new
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """`start` is the place of its first row in the audience; `bins` are from `Profile.count`."""
+    """One chunk's predictions, which never change, and its fates, which each step rewrites.
+
+    start  the place of its first row in the audience
+    """
 
     path: Path
     start: int
     rows: int
     offers: int
-    bins: dict[str, Ints]
 
     @property
     def place(self) -> slice:
@@ -60,7 +56,7 @@ class Part:
 
     def read(self, name: str) -> pa.ChunkedArray:
         with pa.OSFile(str(self.path)) as file:
-            return pq.ParquetFile(file).read([name], use_threads=False).column(0)
+            return pq.ParquetFile(file, pre_buffer=False).read([name], use_threads=False).column(0)
 
     def tiebreak(self) -> Hashes:
         return np.array(self.read("tiebreak"))
@@ -72,40 +68,23 @@ class Part:
             values[:, offer] = self.read(f"{name}_{offer}")
         return values
 
+    def fates(self) -> Fates:
+        return Fates(*np.fromfile(self.path.with_suffix(".fates"), np.int8).reshape(2, self.rows))
 
-def score_part(
-    scoring: Scoring, ids: pd.Series, columns: pd.DataFrame, start: int, folder: Path
-) -> Part:
-    """It shares nothing with other chunks, so chunks may be scored in any order or place."""
-    return write_part(scoring, scoring.scorer.score(ids, columns), start, folder)
+    def save(self, fates: Fates) -> None:
+        self.path.with_suffix(".fates").write_bytes(fates.status.tobytes() + fates.arm.tobytes())
 
 
-def write_part(scoring: Scoring, customers: Customers, start: int, folder: Path) -> Part:
-    accounts, rows = scoring.accounts, len(customers)
-    advice, study = advise(accounts, scoring.policy, customers), accounts.study
-    features = customers.columns[scoring.columns]
-    tiebreak = tiebreak_of(customers.ids, study.plan.seed)
-    columns = {
-        "position": np.arange(start, start + rows),
-        "id": id_text(customers.ids),
-        "tiebreak": tiebreak,
-    }
-    value = accounts.economics.value
-    if value in scoring.columns:
-        columns["value"] = features[value].to_numpy(np.float32)
-    for name, by_arm in {
-        "priority": advice.priority,
-        "profit": advice.profit,
-        "redemption": redemptions(accounts, advice),
-        "uplift": advice.uplift,
-    }.items():
-        for offer in range(1, len(study.arm_names)):
-            columns[f"{name}_{offer}"] = by_arm[:, offer].astype(np.float32)
-    path = folder / f"part-{start:012d}.parquet"
-    part = Part(path, start, rows, len(study.judged.offers), scoring.profile.count(features))
-    # Not compressed, since allocation reads each part many times.
-    pq.write_table(pa.table(columns), path, compression="none", use_dictionary=False)
-    if scoring.random_share:
-        drawn = np.flatnonzero(draw(tiebreak, scoring.seed, SLICE) < scoring.random_share)
-        features.iloc[drawn].set_axis(start + drawn).to_parquet(part.slice_path, index=True)
-    return part
+def by_part(parts: list[Part], positions: Ints) -> Iterator[tuple[Part, Ints]]:
+    """Rising places in the audience, as rows of the parts that hold them."""
+    cuts = np.searchsorted(positions, [part.start for part in parts[1:]])
+    for part, own in zip(parts, np.split(positions, cuts), strict=True):
+        if len(own):
+            yield part, own - part.start
+
+
+def count_statuses(parts: list[Part]) -> Ints:
+    counts = np.zeros(len(Status), np.int64)
+    for part in parts:
+        counts += np.bincount(part.fates().status, minlength=len(Status))
+    return counts

@@ -8,14 +8,22 @@ import numpy as np
 
 from uplift_core import __version__
 from uplift_core.campaign.assignment import assign
-from uplift_core.campaign.audience import Scored, columns_needed, score_file, score_test
+from uplift_core.campaign.audience import (
+    AudienceFile,
+    audience_id,
+    columns_needed,
+    score_file,
+    score_test,
+)
 from uplift_core.campaign.drift import Profile, drift_warnings, new_blank_notes
 from uplift_core.campaign.forecast import Forecaster
 from uplift_core.campaign.ledger import write_ledger
-from uplift_core.campaign.parts import Scoring
+from uplift_core.campaign.passes import Spread, on_threads
 from uplift_core.campaign.record import Record, Status
 from uplift_core.campaign.request import Request
+from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.campaign.screening import screen
+from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
@@ -38,7 +46,8 @@ class Trained:
     summary: Summary
     scorer: Callable[[list[str]], Scorer]
     experiment: Callable[[], Experiment]
-    score_audience: Callable[[Scoring, Request, Summary, Path, Progress], Scored] = score_file
+    score_audience: Callable[[Scoring, AudienceFile, Path, Progress], Scored] = score_file
+    spread: Spread = on_threads
 
 
 def sendable_policy(decision: Decision, targeting: Targeting) -> Policy:
@@ -74,20 +83,21 @@ def plan_campaign(
         random_share=request.random_share,
     )
     progress(0.0, "Scoring the audience")
-    scored = _score(trained, scoring, request, scratch, progress)
+    scored, id_name = _score(trained, scoring, request, scratch, progress)
     progress(SCORING_SHARE, "Checking IDs")
-    screening = screen(scored, request, scratch)
+    parts, spread = scored.parts, trained.spread
+    screening = screen(parts, id_name, request, scratch, spread)
     progress(0.8, "Choosing who gets what")
-    assignment = assign(scoring, scored.parts, screening.status, limits, request.holdout)
-    tally = write_ledger(scoring, scored.parts, assignment, folder)
-    forecaster = Forecaster(trained.decision, policy, assignment, tally, request.holdout)
-    drift = scoring.profile.drift([part.bins for part in scored.parts]) if request.audience else ()
+    terms = assign(scoring, parts, screening.open_rows, limits, request.holdout, spread)
+    tally = write_ledger(parts, terms, bool(scoring.value_column), folder, spread)
+    forecaster = Forecaster(trained.decision, policy, terms, tally, request.holdout)
+    drift = scoring.profile.drift(scored.bins) if request.audience else ()
     return Record(
         name=request.name or "",
         version=__version__,
         run_id=trained.run_id,
         audience=Path(request.audience.path).name if request.audience else None,
-        id_name=scored.id_name,
+        id_name=id_name,
         arm_names=study.arm_names,
         policy=policy.name,
         policy_title=policy.title,
@@ -106,12 +116,16 @@ def plan_campaign(
 
 def _score(
     trained: Trained, scoring: Scoring, request: Request, scratch: Path, progress: Progress
-) -> Scored:
+) -> tuple[Scored, str]:
+    """With the name of the IDs."""
+
     def report(fraction: float, text: str) -> None:
         progress(SCORING_SHARE * fraction, text)
 
     if request.audience:
-        return trained.score_audience(scoring, request, trained.summary, scratch, report)
+        id_column = audience_id(request, trained.summary)
+        file = AudienceFile(request.audience, id_column, trained.summary.readings)
+        return trained.score_audience(scoring, file, scratch, report), id_column or ROW_NUMBER
     if scoring.accounts.study.totals:
         raise InputError(
             "This project was trained on a cluster, and keeps only a sample of the test's "
@@ -122,4 +136,4 @@ def _score(
     if len(whole) > len(study.judged):
         fold = assign_folds(whole, study.plan, trained.summary.roles.repeats == "keep")
         never_judged = np.flatnonzero(fold == NEVER_JUDGED)
-    return score_test(scoring, whole, never_judged, scratch)
+    return score_test(scoring, whole, never_judged, scratch), str(whole.ids.name)

@@ -10,7 +10,7 @@ from uplift_core.study.targeting import Targeting
 
 
 class Status(IntEnum):
-    """What became of a row of the audience."""
+    """What became of a row of the audience. Where two apply, the later one outranks."""
 
     NOT_TARGETED = 0
     CONTACTED = 1

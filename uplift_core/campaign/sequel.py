@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from uplift_core.campaign.database import connect, view_of
-from uplift_core.campaign.ledger import LEDGER, SLICE_FEATURES
+from uplift_core.campaign.ledger import LEDGER, SLICE_FEATURES, files_in
 from uplift_core.campaign.outcomes import Orders, joined, match
 from uplift_core.campaign.record import RANDOM, Record
 from uplift_core.data.names import unused
@@ -31,14 +32,15 @@ def slice_as_test(
             "This campaign has no random slice, so it cannot serve as a test. Give the next "
             "list one."
         )
+    ledger = files_in(folder / LEDGER)
     with connect(scratch) as database:
-        view_of(database, "ledger", [folder / LEDGER])
+        view_of(database, "ledger", ledger)
         match(database, orders)
         rows = pd.concat(joined(database, RANDOM, summary.is_yes_no))
     wanted = [("status", "in", [status.value for status in RANDOM])]
-    in_order = pd.read_parquet(folder / LEDGER, columns=["id"], filters=wanted, partitioning=None)
+    in_order = pq.read_table(ledger, columns=["id"], filters=wanted, partitioning=None).to_pandas()
     rows = in_order.merge(rows, on="id", how="left")
-    table = pd.read_parquet(folder / SLICE_FEATURES, partitioning=None)
+    table = pq.read_table(files_in(folder / SLICE_FEATURES), partitioning=None).to_pandas()
     for reading in summary.readings:
         if reading.kind == "date" and reading.column in table:
             table[reading.column] = pd.to_datetime(table[reading.column], unit="D").dt.date

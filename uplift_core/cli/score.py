@@ -1,9 +1,7 @@
 """`liftboard score`"""
 
 from argparse import Namespace
-from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +13,8 @@ from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 
 if TYPE_CHECKING:
-    from uplift_core.campaign.audience import Scored
     from uplift_core.project.campaigns import Campaign
+    from uplift_core.project.sending import Machine
     from uplift_core.report.exports import Export
     from uplift_core.study.targeting import Targeting
 
@@ -61,9 +59,11 @@ def add_to(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
+    from uplift_core.project.sending import HERE
+
     try:
         if args.scheduler is None:
-            _score(args)
+            _score(args, HERE)
         else:
             _score_on_cluster(args)
     except NoMatch as error:
@@ -71,21 +71,16 @@ def run(args: Namespace) -> None:
 
 
 def _score_on_cluster(args: Namespace) -> None:
-    from uplift_core.cluster.listing import export_list
-    from uplift_core.cluster.scoring import score_partitions
+    from uplift_core.cluster.machine import Cluster
     from uplift_core.cluster.workers import connect
 
     if args.audience is None:
         raise InputError("--scheduler needs an AUDIENCE: a folder of Parquet files.")
     with connect(args.scheduler) as workers:
-        _score(args, partial(score_partitions, workers), partial(export_list, workers))
+        _score(args, Cluster(workers))
 
 
-def _score(
-    args: Namespace,
-    score_audience: "Callable[..., Scored] | None" = None,
-    export_list: "Callable[..., Export] | None" = None,
-) -> None:
+def _score(args: Namespace, machine: "Machine") -> None:
     from uplift_core.cli.destinations import Destinations, left_over
     from uplift_core.project.campaigns import open_campaign
     from uplift_core.project.runs import require_run
@@ -99,11 +94,10 @@ def _score(
     destinations.check([path for path in (args.out, args.ledger, args.report) if path])
     progress = Progress()
     with (
-        new_campaign(project, _targeting(args), request, progress, score_audience) as draft,
+        new_campaign(project, _targeting(args), request, progress, machine) as draft,
         project.scratch.folder() as scratch,
     ):
-        write = partial(export_list, progress, draft) if export_list else draft.export
-        export = write(layout, scratch)
+        export = machine.export(draft, layout, scratch)
         files = _write_files(draft, export, args, scratch)
         destinations.check([path for path, _ in files])
         destinations.write(dict(files))

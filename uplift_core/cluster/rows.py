@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.campaign.parts import draw
+from uplift_core.campaign.draws import Purpose, draw
 from uplift_core.data.audience import Chunk, partition_chunks
 from uplift_core.data.names import require
 from uplift_core.data.notes import Note, listed, quoted
@@ -22,8 +22,6 @@ from uplift_core.experiment import Experiment, is_yes_no
 from uplift_core.policy.blocks import Hashes, tiebreak_of
 from uplift_core.study.plan import FOLDS
 
-# Draws on a customer's ID, numbered clear of a campaign's.
-HELD_OUT, SHARD, KEPT = range(100, 103)
 MOST_CHUNK_ROWS = 250_000
 MOST_CHUNK_CELLS = 2_000_000
 
@@ -41,7 +39,7 @@ class Piece(Experiment):
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """`hashes` are of the IDs. `notes` cover the partition so far."""
+    """`hashes` are of the IDs."""
 
     rows: Experiment
     hashes: Hashes
@@ -51,7 +49,7 @@ class Batch:
 
 def is_held_out(hashes: Hashes, seed: int) -> Flags:
     """By the ID alone, so that every pass agrees, and all of a customer's rows fall together."""
-    return draw(hashes, seed, HELD_OUT) < 1 / FOLDS
+    return draw(hashes, seed, Purpose.JUDGED) < 1 / FOLDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +75,6 @@ class RowReader:
         forms = [Override(r.column, decimal=r.decimal, date_order=r.date_order) for r in readings]
         columns = [*blank.columns, arms.column, blank.outcome_name]
         size = min(MOST_CHUNK_ROWS, MOST_CHUNK_CELLS // len(partition.names))
-        dropped = 0
         for chunk in partition_chunks(
             partition, forms, [*readings, arms], self.summary.id_column, columns, size
         ):
@@ -91,7 +88,7 @@ class RowReader:
                 ids=chunk.ids,
                 extras=chunk.features[list(blank.extras)],
             ).take((arm >= 0) & ~np.isnan(outcome))
-            dropped += len(arm) - len(rows)
+            dropped = len(arm) - len(rows)
             notes = (*chunk.notes, Note("Rows without an arm or an outcome, left out", dropped))
             hashes = tiebreak_of(rows.ids, self.seed)
             yield Batch(rows, hashes, is_held_out(hashes, self.seed), notes)

@@ -1,22 +1,18 @@
 """Scores an audience's partitions on the workers, into the part files that a campaign reads."""
 
 import secrets
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache, partial, reduce
+from operator import add
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from uplift_core.campaign.audience import Scored, audience_id, chunk_rows, refuse_rounded_ids
+from uplift_core.campaign.audience import AudienceFile, chunk_rows, score_chunk
 from uplift_core.campaign.drift import Profile
-from uplift_core.campaign.parts import Part, Scoring, write_part
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.cluster.sampling import shared_partitions
-from uplift_core.cluster.workers import Stage, Workers
-from uplift_core.data.audience import ROW_NUMBER, partition_chunks
-from uplift_core.data.notes import Note, merged
+from uplift_core.cluster.workers import Stage, Workers, attempt_folder
+from uplift_core.data.audience import partition_chunks
 from uplift_core.data.reading.partitions import Partition
-from uplift_core.data.source import Override
-from uplift_core.data.summary import Summary
 from uplift_core.economics import Economics
 from uplift_core.project.runs import Run
 from uplift_core.project.store import Generation
@@ -42,47 +38,16 @@ class Recipe:
     profile: Profile = field(compare=False)
 
 
-@dataclass(frozen=True, eq=False)
-class PartitionScorer:
-    recipe: Recipe
-    summary: Summary
-    overrides: tuple[Override, ...]
-    id_column: str | None
-    folder: Path
-
-    def score(self, partition: Partition) -> tuple[list[Part], tuple[Note, ...]]:
-        scoring, readings = _scoring(self.recipe), self.summary.readings
-        parts: list[Part] = []
-        with TemporaryDirectory(dir=self.folder) as drafts:
-            for chunk in partition_chunks(
-                partition,
-                self.overrides,
-                readings,
-                self.id_column,
-                scoring.columns,
-                chunk_rows(scoring),
-            ):
-                refuse_rounded_ids(chunk, self.id_column)
-                start = parts[-1].place.stop if parts else partition.start
-                customers = scoring.scorer.score(chunk.ids, chunk.features, n_jobs=1)
-                parts.append(write_part(scoring, customers, start, Path(drafts)))
-            for draft in list(Path(drafts).iterdir()):
-                draft.replace(self.folder / draft.name)
-        return [replace(part, path=self.folder / part.path.name) for part in parts], chunk.notes
-
-
 def score_partitions(
     workers: Workers,
     run: Run,
     scoring: Scoring,
-    request: Request,
-    summary: Summary,
+    file: AudienceFile,
     folder: Path,
     progress: Progress,
 ) -> Scored:
     """In place of `score_file`."""
-    assert request.audience
-    partitions = shared_partitions(workers, request.audience)
+    partitions = shared_partitions(workers, file.source)
     workers.require_shared(folder)
     recipe = Recipe(
         job=secrets.token_hex(8),
@@ -94,12 +59,15 @@ def score_partitions(
         columns=scoring.columns,
         profile=scoring.profile,
     )
-    id_column = audience_id(request, summary)
-    scorer = PartitionScorer(recipe, summary, request.audience.overrides, id_column, folder)
-    scored = workers.map(scorer.score, partitions, Stage(progress, "Scoring the audience", 0, 1))
-    parts = [part for own, _ in scored for part in own]
-    notes = merged(note for _, own in scored for note in own)
-    return Scored(parts, id_column or ROW_NUMBER, notes)
+    stage = Stage(progress, "Scoring the audience", 0, 1)
+    return reduce(add, workers.map(partial(_score, recipe, file, folder), partitions, stage))
+
+
+def _score(recipe: Recipe, file: AudienceFile, folder: Path, partition: Partition) -> Scored:
+    scoring = _scoring(recipe)
+    how = file.source.overrides, file.readings, file.id_column, scoring.columns
+    chunks = partition_chunks(partition, *how, chunk_rows(scoring))
+    return reduce(add, map(partial(score_chunk, scoring, attempt_folder(folder), n_jobs=1), chunks))
 
 
 @lru_cache(maxsize=1)

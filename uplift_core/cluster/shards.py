@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.campaign.parts import draw
-from uplift_core.cluster.rows import KEPT, SHARD, Batch, RowReader, joined
-from uplift_core.data.notes import Note
+from uplift_core.campaign.draws import Purpose, draw
+from uplift_core.cluster.rows import Batch, RowReader, joined
+from uplift_core.data.notes import Note, merged
 from uplift_core.data.reading.partitions import Partition
 from uplift_core.experiment import Experiment
 from uplift_core.models.forest import UpliftForest
@@ -73,19 +73,21 @@ class Dealer:
     def deal(self, partition: Partition) -> Dealt:
         arms = len(self.forest.arms_)
         files, kept = {}, []
+        notes: tuple[Note, ...] = ()
         arm_rows, arm_sums = np.zeros(arms, np.int64), np.zeros(arms)
         for number, batch in enumerate(self.reader.read(partition)):
             path = self.folder / f"rows-{partition.start}-{number}"
             files[str(path)] = self._write(batch, path)
-            is_kept = draw(batch.hashes, self.reader.seed, KEPT) < self.kept_share
+            is_kept = draw(batch.hashes, self.reader.seed, Purpose.KEPT) < self.kept_share
             kept.append(batch.rows.take(batch.held_out & is_kept))
             arm_rows += np.bincount(batch.rows.arm, minlength=arms)
             arm_sums += np.bincount(batch.rows.arm, batch.rows.outcome, arms)
-        return Dealt(files, joined(kept), arm_rows, arm_sums, batch.notes)
+            notes = merged(notes + batch.notes)
+        return Dealt(files, joined(kept), arm_rows, arm_sums, notes)
 
     def _write(self, batch: Batch, path: Path) -> Ints:
         forest, own = self.forest, batch.rows
-        shard = (draw(batch.hashes, self.reader.seed, SHARD) * self.shards).astype(np.intp)
+        shard = (draw(batch.hashes, self.reader.seed, Purpose.SHARD) * self.shards).astype(np.intp)
         training = np.flatnonzero(~batch.held_out)
         rows = training[np.argsort(shard[training], kind="stable")]
         forest_arm = np.array([forest.arms_.index(name) for name in own.arm_names])

@@ -1,11 +1,10 @@
 """The dashboard's jobs, for a folder of partitions and a scheduler."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
+from uplift_core.cluster.machine import Cluster
 from uplift_core.cluster.sampling import draw_sample
-from uplift_core.cluster.scoring import score_partitions
 from uplift_core.cluster.training import FOREST_PLAN, ClusterTrainer
 from uplift_core.cluster.workers import connect
 from uplift_core.project import sending
@@ -56,7 +55,7 @@ def train_task(project: Project, arguments: Arguments, progress: Progress) -> Ar
 
 def score_task(project: Project, arguments: Arguments, progress: Progress) -> Arguments:
     with connect(arguments[SCHEDULER]) as workers:
-        return sending.score_task(project, arguments, progress, partial(score_partitions, workers))
+        return sending.score_task(project, arguments, progress, Cluster(workers))
 
 
 def _forest_alone(plan: Plan) -> Plan:

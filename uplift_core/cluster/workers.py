@@ -2,23 +2,23 @@
 
 import os
 import pkgutil
-from collections.abc import Callable, Iterator, Sequence
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
 from uplift_core import __version__
+from uplift_core.campaign.passes import Item, Result
 from uplift_core.errors import InputError
 from uplift_core.project.disk import explaining_disk_errors
 from uplift_core.study.training import Progress
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 PATIENCE_SECONDS = 10.0
 
 
@@ -47,22 +47,33 @@ class Workers:
     def map(
         self, task: Callable[[Item], Result], items: Sequence[Item], stage: Stage
     ) -> list[Result]:
+        """As `spread`, with progress."""
+        results = []
+        stage.report(0, len(items))
+        for result in self.spread(task, items):
+            results.append(result)
+            stage.report(len(results), len(items))
+        return results
+
+    def spread(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """The results in the order of `items`, however the tasks were placed.
 
         Dask runs a task again when its worker dies, so each must give the same result every time,
-        and must put its files in place whole.
+        and must put its files in place whole, or in an `attempt_folder`.
         """
         from distributed import KilledWorker
 
-        futures = self.client.map(_run, items, task=task, pure=False)
+        futures = self.client.map(_run, list(items), task=task, pure=False)
         places = {future.key: place for place, future in enumerate(futures)}
-        results: dict[int, Result] = {}
-        stage.report(0, len(items))
+        early: dict[int, Result] = {}
+        due = 0
         try:
             for future in self._as_completed(futures):
-                results[places[future.key]] = future.result()
+                early[places[future.key]] = future.result()
                 future.release()
-                stage.report(len(results), len(items))
+                while due in early:
+                    yield early.pop(due)
+                    due += 1
         except KilledWorker as error:
             raise InputError(
                 "One task killed several workers in turn, most often for want of memory. Earlier "
@@ -76,7 +87,6 @@ class Workers:
         finally:
             for future in futures:
                 future.release()
-        return [results[place] for place in range(len(items))]
 
     def _as_completed(self, futures: list[Any]) -> Iterator[Any]:
         """Dask pauses a worker that is short of memory, and would wait for it for ever."""
@@ -153,6 +163,16 @@ def _ready_workers(client: Any, address: str, patience: float) -> Workers:
     limits = [each["memory_limit"] // each["nthreads"] for each in workers if each["memory_limit"]]
     threads = sum(each["nthreads"] for each in workers)
     return Workers(client, max(threads, 1), min(limits, default=None), patience)
+
+
+def attempt_folder(scratch: Path) -> Path:
+    """A task's own, since a worker that was given up for dead may still be writing.
+
+    `mkdtemp` would close it to a caller who is not the workers' user.
+    """
+    folder = scratch / secrets.token_hex(8)
+    folder.mkdir()
+    return folder
 
 
 def _run(item: Item, task: Callable[[Item], Result]) -> Result:

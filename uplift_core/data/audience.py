@@ -31,8 +31,9 @@ STRAY_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """`notes` cover the file so far, so those of the last chunk cover all of it."""
+    """`start` is the place of its first row. The first chunk also has the file's own notes."""
 
+    start: int
     ids: pd.Series
     features: pd.DataFrame
     notes: tuple[Note, ...]
@@ -94,11 +95,13 @@ def _chunks(
             ids = text_series(as_text(cells), id_column)
         else:
             ids = row_numbers(np.arange(rows, rows + len(block)))
-        rows += len(block)
-        typed = {reader.reading.column: reader.read(block) for reader in readers}
-        notes = merged([*notes, *block.notes])
+        typed, notes = {}, notes + block.notes
+        for reader in readers:
+            typed[reader.reading.column], own_notes = reader.read(block)
+            notes += own_notes
         features = pd.DataFrame(typed, index=pd.RangeIndex(len(block)), copy=False)
-        yield Chunk(ids, features, merged([*notes, *(n for r in readers for n in r.notes)]))
+        yield Chunk(rows, ids, features, merged(notes))
+        notes, rows = (), rows + len(block)
 
 
 class FeatureReader:
@@ -111,9 +114,8 @@ class FeatureReader:
         self.place = grid.names.index(given.column)
         self.codes = {_level_key(level): code for code, level in enumerate(reading.levels)}
         self.codes |= {key(level): code for code, level in enumerate(reading.levels)}
-        self.notes: tuple[Note, ...] = ()
 
-    def read(self, block: Block) -> np.ndarray | pd.Categorical:
+    def read(self, block: Block) -> tuple[np.ndarray | pd.Categorical, tuple[Note, ...]]:
         cells = block.columns[self.place]
         if self.reading.kind == "category":
             return self._categories(Cells.encode(cells), block.lines)
@@ -129,10 +131,8 @@ class FeatureReader:
             )
         name = self.reading.column
         unreadable = Note.at(stray_reason(self.reading.kind), block.lines[stray], name)
-        self.notes = merged(
-            [*self.notes, Note(BLANK_WORDS, int(blank_word.sum()), name), unreadable]
-        )
-        return distinct.spread(values.astype(np.float32))
+        notes = Note(BLANK_WORDS, int(blank_word.sum()), name), unreadable
+        return distinct.spread(values.astype(np.float32)), notes
 
     def _parse(self, cells: pa.Array) -> np.ndarray:
         parsed = parse(cells, self.reading.kind, self.given)
@@ -159,7 +159,7 @@ class FeatureReader:
         if parsed.form:
             self.given = replace(self.given, **{setting: parsed.form})
 
-    def _categories(self, cells: Cells, lines: Ints) -> pd.Categorical:
+    def _categories(self, cells: Cells, lines: Ints) -> tuple[pd.Categorical, tuple[Note]]:
         codes = np.array(
             [
                 self.codes.get(key(text), self.codes.get(_level_key(text), -1))
@@ -169,8 +169,8 @@ class FeatureReader:
         )
         unseen = cells.spread((codes < 0) & ~words.is_among(cells.values, words.BLANKS))
         reason = "Values that the experiment did not have, read as blanks"
-        self.notes = merged([*self.notes, Note.at(reason, lines[unseen], self.reading.column)])
-        return categorical(cells.spread(codes), self.reading.levels)
+        note = Note.at(reason, lines[unseen], self.reading.column)
+        return categorical(cells.spread(codes), self.reading.levels), (note,)
 
 
 def _level_key(text: str) -> str:

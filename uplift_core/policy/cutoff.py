@@ -3,7 +3,7 @@
 Histograms of the keys' digits narrow down where the cut falls. Only the moves near it are sorted.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,12 +21,33 @@ Proposer = Callable[[slice, Block], Moves]
 
 
 @dataclass(frozen=True)
-class _Margin:
+class Margin:
     """Moves with a key below `low` all fit, and use `used`. The cut is between here and `high`."""
 
     low: int
     high: int
     used: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """The moves within a margin, by one digit of their keys. Those of separate rows add up."""
+
+    use: Floats
+    counts: Ints
+
+    @classmethod
+    def of(cls, proposals: Iterable[Moves], margin: Margin, shift: int) -> "Histogram":
+        use = np.zeros((2**DIGIT_BITS, len(margin.used)))
+        counts = np.zeros(2**DIGIT_BITS, dtype=np.int64)
+        for moves in proposals:
+            moves = _within(moves, margin) if margin.low else moves
+            digit = ((moves.key - np.uint64(margin.low)) >> np.uint64(shift)).view(np.int64)
+            _add_use(digit, moves.old_arm, moves.new_arm, moves.spend, use, counts)
+        return cls(use, counts)
+
+    def __add__(self, other: "Histogram") -> "Histogram":
+        return Histogram(self.use + other.use, self.counts + other.counts)
 
 
 def take_best_moves(audience: Audience, propose: Proposer, room: Floats, arm: Ints) -> int | None:
@@ -37,18 +58,24 @@ def take_best_moves(audience: Audience, propose: Proposer, room: Floats, arm: In
             moves = propose(rows, block)
             yield moves._replace(row=moves.row + rows.start)
 
-    margin = _find_margin(proposals, room)
+    margin = find_margin(lambda margin, shift: Histogram.of(proposals(), margin, shift), room)
     left = room - margin.used
     stopped_by = None
     marginal = []
     for moves in proposals():
-        _apply(moves.row, moves.new_arm, moves.key < np.uint64(margin.low), arm)
+        in_doubt = take_sure_moves(moves, margin, arm)
         if margin.low < margin.high:
-            marginal.append(_within(moves, margin))
+            marginal.append(in_doubt)
         elif stopped_by is None:
             # Moves that share one key may be too many to hold, but they need no sorting.
-            stopped_by = _take_in_order(_within(moves, margin), left, arm)
+            stopped_by = _take_in_order(in_doubt, left, arm)
     return _take_in_order(Moves.joined(marginal), left, arm) if marginal else stopped_by
+
+
+def take_sure_moves(moves: Moves, margin: Margin, arm: Ints) -> Moves:
+    """Write the moves ahead of the margin into `arm`. Returns those within it."""
+    _apply(moves.row, moves.new_arm, moves.key < np.uint64(margin.low), arm)
+    return _within(moves, margin)
 
 
 def _take_in_order(moves: Moves, left: Floats, arm: Ints) -> int | None:
@@ -59,33 +86,29 @@ def _take_in_order(moves: Moves, left: Floats, arm: Ints) -> int | None:
     return None if limit < 0 else limit
 
 
-def _find_margin(proposals: Callable[[], Iterator[Moves]], room: Floats) -> _Margin:
+def find_margin(histogram: Callable[[Margin, int], Histogram], room: Floats) -> Margin:
+    """`histogram` covers every customer, for a margin and the shift that gives the digit."""
     top = 2**64 - 1
-    margin = _Margin(0, top, np.zeros_like(room))
+    margin = Margin(0, top, np.zeros_like(room))
     if np.isinf(room).all():
-        return _Margin(top, top, margin.used)
+        return Margin(top, top, margin.used)
     for shift in range(64 - DIGIT_BITS, -1, -DIGIT_BITS):
-        use = np.zeros((2**DIGIT_BITS, len(room)))
-        counts = np.zeros(2**DIGIT_BITS, dtype=np.int64)
-        for moves in proposals():
-            moves = _within(moves, margin) if margin.low else moves
-            digit = ((moves.key - np.uint64(margin.low)) >> np.uint64(shift)).view(np.int64)
-            _add_use(digit, moves.old_arm, moves.new_arm, moves.spend, use, counts)
-        filled = np.flatnonzero(counts)
-        used = np.vstack([margin.used, margin.used + use[filled].cumsum(axis=0)])
+        digits = histogram(margin, shift)
+        filled = np.flatnonzero(digits.counts)
+        used = np.vstack([margin.used, margin.used + digits.use[filled].cumsum(axis=0)])
         too_much = np.flatnonzero((used[1:] > room).any(axis=1))
         if len(too_much) == 0 and margin.low == 0:
-            return _Margin(top, top, used[-1])
+            return Margin(top, top, used[-1])
         # Summed in another order, a margin that was a hair too much may now just fit.
         place = too_much[0] if len(too_much) else len(filled) - 1
         low = margin.low + (int(filled[place]) << shift)
-        margin = _Margin(low, low + (1 << shift) - 1, used[place])
-        if counts[filled[place]] <= SORTABLE_MOVES:
+        margin = Margin(low, low + (1 << shift) - 1, used[place])
+        if digits.counts[filled[place]] <= SORTABLE_MOVES:
             break
     return margin
 
 
-def _within(moves: Moves, margin: _Margin) -> Moves:
+def _within(moves: Moves, margin: Margin) -> Moves:
     inside = (moves.key >= np.uint64(margin.low)) & (moves.key <= np.uint64(margin.high))
     return moves.take(np.flatnonzero(inside))
 

@@ -1,10 +1,10 @@
 """Campaigns in a project's folder. Nothing that was frozen with one ever changes.
 
 campaign.json   the costs, the limits, the counts and the forecast
-ledger.parquet  every row of the audience
-slice.parquet   the features of the random slice
+ledger/         every row of the audience
+slice/          the features of the random slice
 checksums.json  of those three
-run/            the training run, which shares its bytes with the project's while both exist
+run/            what it needs of the training run, sharing its bytes with the project's
 result.json     the last measurement
 """
 
@@ -19,7 +19,7 @@ from uplift_core.data.names import find
 from uplift_core.data.notes import listed, quoted
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
-from uplift_core.project.checksums import require_intact
+from uplift_core.project.checksums import CHECKSUMS, require_intact, seal
 from uplift_core.project.folder import Folder
 from uplift_core.project.runs import RUN, Run, open_run
 from uplift_core.project.store import Generation, Project
@@ -66,6 +66,19 @@ class Campaign:
     def _source(self) -> str:
         dataset = self.run.dataset
         return f"{dataset.file_name}, fingerprint {dataset.fingerprint}"
+
+
+def freeze_run(run: Run, campaign: Folder) -> None:
+    """Without the folds' own models and the rows that were never judged, which are most of it."""
+    unneeded = ["fold-*.npz", f"{CHECKSUMS}.json"]
+    if len(run.study.judged) < run.study.test_rows:
+        unneeded.append("experiment/*")
+    files = (path.relative_to(run.folder.path) for path in run.folder.path.rglob("*.*"))
+    frozen = Folder(campaign.file(RUN))
+    frozen.link_from(
+        run.folder, *(str(path) for path in files if not any(map(path.match, unneeded)))
+    )
+    seal(frozen)
 
 
 def list_campaigns(project: Project) -> dict[str, Campaign]:

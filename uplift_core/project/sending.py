@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import shutil
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
@@ -14,17 +14,20 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from uplift_core.campaign.audience import Scored
+from uplift_core.campaign.audience import AudienceFile, score_file
+from uplift_core.campaign.passes import Item, Result, on_threads
 from uplift_core.campaign.planning import Trained, plan_campaign
 from uplift_core.campaign.request import Layout, Request
+from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.project.campaign_drafts import SendDraft, change_send_draft, read_send_draft
-from uplift_core.project.campaigns import CAMPAIGNS, RECORD, Campaign, open_campaign
+from uplift_core.project.campaigns import CAMPAIGNS, RECORD, Campaign, freeze_run, open_campaign
 from uplift_core.project.checksums import seal
 from uplift_core.project.choices import read_economics, read_targeting
 from uplift_core.project.disk import move_into_place
 from uplift_core.project.folder import Folder
-from uplift_core.project.runs import RUN, usable_run
+from uplift_core.project.runs import RUN, Run, usable_run
 from uplift_core.project.store import Project, checked_name
+from uplift_core.report.exports import Export
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
@@ -33,31 +36,47 @@ from uplift_core.study.training import Progress
 SCORE, DOWNLOAD, MADE_FROM = "score", "download", "made-from"
 
 
+class Machine:
+    """Where the work on an audience's rows is done. A cluster stands in for this one."""
+
+    def score(
+        self, run: Run, scoring: Scoring, file: AudienceFile, folder: Path, progress: Progress
+    ) -> Scored:
+        return score_file(scoring, file, folder, progress)
+
+    def spread(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        return on_threads(task, items)
+
+    def export(self, campaign: Campaign, layout: Layout, folder: Path) -> Export:
+        return campaign.export(layout, folder)
+
+
+HERE = Machine()
+
+
 @contextmanager
 def new_campaign(
     project: Project,
     targeting: Targeting,
     request: Request,
     progress: Progress,
-    score_audience: Callable[..., Scored] | None = None,
+    machine: Machine = HERE,
 ) -> Iterator[Campaign]:
-    """A campaign to export, which the project keeps only if the block succeeds.
-
-    `score_audience` takes the place of `score_file`, and is given the run before its arguments.
-    """
+    """A campaign to export, which the project keeps only if the block succeeds."""
     name = f"{date.today()}-{secrets.token_hex(2)}" if request.name is None else request.name
     request = replace(request, name=checked_name(name))
     with project.pin(RUN) as generation, project.new_named(CAMPAIGNS, name) as draft:
         run = usable_run(project, generation)
         decision = Decision(Accounts(run.study, read_economics(project)))
         trained = Trained(run.id, decision, run.dataset.summary, run.scorer, run.experiment)
-        if score_audience:
-            trained = replace(trained, score_audience=partial(score_audience, run))
+        trained = replace(
+            trained, score_audience=partial(machine.score, run), spread=machine.spread
+        )
         with project.scratch.folder() as scratch:
             record = plan_campaign(trained, targeting, request, draft.path, scratch, progress)
         draft.write(RECORD, record)
         seal(draft)
-        Folder(draft.file(RUN)).link_from(run.folder, ".")
+        freeze_run(run, draft)
         progress(0.9, "Writing the list")
         yield Campaign(draft)
 
@@ -66,17 +85,17 @@ def score_task(
     project: Project,
     arguments: dict[str, Any],
     progress: Progress,
-    score_audience: Callable[..., Scored] | None = None,
+    machine: Machine = HERE,
 ) -> dict[str, Any]:
     """The dashboard's job: a Request, under the stored policy and limits."""
     request = TypeAdapter(Request).validate_python(arguments)
     draft = read_send_draft(project)
     targeting = read_targeting(project)
-    with new_campaign(project, targeting, request, progress, score_audience) as campaign:
+    with new_campaign(project, targeting, request, progress, machine) as campaign:
         name = campaign.record.name
         campaign.folder.write(MADE_FROM, draft)
     change_send_draft(project, lambda now: replace(now, name="") if now.name == draft.name else now)
-    prepare_download(project, open_campaign(project, name), Layout())
+    prepare_download(project, open_campaign(project, name), Layout(), machine)
     return {"campaign": name}
 
 
@@ -109,9 +128,11 @@ def find_download(
     return (folder.file("file"), download) if download else None
 
 
-def prepare_download(project: Project, campaign: Campaign, layout: Layout) -> None:
+def prepare_download(
+    project: Project, campaign: Campaign, layout: Layout, machine: Machine = HERE
+) -> None:
     with project.scratch.folder() as scratch, project.scratch.folder() as draft:
-        export = campaign.export(layout, scratch)
+        export = machine.export(campaign, layout, scratch)
         suffix = ".xlsx" if layout.excel else ".csv"
         if list(export.files) == [""]:
             export.files[""].rename(draft / "file")

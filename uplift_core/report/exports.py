@@ -1,5 +1,6 @@
 """A campaign's rows, chosen, ordered and named for the files that leave Liftboard."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uplift_core.campaign.database import batches, connect, view_of
+from uplift_core.campaign.ledger import files_in
 from uplift_core.campaign.record import RANDOM, SENT, Record, Status
 from uplift_core.campaign.request import Layout
 from uplift_core.data.names import key, require, unused
@@ -31,9 +33,17 @@ class Export:
 
 
 def write_export(
-    record: Record, ledger: Path, uplift_sign: int, layout: Layout, folder: Path
+    record: Record,
+    ledger: Path,
+    uplift_sign: int,
+    layout: Layout,
+    folder: Path,
+    profits: tuple[float, float] = (math.inf, -math.inf),
 ) -> Export:
-    """Into `folder`. `uplift_sign` turns the ledger's uplifts to the file's own direction."""
+    """Into `folder`. `uplift_sign` turns the ledger's uplifts to the file's own direction.
+
+    `profits` picks a stretch of the list: from below the first expected profit down to the second.
+    """
     names = record.arm_names
     arms = range(layout.content != "everyone", len(names))
     slugs = _slugs(names)
@@ -41,7 +51,7 @@ def write_export(
     with ListFiles(folder, header(record, layout), layout) as files:
         for group in groups:
             files.start(group)
-        for batch in _rows(ledger, layout, folder):
+        for batch in _rows(ledger, layout, profits, folder):
             for group, arm in groups.items():
                 own = batch if arm is None else batch.filter(pc.equal(batch["arm"], arm))
                 files.write(group, _columns(own, record, uplift_sign, layout))
@@ -62,15 +72,18 @@ def header(record: Record, layout: Layout) -> list[str]:
     return names
 
 
-def _rows(ledger: Path, layout: Layout, scratch: Path) -> Iterator[pa.RecordBatch]:
+def _rows(
+    ledger: Path, layout: Layout, profits: tuple[float, float], scratch: Path
+) -> Iterator[pa.RecordBatch]:
     """Only the ledger holds the suppressed and the held out, since any other file may be mailed."""
-    queries = [f"SELECT * FROM ledger WHERE {IS_SENT} ORDER BY profit DESC, id"]
+    in_stretch = "profit < '{!r}'::DOUBLE AND profit >= '{!r}'::DOUBLE".format(*profits)
+    queries = [f"SELECT * FROM ledger WHERE {IS_SENT} AND {in_stretch} ORDER BY profit DESC, id"]
     if layout.content == "everyone":
         queries.append(f"SELECT * FROM ledger WHERE {IS_LEFT_ALONE} ORDER BY id")
     elif layout.content == "ledger":
         queries = ["SELECT * FROM ledger"]
     with connect(scratch) as database:
-        view_of(database, "ledger", [ledger])
+        view_of(database, "ledger", files_in(ledger))
         for query in queries:
             yield from batches(database, query)
 

@@ -1,0 +1,145 @@
+"""Gives the policy's offers to the rows that are still open, within limits on all of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.campaign.parts import Fates, Part, by_part
+from uplift_core.campaign.passes import Spread, total
+from uplift_core.campaign.record import Status
+from uplift_core.policy.blocks import Block
+from uplift_core.policy.budget import allocate_blocks
+from uplift_core.policy.cutoff import Histogram, Margin, find_margin, take_sure_moves
+from uplift_core.policy.hull import Moves, hull_moves
+from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND, Limits
+from uplift_core.policy.value import best_arm
+from uplift_core.study.spending import CostCalibration
+
+# Up to here the byte a row that `allocate_blocks` holds is of no account.
+MOST_ROWS_WHOLE = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The parts as blocks to allocate among."""
+
+    parts: list[Part]
+    costs: CostCalibration
+
+    def __iter__(self) -> Iterator[Block]:
+        return (_block(part, self.costs) for part in self.parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    """A part, once it is known roughly where the cut falls.
+
+    use       of each limit, by the rows that are now sure of an offer
+    in_doubt  the places in the audience of its rows that are close to the cut
+    block     those rows
+    """
+
+    fates: Fates
+    use: Floats
+    in_doubt: Ints
+    block: Block
+
+
+def allocate_parts(
+    parts: list[Part], costs: CostCalibration, limits: Limits, spread: Spread
+) -> None:
+    """Marks the chosen as CONTACTED in the parts' fates."""
+    limits_compete = limits.max_per_offer or None not in (limits.budget, limits.max_contacts)
+    if limits == Limits():
+        for part, fates in zip(parts, spread(partial(_unlimited, costs), parts), strict=True):
+            part.save(fates)
+    elif limits_compete or parts[-1].place.stop <= MOST_ROWS_WHOLE:
+        arm = allocate_blocks(Candidates(parts, costs), limits)
+        for part in parts:
+            part.save(_contacted(part, arm[part.place]))
+    else:
+        _allocate_by_cutoff(parts, costs, limits, spread)
+
+
+def use_by_row(cost: Floats, arm: Ints) -> Floats:
+    """What each row uses of each limit, from its (rows, arms) costs."""
+    rows = np.arange(len(arm))
+    use = np.zeros((len(arm), FIRST_ARM + cost.shape[1]), order="F")
+    use[:, SPEND] = cost[rows, arm].clip(0)
+    use[:, CONTACTS] = arm > 0
+    use[rows, FIRST_ARM + arm] = 1
+    return use
+
+
+def limits_within(limits: Limits, room: Floats) -> Limits:
+    """The same kinds of limit, at the sizes in `room`."""
+    return replace(
+        limits,
+        budget=None if limits.budget is None else float(room[SPEND]),
+        max_contacts=None if limits.max_contacts is None else int(room[CONTACTS]),
+        max_per_offer={offer: int(room[FIRST_ARM + offer]) for offer in limits.max_per_offer},
+    )
+
+
+def _allocate_by_cutoff(
+    parts: list[Part], costs: CostCalibration, limits: Limits, spread: Spread
+) -> None:
+    """Under one limit, sums from each part settle all but the rows that are close to the cut."""
+
+    def histogram(margin: Margin, shift: int) -> Histogram:
+        return total(spread, partial(_histogram, costs, limits, margin, shift), parts)
+
+    room = limits.room(len(costs.contact))
+    settle = partial(_settle, costs, limits, find_margin(histogram, room))
+    used, places, blocks = [], [], []
+    for part, settled in zip(parts, spread(settle, parts), strict=True):
+        part.save(settled.fates)
+        used.append(settled.use)
+        places.append(settled.in_doubt)
+        blocks.append(settled.block)
+
+    left = np.maximum(room - np.sum(used, axis=0), 0)
+    arm = allocate_blocks(blocks, limits_within(limits, left))
+    in_doubt = np.concatenate(places)
+    for part, rows in by_part(parts, in_doubt[arm > 0]):
+        given = arm[np.searchsorted(in_doubt, part.start + rows)]
+        part.save(part.fates().marked(rows, Status.CONTACTED, given))
+
+
+def _histogram(
+    costs: CostCalibration, limits: Limits, margin: Margin, shift: int, part: Part
+) -> Histogram:
+    return Histogram.of([_moves(_block(part, costs), limits)], margin, shift)
+
+
+def _settle(costs: CostCalibration, limits: Limits, margin: Margin, part: Part) -> Settled:
+    block, arm = _block(part, costs), np.zeros(part.rows, np.int8)
+    rows = np.unique(take_sure_moves(_moves(block, limits), margin, arm).row)
+    arm[rows] = 0
+    use = use_by_row(block.cost[arm > 0], arm[arm > 0]).sum(axis=0)
+    close = Block(block.gain[rows], block.cost[rows], block.tiebreak[rows])
+    return Settled(_contacted(part, arm), use, part.start + rows, close)
+
+
+def _moves(block: Block, limits: Limits) -> Moves:
+    block.require_finite()
+    nothing, room = np.zeros(len(block), np.int8), limits.room(block.gain.shape[1])
+    return hull_moves(block, nothing, room, limits.hurdle, limits.budget is not None)
+
+
+def _unlimited(costs: CostCalibration, part: Part) -> Fates:
+    return _contacted(part, best_arm(_block(part, costs).gain))
+
+
+def _block(part: Part, costs: CostCalibration) -> Block:
+    """Rows that are spoken for gain nothing."""
+    gain = part.by_arm("priority")
+    gain[part.fates().status != Status.NOT_TARGETED, 1:] = -1
+    return Block(gain, costs.cost(part.by_arm("redemption")), part.tiebreak())
+
+
+def _contacted(part: Part, arm: Ints) -> Fates:
+    return part.fates().marked(arm > 0, Status.CONTACTED, arm[arm > 0])

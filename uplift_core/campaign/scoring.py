@@ -1,0 +1,110 @@
+"""Scores one chunk of an audience into a part. Chunks may be scored in any order or place."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.campaign.draws import Purpose, draw
+from uplift_core.campaign.drift import Profile
+from uplift_core.campaign.ids import are_blank, fingerprints, id_text
+from uplift_core.campaign.parts import Fates, Part
+from uplift_core.campaign.record import Status
+from uplift_core.data.notes import Note, merged
+from uplift_core.policy.blocks import Hashes, tiebreak_of
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.customers import Customers, Scorer
+from uplift_core.study.policies import Policy, advise
+from uplift_core.study.spending import redemptions
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """All that scoring a chunk needs. `columns` are those that the audience must have."""
+
+    accounts: Accounts
+    policy: Policy
+    scorer: Scorer
+    columns: list[str]
+    profile: Profile
+    seed: int
+    random_share: float
+
+    @property
+    def value_column(self) -> str | None:
+        """Where the value is a column that is known before the send."""
+        value = self.accounts.economics.value
+        return str(value) if value in self.columns else None
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Some of an audience, to which the next rows can be added. `bins` are `Profile.count`'s."""
+
+    parts: list[Part]
+    bins: dict[str, Ints]
+    notes: tuple[Note, ...] = ()
+
+    def __add__(self, other: "Scored") -> "Scored":
+        bins: dict[str, Ints] = {
+            name: counts + other.bins[name] for name, counts in self.bins.items()
+        }
+        return Scored(self.parts + other.parts, bins, merged(self.notes + other.notes))
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts)
+
+
+def write_part(scoring: Scoring, customers: Customers, start: int, folder: Path) -> Scored:
+    study, features = scoring.accounts.study, customers.columns[scoring.columns]
+    path = folder / f"part-{start:012d}.parquet"
+    part = Part(path, start, len(customers), len(study.judged.offers))
+    ids, tiebreak = id_text(customers.ids), tiebreak_of(customers.ids, study.plan.seed)
+    columns = {
+        "position": np.arange(start, start + part.rows),
+        "id": ids,
+        "tiebreak": tiebreak,
+        "fingerprint": fingerprints(ids, tiebreak, study.plan.seed),
+        **_predictions(scoring, customers),
+    }
+    if scoring.value_column:
+        columns["value"] = features[scoring.value_column].to_numpy(np.float32)
+    # Not compressed, since allocation reads each part many times.
+    pq.write_table(
+        pa.table(columns), path, compression="none", use_dictionary=False, write_statistics=False
+    )
+    fates = Fates.undecided(part.rows)
+    if scoring.random_share:
+        fates = _with_slice(fates, scoring, tiebreak)
+        drawn = np.flatnonzero(fates.status)
+        features.iloc[drawn].set_axis(drawn).to_parquet(part.slice_path, index=True)
+    part.save(fates.marked(are_blank(ids), Status.NO_ID))
+    return Scored([part], scoring.profile.count(features))
+
+
+def _predictions(scoring: Scoring, customers: Customers) -> dict[str, Floats]:
+    advice = advise(scoring.accounts, scoring.policy, customers)
+    kinds = {
+        "priority": advice.priority,
+        "profit": advice.profit,
+        "redemption": redemptions(scoring.accounts, advice),
+        "uplift": advice.uplift,
+    }
+    return {
+        f"{name}_{offer}": by_arm[:, offer].astype(np.float32)
+        for name, by_arm in kinds.items()
+        for offer in range(1, by_arm.shape[1])
+    }
+
+
+def _with_slice(fates: Fates, scoring: Scoring, tiebreak: Hashes) -> Fates:
+    """Every arm, the control too, is equally likely."""
+    arms = len(scoring.accounts.study.arm_names)
+    drawn = np.flatnonzero(draw(tiebreak, scoring.seed, Purpose.SLICE) < scoring.random_share)
+    arm = (draw(tiebreak[drawn], scoring.seed, Purpose.SLICE_ARM) * arms).astype(np.int8)
+    fates = fates.marked(drawn, Status.RANDOM_OFFER, arm)
+    return fates.marked(drawn[arm == 0], Status.RANDOM_CONTROL)
