@@ -143,3 +143,7 @@ def test_joined_features_count_what_did_not_match(save):
 
 def test_a_lone_column_of_decimal_commas_is_one_column(read):
     assert list(read("amount\n1,5\n2,25\n").numbers("amount")) == [1.5, 2.25]
+
+
+def test_a_row_of_group_names_above_a_narrow_header_is_skipped(read):
+    assert read("Details,Values,\n" + PLAIN).names == ["id", "city", "spend"]

@@ -1,11 +1,14 @@
-"""Which columns can describe a customer at all, before any is tested as a leak."""
+"""Which columns describe a customer as they were before the send."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from uplift_core.arrays import Floats, Ints
 from uplift_core.data import names
+from uplift_core.data.checks.leaks import find_leaks
 from uplift_core.data.guessing import distinct_share
 from uplift_core.data.notes import quoted
 from uplift_core.data.reading.layout import UNNAMED
@@ -20,7 +23,33 @@ INDEX_NAME = re.compile(rf"{UNNAMED} \d+|unnamed: \d+|index|row|__index_level_\d
 PROBE_ROWS = 1_000
 
 
-def unusable_columns(table: Table, roles: Roles, frame: pd.DataFrame) -> dict[str, str]:
+@dataclass(frozen=True)
+class FeatureChoice:
+    """`unusable` and `leaks` give each column's reason. `put_back` only look like leaks."""
+
+    features: list[str]
+    unusable: dict[str, str]
+    leaks: dict[str, str]
+    put_back: list[str]
+
+    @property
+    def unsettled(self) -> list[str]:
+        return [name for name, reason in self.unusable.items() if reason == UNSETTLED]
+
+
+def choose_features(
+    table: Table, roles: Roles, frame: pd.DataFrame, arm: Ints, outcome: Floats
+) -> FeatureChoice:
+    unusable = _unusable_columns(table, roles, frame)
+    candidates = [name for name in frame if name not in unusable]
+    suspects = find_leaks(frame[candidates], arm, outcome)
+    vouched = (*(roles.features or ()), *roles.before_send, *roles.strata)
+    leaks = {name: reason for name, reason in suspects.items() if name not in vouched}
+    features = [name for name in candidates if name not in leaks]
+    return FeatureChoice(features, unusable, leaks, [name for name in suspects if name in vouched])
+
+
+def _unusable_columns(table: Table, roles: Roles, frame: pd.DataFrame) -> dict[str, str]:
     """The reason for each column that is left out for what it is, or on the user's word."""
     left_out = {}
     for name, column in table.columns.items():
@@ -37,7 +66,7 @@ def unusable_columns(table: Table, roles: Roles, frame: pd.DataFrame) -> dict[st
             )
         elif column.values is None:
             left_out[name] = FREE_TEXT
-        elif is_constant(frame[name]):
+        elif _is_constant(frame[name]):
             left_out[name] = "It is the same on every row."
         elif name not in (*(roles.features or ()), *roles.before_send) and _is_id(table, name):
             left_out[name] = ID_LIKE
@@ -56,7 +85,7 @@ def _by_choice(name: str, roles: Roles) -> str | None:
     return None
 
 
-def is_constant(column: pd.Series) -> bool:
+def _is_constant(column: pd.Series) -> bool:
     return all(part.nunique(dropna=False) <= 1 for part in (column[:PROBE_ROWS], column))
 
 

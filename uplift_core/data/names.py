@@ -44,6 +44,9 @@ BEFORE_SEND_WORDS = vocabulary(
 BAD_OUTCOME_WORDS = vocabulary(
     "churn churned cancelled canceled cancellation unsubscribed unsubscribe attrition defaulted"
 )
+DATE_WORDS = vocabulary(
+    "date datum fecha dt day joined created registered signup since dob birthday birthdate at on"
+)
 
 
 def key(text: str) -> str:
@@ -96,6 +99,11 @@ def is_id_name(name: str) -> bool:
     if parts[0] == "id" or parts[-1] in ID_WORDS:
         return True
     return says(name, PERSON_WORDS) and (PERSON_WORDS | SERIAL_WORDS).issuperset(parts)
+
+
+def is_date_name(name: str) -> bool:
+    parts = words(name)
+    return bool(parts) and (parts[0] == "date" or parts[-1] in DATE_WORDS)
 
 
 def is_outcome_name(name: str) -> bool:

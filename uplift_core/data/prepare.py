@@ -7,12 +7,13 @@ import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.data.arms import read_arms
+from uplift_core.data.assignment import Assignment
 from uplift_core.data.audience import row_numbers
 from uplift_core.data.checks import soundness
 from uplift_core.data.checks.design import examine_design
-from uplift_core.data.checks.leaks import find_leaks
+from uplift_core.data.checks.groups import check_groups
 from uplift_core.data.checks.totals import totals_message
-from uplift_core.data.features import UNSETTLED, unusable_columns
+from uplift_core.data.features import FeatureChoice, choose_features
 from uplift_core.data.guessing import settle_roles
 from uplift_core.data.notes import Note, listed, merged, quoted
 from uplift_core.data.outcome import more_is_better, read_outcome
@@ -53,41 +54,19 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
         name for name in table.names if name not in (roles.treatment, roles.outcome, roles.id)
     ]
     frame = table.frame(others, usable.rows)
-
-    left_out = unusable_columns(table, roles, frame)
-    candidates = [name for name in others if name not in left_out]
-    suspects = find_leaks(frame[candidates], usable.arm, usable.outcome)
-    vouched = (*(roles.features or ()), *roles.before_send, *roles.strata)
-    leaks = {name: reason for name, reason in suspects.items() if name not in vouched}
-    features = [name for name in candidates if name not in leaks]
-    unsettled = [name for name, reason in left_out.items() if reason == UNSETTLED]
-    used = (*features, *unsettled, *roles.strata, *roles.scores, roles.propensity)
-    design = examine_design(frame, features, usable.arm, roles)
+    choice = choose_features(table, roles, frame, usable.arm, usable.outcome)
+    design = examine_design(frame, choice.features, usable.arm, roles)
     chances = design.assignment
 
-    yes_no = is_yes_no(usable.outcome)
-    # A column with an open question has only provisional values.
-    extras = [name for name in frame if name not in features and not table.columns[name].question]
-    experiment = Experiment(
-        features=frame[features],
-        arm=usable.arm,
-        outcome=more_is_better(usable.outcome, yes_no, roles),
-        propensity=chances.own if chances else share_of_own_arm(usable.arm),
-        arm_names=usable.arm_names,
-        outcome_name=str(roles.outcome),
-        ids=_ids(table, roles, usable.rows),
-        extras=frame[extras],
-        lower_is_better=bool(roles.lower_is_better),
-        control_is_untreated=bool(roles.control_is_untreated),
-        leaks=tuple(leaks),
-    )
+    experiment = _experiment(table, roles, usable, frame, choice, chances)
     notes, outcome = usable.notes, usable.outcome
-    arms = arm_results(usable.arm_names, usable.arm, outcome, yes_no, None)
     if chances and not chances.comparable.all():
         experiment, outcome = experiment.take(chances.comparable), outcome[chances.comparable]
         lines = table.lines[usable.rows][~chances.comparable]
         notes += (Note.at("Rows with almost no chance of one of the arms, left out", lines),)
-    modelled = arms
+
+    yes_no = is_yes_no(usable.outcome)
+    arms = modelled = arm_results(usable.arm_names, usable.arm, usable.outcome, yes_no, None)
     if chances:
         # The plain result stays on every row, to match the figure that the team already has.
         modelled = arm_results(
@@ -98,25 +77,20 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
             for plain, adjusted in zip(arms, modelled, strict=True)
         )
 
-    assigned = {name: int((usable.arm == k).sum()) for k, name in enumerate(usable.arm_names)}
-    totals = totals_message(table, roles)
     checks = (
-        *([Check("Totals", "stop", totals)] if totals else []),
-        soundness.check_reading([q for q in table.questions if q.column in used]),
-        soundness.check_split(assigned, roles.planned_split),
-        usable.check,
+        *_checks_of_the_file(table, roles, usable, choice),
         soundness.check_size(modelled, yes_no),
         *([] if yes_no else [soundness.check_huge_orders(outcome)]),
-        soundness.check_leaks(list(leaks), [name for name in suspects if name in vouched]),
+        soundness.check_leaks(list(choice.leaks), choice.put_back),
         *design.checks,
-        soundness.check_features(features, left_out),
+        soundness.check_features(choice.features, choice.unusable),
     )
     summary = Summary(
         roles=roles,
         rows=len(experiment),
-        features=tuple(features),
-        left_out=left_out | leaks,
-        leaks=tuple(leaks),
+        features=tuple(choice.features),
+        left_out=choice.unusable | choice.leaks,
+        leaks=tuple(choice.leaks),
         readings=table.readings,
         notes=merged([*_reading_notes(table, roles), *notes]),
         is_yes_no=yes_no,
@@ -127,6 +101,47 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
         overlap=chances.overlap(usable.arm, usable.arm_names) if chances else None,
     )
     return Prepared(experiment, summary)
+
+
+def _experiment(
+    table: Table,
+    roles: Roles,
+    usable: Usable,
+    frame: pd.DataFrame,
+    choice: FeatureChoice,
+    chances: Assignment | None,
+) -> Experiment:
+    # A column with an open question has only provisional values.
+    settled = [name for name in frame if not table.columns[name].question]
+    return Experiment(
+        features=frame[choice.features],
+        arm=usable.arm,
+        outcome=more_is_better(usable.outcome, is_yes_no(usable.outcome), roles),
+        propensity=chances.own if chances else share_of_own_arm(usable.arm),
+        arm_names=usable.arm_names,
+        outcome_name=str(roles.outcome),
+        ids=_ids(table, roles, usable.rows),
+        extras=frame[[name for name in settled if name not in choice.features]],
+        lower_is_better=bool(roles.lower_is_better),
+        control_is_untreated=bool(roles.control_is_untreated),
+        leaks=tuple(choice.leaks),
+    )
+
+
+def _checks_of_the_file(
+    table: Table, roles: Roles, usable: Usable, choice: FeatureChoice
+) -> list[Check]:
+    """Whether it was read right, and whether its rows are the customers who were assigned."""
+    totals = totals_message(table, roles)
+    used = (*choice.features, *choice.unsettled, *roles.strata, *roles.scores, roles.propensity)
+    assigned = dict(zip(usable.arm_names, np.bincount(usable.arm).tolist(), strict=True))
+    return [
+        *([Check("Totals", "stop", totals)] if totals else []),
+        soundness.check_reading([q for q in table.questions if q.column in used]),
+        soundness.check_split(assigned, roles.planned_split),
+        usable.check,
+        *check_groups(table, roles, usable.rows, usable.arm, usable.outcome),
+    ]
 
 
 def _usable_rows(table: Table, roles: Roles) -> Usable:

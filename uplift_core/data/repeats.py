@@ -8,9 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uplift_core.arrays import Flags, Floats, Ints
+from uplift_core.data.checks.groups import widening
 from uplift_core.data.notes import Note, quoted
 from uplift_core.data.questions import Question
 from uplift_core.data.reading.grid import flags
+from uplift_core.data.reading.words import BLANKS, is_among
 from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Check
 from uplift_core.data.table import Table
@@ -58,7 +60,11 @@ def one_row_each(table: Table, roles: Roles, arm: Ints, outcome: Floats) -> Cust
         f"{in_two_arms:,} of them are in two arms or more."
     )
     if roles.repeats == "keep":
-        advice = "As asked, every row counts as a customer, so the intervals may be too narrow."
+        group = np.full(len(table), -1)
+        group[rows] = customer
+        advice = "As asked, every row counts as a customer."
+        if (factor := widening(group[usable], arm[usable], outcome[usable])) > 1:
+            advice += f" The intervals should be about {factor:.1f} times as wide: merge the rows."
         return Customers(usable, outcome, Check(NAME, "warning", f"{found} {advice}"), notes)
 
     everyone = int(usable.sum()) - len(rows) + repeated
@@ -89,13 +95,13 @@ def one_row_each(table: Table, roles: Roles, arm: Ints, outcome: Floats) -> Cust
 def _repeated_rows(table: Table, name: str, usable: Flags) -> tuple[Ints, Ints, Ints]:
     """The rows whose ID is on another row too, a code for each one's ID, and blank IDs' lines."""
     ids = table.columns[name].cells().text()
-    blank = flags(pc.is_in(ids, pa.array(["", " ", "NULL", "null", "N/A", "#N/A"])))
-    blank_lines = table.lines[blank & usable]
     # Only rows whose fingerprints collide need their text compared.
     prints = _fingerprints(ids)
     ordered = np.sort(prints)
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
-    rows = np.flatnonzero(np.isin(prints, shared) & usable & ~blank)
+    rows = np.flatnonzero((np.isin(prints, shared) | flags(pc.equal(ids, ""))) & usable)
+    blank = is_among(ids.take(rows), BLANKS)
+    rows, blank_lines = rows[~blank], table.lines[rows[blank]]
     customer = pc.ascii_trim_whitespace(ids.take(rows)).dictionary_encode().indices.to_numpy()
     is_repeat = np.bincount(customer)[customer] > 1
     return rows[is_repeat], customer[is_repeat], blank_lines

@@ -1,7 +1,7 @@
 """Giving a whole column its kind and its values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,14 @@ import pyarrow.compute as pc
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.data import limits
+from uplift_core.data.names import is_date_name
 from uplift_core.data.notes import Note, quoted
 from uplift_core.data.questions import Question
 from uplift_core.data.reading import words
 from uplift_core.data.reading.cells import Cells
 from uplift_core.data.reading.forms import Parsed, parse
 from uplift_core.data.reading.grid import flags
+from uplift_core.data.reading.numbers import parse_numbers
 from uplift_core.data.source import Kind, Override, Reading
 from uplift_core.errors import InputError
 
@@ -26,6 +28,9 @@ EXAMPLES = 3
 EXACT_ROWS = 2_000_000
 CODE = r"^\s*(0\d{2,}|\+?\d{16,})\s*$"
 BLANK_WORDS = "Cells such as NULL or N/A, read as blanks"
+DAY_NUMBERS = "A spreadsheet's day numbers, read as dates"
+# The years 1927 to 2064.
+LIKELY_DAY_NUMBERS = (10_000, 60_000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,10 @@ def float_type(rows: int) -> type[np.floating]:
 
 
 def type_column(cells: Cells, given: Override, lines: Ints) -> Column:
+    if given.kind is None and _holds_day_numbers(cells, given.column):
+        column = type_column(cells, replace(given, kind="date"), lines)
+        read = Note(DAY_NUMBERS, len(cells) - column.reading.blanks, given.column)
+        return replace(column, notes=(read, *column.notes))
     kinds: tuple[Kind, ...] = (given.kind,) if given.kind else _likely_kinds(cells, given)
     doubt = None
     for kind in kinds:
@@ -88,11 +97,19 @@ def examples(cells: pa.Array) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filled))[:EXAMPLES]
 
 
+def _holds_day_numbers(cells: Cells, name: str) -> bool:
+    """A spreadsheet exports a date as its count of days once the cell has lost its format."""
+    if not is_date_name(name):
+        return False
+    filled = _without_blanks(cells.values)
+    numbers, (first, last) = parse_numbers(filled, "point"), LIKELY_DAY_NUMBERS
+    return len(filled) > 0 and bool(((first <= numbers) & (numbers < last)).all())
+
+
 def _likely_kinds(cells: Cells, given: Override) -> tuple[Kind, ...]:
     """The kinds worth trying on the whole column, judged on some of its values."""
     step = max(1, len(cells.values) // PROBE_VALUES)
-    probe = cells.values.take(np.arange(0, len(cells.values), step))
-    probe = probe.filter(pa.array(~words.is_among(probe, words.BLANKS_AMONG_VALUES)))
+    probe = _without_blanks(cells.values.take(np.arange(0, len(cells.values), step)))
     if not len(probe):
         return ("number",)
     if flags(pc.match_substring_regex(probe, CODE)).mean() > STRAY_SHARE:
@@ -108,6 +125,10 @@ def _likely_kinds(cells: Cells, given: Override) -> tuple[Kind, ...]:
     if numbers.any():
         kinds.append("number")
     return tuple(kinds)
+
+
+def _without_blanks(cells: pa.Array) -> pa.Array:
+    return cells.filter(pa.array(~words.is_among(cells, words.BLANKS_AMONG_VALUES)))
 
 
 def _are_dates(cells: pa.Array, given: Override) -> Flags:

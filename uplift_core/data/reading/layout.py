@@ -43,9 +43,12 @@ def header_position(rows: Rows) -> int:
     if len(usual) < 2 or len(filled[first]) >= max(3, len(usual)):
         return first
     # A title such as "Exported, 3 May" is as wide as a narrow table, but a gap follows it.
-    after_gap = [row for row in wide[1:8] if not filled[row - 1] and _is_words(rows[row])]
-    if after_gap and not any(_is_words(rows[row]) for row in body if row > after_gap[0]):
-        return after_gap[0]
+    later = [row for row in wide[1:8] if not filled[row - 1]]
+    # So is a row of group names, but it leaves some columns without one.
+    later += [row for row in wide[1:2] if filled[row] > filled[first] and 0 in filled[first]]
+    better = next((row for row in later if _is_words(rows[row])), None)
+    if better and not any(_is_words(rows[row]) for row in body if row > better):
+        return better
     return first
 
 
