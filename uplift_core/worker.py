@@ -5,12 +5,11 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
 from typing import Any
 
 from uplift_core.errors import InputError
 from uplift_core.project.disk import explaining_disk_errors
-from uplift_core.project.jobs import SCHEDULER, Job, record
+from uplift_core.project.jobs import SCHEDULER, Job, Progress, record
 from uplift_core.project.processes import exit_with_parent
 from uplift_core.project.store import Project
 
@@ -21,6 +20,7 @@ TASKS = {
     "confirm": "uplift_core.project.intake:confirm_task",
     "train": "uplift_core.project.training:train_task",
     "score": "uplift_core.project.sending:score_task",
+    "measure": "uplift_core.project.outcome_intake:measure_task",
 }
 CLUSTER_TASKS = {
     "read": "uplift_core.cluster.tasks:read_task",
@@ -40,10 +40,7 @@ UNEXPECTED = (
 
 
 def run_task(
-    project: Project,
-    task_name: str,
-    arguments: dict[str, Any],
-    progress: Callable[[float, str], None],
+    project: Project, task_name: str, arguments: dict[str, Any], progress: Progress
 ) -> dict[str, Any]:
     task = pkgutil.resolve_name((CLUSTER_TASKS if SCHEDULER in arguments else TASKS)[task_name])
     try:

@@ -11,7 +11,7 @@ from uplift_core.project.campaigns import open_campaign
 from uplift_core.project.choices import ECONOMICS, read_economics
 from uplift_core.project.dataset import DATA, read_experiment
 from uplift_core.project.home import Home
-from uplift_core.project.measuring import project_from_slice
+from uplift_core.project.measuring import keep_next_test, project_from_slice
 
 EVERYONE = "everyone:5 off"
 
@@ -112,7 +112,8 @@ def test_the_random_slice_becomes_a_test_with_each_customers_own_row(desk, audie
     ledger = desk.read("ledger.csv").set_index("customer_id")
     desk.save(audience.query("age > 50")[["customer_id"]], "orders.csv")
     outcomes = Outcomes(Source("orders.csv"), "")
-    new = project_from_slice(Home(), desk.project, open_campaign(desk.project, "May"), outcomes)
+    keep_next_test(desk.project, open_campaign(desk.project, "May"), outcomes)
+    new = project_from_slice(Home(), open_campaign(desk.project, "May"))
     test = read_experiment(new.current(DATA))
     assert set(test.ids) == set(ledger.index[ledger["status"].str.startswith("random")])
     assert list(np.array(test.arm_names)[test.arm]) == list(ledger["offer"][test.ids])

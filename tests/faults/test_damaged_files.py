@@ -1,19 +1,17 @@
 from pathlib import Path
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
-from tests.faults.tiny import TRAIN, results_of
+from tests.faults.tiny import MEASURE, TRAIN, page_of, results_of
+from tests.project.uploading import confirmed, uploaded
 from uplift_core.errors import InputError
 from uplift_core.project.archive import export_project
 from uplift_core.project.campaigns import open_campaign
 from uplift_core.project.home import Home
+from uplift_core.project.jobs import latest_job
 from uplift_core.project.runs import open_run
 from uplift_core.project.standing import read_standing
 from uplift_core.project.training import train_task
-
-PAGES = Path(__file__).parents[2] / "pages"
-MEASURE = "measure", "project", "orders.csv", "--campaign", "May", "--outcome", "purchased"
 
 
 def cut_short(content):
@@ -74,23 +72,11 @@ def test_training_again_mends_a_damaged_run(project, liftboard):
     assert liftboard(*TRAIN)["policies"] == before["policies"]
 
 
-def page_in_its_frame(path):
-    import runpy
-
-    from pages.ui.layout import showing_input_errors
-
-    with showing_input_errors():
-        runpy.run_path(path)
-
-
 @pytest.mark.parametrize("page", ["train", "compare", "segments", "policy", "send"])
 def test_a_page_says_that_the_run_is_damaged(project, monkeypatch, page):
     monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
     damage_predictions(project)
-    app = AppTest.from_function(page_in_its_frame, args=(str(PAGES / f"{page}.py"),))
-    app.query_params["project"] = project.id
-    app.run(timeout=120)
-    assert not app.exception
+    app = page_of(project, page)
     assert any("damaged" in alert.value for alert in (*app.error, *app.warning))
     assert not any("Clear the costs" in button.label for button in app.button)
 
@@ -104,3 +90,41 @@ def test_a_colleague_who_imports_the_project_gets_the_same_numbers(project, lift
         liftboard(MEASURE[0], imported.path, *MEASURE[2:])["profit"]
         == (liftboard(*MEASURE)["profit"])
     )
+
+
+SETTINGS = {
+    "economics.json": ("contact_cost", '{"margin": 7}', '{"contact_cost": {"5 off": "x"}}'),
+    "plan.json": ("seed", '{"models": []}', '{"models": [{"name": "a", "kind": "nothing"}]}'),
+    "project.json": ("name", '{"format": "one"}'),
+    "run/current.json": ("generation", '{"generation": "0000000000000000"}'),
+}
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_settings_that_were_edited_badly_are_refused_and_left_alone(project, liftboard, name):
+    key, *wrong_values = SETTINGS[name]
+    path = project.file(name)
+    text = path.read_text()
+    misspelt = text.replace(f'"{key}"', f'"{key}s"')
+    for harmed in ("", "null", "[]", cut_short(text), misspelt, *wrong_values):
+        path.write_text(harmed)
+        command = (*TRAIN[:6], "--add") if name == "plan.json" else ("compare", "project")
+        assert "is damaged at" in liftboard(*command), harmed
+        assert path.read_text() == harmed
+
+
+def test_new_data_is_not_taken_while_the_costs_are_damaged(project):
+    data = project.current("data")
+    project.file("economics.json").write_text("{")
+    with pytest.raises(InputError, match=r"economics\.json.*line 1"):
+        confirmed(uploaded(project=project))
+    assert project.current("data") == data
+
+
+def test_damaged_working_notes_are_forgotten(project):
+    other = Home().create("Other")
+    for path in (*Home().path.glob("*.link.json"), other.work.file("job.json")):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("{")
+    assert [listing.id for listing in Home().projects()] == [other.id]
+    assert latest_job(other) is None

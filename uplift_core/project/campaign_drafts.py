@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from uplift_core.data.questions import Question
 from uplift_core.data.source import Source
 from uplift_core.project.campaigns import Campaign
 from uplift_core.project.store import Project
@@ -33,13 +34,17 @@ class SendDraft:
 
 @dataclass(frozen=True)
 class OutcomesDraft:
-    """`is_pending` until the campaign has been measured by these very choices."""
+    """`is_pending` until the campaign has been measured by these very choices.
+
+    `question` is what the file left in doubt when that was tried.
+    """
 
     source: Source | None = None
     outcome: str | None = None
     id_column: str | None = None
     is_pending: bool = False
     files_taken: int = 0
+    question: Question | None = None
 
 
 def read_send_draft(project: Project) -> SendDraft:
@@ -62,7 +67,7 @@ def change_outcomes_draft(
 ) -> None:
     with project.locked():
         before = read_outcomes_draft(campaign)
-        after = change(replace(before, is_pending=True))
+        after = change(replace(before, is_pending=True, question=None))
         campaign.folder.write(OUTCOMES, after)
         if before.source and (after.source is None or after.source.path != before.source.path):
             delete_uploads(project, [before.source.path])

@@ -39,6 +39,7 @@ def replace_data(
     experiment, earlier = prepared.experiment, project.current(DATA)
     outcome = prepared.summary.roles.outcome
     is_new_outcome = earlier is not None and read_dataset(earlier).summary.roles.outcome != outcome
+    read_economics(project)  # If the costs are damaged, that must come out before any change.
     with project.new_generation(DATA) as draft:
         write_dataset(draft, experiment, prepared.summary, file_name, is_demo, whole)
 

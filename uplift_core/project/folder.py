@@ -12,6 +12,7 @@ from uplift_core.errors import InputError
 from uplift_core.project.disk import explaining_disk_errors, link_or_copy, replacing
 
 Document = TypeVar("Document")
+LONGEST_PLACE = 80
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,23 @@ class Folder:
         path = self.file(f"{name}.json")
         try:
             with explaining_disk_errors():
-                return _adapter(cast(Hashable, kind)).validate_json(path.read_bytes())
+                document = _adapter(cast(Hashable, kind)).validate_json(path.read_bytes())
         except FileNotFoundError:
             return None
-        except (ValidationError, IsADirectoryError, NotADirectoryError) as error:
+        except (IsADirectoryError, NotADirectoryError) as error:
             raise damaged(path) from error
+        except ValidationError as error:
+            raise damaged(path, _first_fault(error)) from error
+        if document is None:
+            raise damaged(path)
+        return cast(Document, document)
+
+    def recall(self, name: str, kind: type[Document]) -> Document | None:
+        """Like `find`, for a document that can be made again: a damaged one is as good as none."""
+        try:
+            return self.find(name, kind)
+        except InputError:
+            return None
 
     def read(self, name: str, kind: type[Document]) -> Document:
         """The document `name`.json, which must be there."""
@@ -60,14 +73,22 @@ class Folder:
                     link_or_copy(path, self.path / path.relative_to(source.path))
 
 
-def damaged(path: Path) -> InputError:
+def damaged(path: Path, fault: str = "it is missing or unreadable") -> InputError:
     return InputError(
-        f"The project is damaged: {path.name} is missing or cannot be read. Nothing was changed. "
-        "Import an exported copy, or start a new project from your data file."
+        f"The project is damaged at {path.name}: {fault}. Nothing was changed. Restore that file, "
+        "import an exported copy, or start a new project from your data file."
     )
+
+
+def _first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    message = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    place = ".".join(map(str, fault["loc"]))[:LONGEST_PLACE]
+    return f"{message} ({place})" if place else message
 
 
 @lru_cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
-    # Without this config NaN is stored as null, and pydantic takes none for a bare dataclass.
-    return TypeAdapter(kind | None, config=ConfigDict(ser_json_inf_nan="constants"))
+    # By default NaN would be stored as null, and a misspelt cost would be read as no cost.
+    config = ConfigDict(ser_json_inf_nan="constants", extra="forbid")
+    return TypeAdapter(kind | None, config=config)  # A bare dataclass takes no config.

@@ -105,7 +105,8 @@ class Home:
 
     def _paths(self) -> dict[str, Path]:
         own = [path.parent for path in self.path.glob("*/project.json")]
-        links = [Folder(self.path).find(path.stem, Link) for path in self.path.glob("*.link.json")]
+        folder = Folder(self.path)
+        links = [folder.recall(path.stem, Link) for path in self.path.glob("*.link.json")]
         return {project_id(path): path for path in own + [link.target for link in links if link]}
 
     def _path_of(self, id: str) -> Path:

@@ -3,6 +3,7 @@
 No table outlives the call that read it, so the server never holds a large file's contents.
 """
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from uplift_core.data import demo
+from uplift_core.data.reading.files import likely_size
 from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
 from uplift_core.data.table import read_table
@@ -18,16 +20,13 @@ from uplift_core.project.choices import replace_data
 from uplift_core.project.dataset import DATA, read_dataset
 from uplift_core.project.drafts import Setup, mark_confirmed, read_draft
 from uplift_core.project.inspection import Inspection, inspect_source, prepare_as_guessed
-from uplift_core.project.jobs import Job, on_cluster, start_job
+from uplift_core.project.jobs import Job, Progress, on_cluster, start_job
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import FindDataFile, all_parts, locate
-from uplift_core.study.training import Progress
 
 READ, CONFIRM = "read", "confirm"
 INSPECTED = "inspected"
 LARGE_BYTES = 32 * 2**20
-# Workbooks and packed files hold about this many times their size.
-PACKING = 8
 
 
 @dataclass(frozen=True)
@@ -50,13 +49,7 @@ class Request:
 
     @property
     def is_large(self) -> bool:
-        if Path(self.located.path).is_dir():
-            return True
-        unpacked = 0
-        for part, (size, _) in zip(all_parts(self.setup.source), self.stamps, strict=True):
-            is_plain = part.path.lower().endswith((".csv", ".tsv", ".txt"))
-            unpacked += size if is_plain else size * PACKING
-        return unpacked > LARGE_BYTES
+        return needs_worker(part.path for part in all_parts(self.located))
 
     def is_read_by(self, job: Job | None) -> bool:
         return job is not None and job.task == READ and self.from_arguments(job.arguments) == self
@@ -68,8 +61,12 @@ class Inspected:
     inspection: Inspection
 
 
+def needs_worker(paths: Iterable[str]) -> bool:
+    return sum(map(likely_size, paths)) > LARGE_BYTES
+
+
 def stored_inspection(project: Project, request: Request) -> Inspection | None:
-    stored = project.work.find(INSPECTED, Inspected)
+    stored = project.work.recall(INSPECTED, Inspected)
     return stored.inspection if stored and stored.request == request else None
 
 

@@ -9,7 +9,7 @@ import secrets
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -33,6 +33,8 @@ KILLED = (
     "The job was stopped from outside, most often because the machine ran out of memory. "
     "Earlier results are unchanged. Close other programs or use a sample, and try again."
 )
+
+Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def on_cluster(source: Source | None, scheduler: str | None) -> dict[str, str]:
 
 def latest_job(project: Project) -> Job | None:
     """The project's job, running or ended."""
-    job = project.work.find("job", Job)
+    job = project.work.recall("job", Job)
     if job is None or not job.active:
         return job
     try:

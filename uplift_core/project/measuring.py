@@ -1,16 +1,17 @@
-"""Measures a campaign from later outcomes, and starts the next test from its random slice."""
+"""Measures a campaign from later outcomes, and makes the next test of its random slice."""
 
-import io
 from pathlib import Path
 
 from uplift_core.campaign.measurement import Measurement, measure, why_unmeasurable
 from uplift_core.campaign.outcomes import Orders, Outcomes, read_orders
 from uplift_core.campaign.sequel import Sequel, slice_as_test
+from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 from uplift_core.project.campaigns import Campaign
 from uplift_core.project.checksums import require_intact
 from uplift_core.project.choices import ECONOMICS
+from uplift_core.project.disk import replacing
 from uplift_core.project.drafts import Setup, start_draft
 from uplift_core.project.home import Home
 from uplift_core.project.intake import Request, confirm
@@ -18,6 +19,7 @@ from uplift_core.project.store import Project
 from uplift_core.project.uploads import store_upload
 
 RESULT = "result"
+NEXT_ROLES, NEXT_ROWS = "next-test", "next-test.parquet"
 
 
 def measure_campaign(project: Project, campaign: Campaign, outcomes: Outcomes) -> Measurement:
@@ -42,14 +44,20 @@ def next_test(project: Project, campaign: Campaign, outcomes: Outcomes) -> Seque
         return slice_as_test(campaign.record, summary, campaign.folder.path, orders, scratch)
 
 
-def project_from_slice(
-    home: Home, project: Project, campaign: Campaign, outcomes: Outcomes
-) -> Project:
-    """A new project, with the slice as its confirmed test and the campaign's costs."""
+def keep_next_test(project: Project, campaign: Campaign, outcomes: Outcomes) -> None:
+    """For `project_from_slice`, which then need not read the outcomes."""
     sequel = next_test(project, campaign, outcomes)
-    new = home.create(f"{campaign.record.name}, random slice")
-    content = io.BytesIO(sequel.table.to_parquet(index=False))
-    setup = Setup(Source(store_upload(new, "random_slice.parquet", content)), sequel.roles)
+    with replacing(campaign.folder.file(NEXT_ROWS)) as draft:
+        sequel.table.to_parquet(draft, index=False)
+    campaign.folder.write(NEXT_ROLES, sequel.roles)
+
+
+def project_from_slice(home: Home, campaign: Campaign) -> Project:
+    """A new project, with the slice as its confirmed test and the campaign's costs."""
+    roles = campaign.folder.read(NEXT_ROLES, Roles)
+    with campaign.folder.file(NEXT_ROWS).open("rb") as rows:
+        new = home.create(f"{campaign.record.name}, random slice")
+        setup = Setup(Source(store_upload(new, "random_slice.parquet", rows)), roles)
     start_draft(new, setup)
     new.write(ECONOMICS, campaign.record.economics)
     confirm(new, Request.of(new, setup, new.file))

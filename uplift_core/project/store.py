@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from filelock import FileLock, Timeout
-from pydantic import AwareDatetime, StringConstraints
+from pydantic import AwareDatetime, StringConstraints, with_config
 
 from uplift_core.errors import InputError
 from uplift_core.project.disk import explaining_disk_errors, move_into_place
@@ -35,8 +35,11 @@ class ProjectBusy(InputError):
     pass
 
 
+@with_config(extra="ignore")
 @dataclass(frozen=True)
 class Versioned:
+    """All that is sure to be in the project.json of any version."""
+
     format: int
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 
 from pages.ui import layout, state
 from pages.ui.data.picker import pick_file
+from pages.ui.progress import show_job
 from pages.ui.send.reading import ask, column_names, located, show_file
 from pages.ui.stored import stored
 from uplift_core.campaign.outcomes import EVERY_ROW, Outcomes
@@ -22,7 +23,8 @@ from uplift_core.project.campaign_drafts import (
 )
 from uplift_core.project.campaigns import Campaign
 from uplift_core.project.home import Home
-from uplift_core.project.measuring import measure_campaign, project_from_slice
+from uplift_core.project.measuring import project_from_slice
+from uplift_core.project.outcome_intake import MEASURE, Request, take_in
 from uplift_core.project.store import Project
 
 
@@ -35,10 +37,11 @@ def take_outcomes(project: Project, campaign: Campaign) -> Outcomes | None:
     show_file(draft.source, lambda: _save(project, campaign, source=None, is_pending=False))
     try:
         outcomes = _choose_columns(project, campaign, draft, located(project, draft.source))
-        if outcomes and draft.is_pending and campaign.record.can_be_measured:
-            with st.spinner("Measuring"):
-                measure_campaign(project, campaign, outcomes)
-            _save(project, campaign, is_pending=False)
+        if draft.question:
+            raise Unanswered(draft.question)
+        if outcomes and draft.is_pending:
+            _measure(project, campaign, Request(campaign.record.name, draft, outcomes))
+            return None
     except Unanswered as asked:
         ask(asked.question, draft.source, lambda source: _save(project, campaign, source=source))
         return None
@@ -54,9 +57,20 @@ def offer_next_test(project: Project, campaign: Campaign, outcomes: Outcomes | N
             "project with this campaign's costs, ready to train."
         )
         if st.button("Make it a new test", icon=":material/science:", disabled=outcomes is None):
-            assert outcomes
             with layout.showing_input_errors():
-                state.open_project(project_from_slice(Home(), project, campaign, outcomes), "data")
+                state.open_project(project_from_slice(Home(), campaign), "data")
+
+
+def _measure(project: Project, campaign: Campaign, request: Request) -> None:
+    job = show_job(project, MEASURE)
+    if job and job.active:
+        return
+    gave_up = job is not None and job.state != "done" and request.is_done_by(job)
+    if gave_up and not st.button("Measure again", icon=":material/refresh:"):
+        return
+    with st.spinner("Measuring"):
+        take_in(project, campaign, request)
+    st.rerun()
 
 
 def _pick(project: Project, campaign: Campaign, draft: OutcomesDraft) -> None:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -29,6 +30,8 @@ ENCODINGS = vocabulary(
     " cp932 gb18030 cp949"
 )
 SAMPLE_BYTES = 2**18
+# Workbooks and packed files hold about this many times their size.
+USUAL_PACKING = 8
 READING_ERRORS = (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile)
 
 
@@ -54,19 +57,33 @@ def explaining_failure(path: str, *library_errors: type[BaseException]) -> Itera
 
 def file_format(path: str) -> Format:
     """Judged by content, since exports often have the wrong extension."""
-    if Path(path).is_dir():
-        return "partitions"
-    with explaining_failure(path), Path(path).open("rb") as file:
-        start = file.read(4)
-        found = SIGNATURES.get(start) or SIGNATURES.get(start[:2]) or "text"
+    found = _format_by_signature(path)
+    with explaining_failure(path):
         if found != "zip":
             check_size(path, Path(path).stat().st_size)
             return found
-        with zipfile.ZipFile(file) as archive:
+        with zipfile.ZipFile(path) as archive:
             is_workbook = not WORKBOOK_MEMBERS.isdisjoint(archive.namelist())
             size = sum(member.file_size for member in archive.infolist())
         check_size(path, size, limits.MAX_WORKBOOK_BYTES if is_workbook else limits.MAX_BYTES)
         return "workbook" if is_workbook else "zip"
+
+
+def likely_size(path: str) -> float:
+    """In bytes of text, without reading the file."""
+    found = _format_by_signature(path)
+    if found == "partitions":
+        return math.inf
+    return Path(path).stat().st_size * (1 if found == "text" else USUAL_PACKING)
+
+
+def _format_by_signature(path: str) -> Format:
+    with explaining_failure(path):
+        if Path(path).is_dir():
+            return "partitions"
+        with Path(path).open("rb") as file:
+            start = file.read(4)
+    return SIGNATURES.get(start) or SIGNATURES.get(start[:2]) or "text"
 
 
 def check_size(path: str, unpacked: int, most: int = limits.MAX_BYTES) -> None:
