@@ -12,15 +12,14 @@ ASSETS = Path(__file__).parent / "assets"
 
 def main() -> None:
     page = navigation.current_page()
-    icon = str(ASSETS / "icon.svg")
     st.set_page_config(
         page_title=f"{page.title} · Liftboard",
-        page_icon=icon,
+        page_icon=str(ASSETS / "icon.svg"),
         layout="wide",
         initial_sidebar_state=240,
     )
-    st.logo(str(ASSETS / "logo.svg"), icon_image=icon, size="large")
-    navigation.sidebar()
+    st.html(ASSETS / "style.css")
+    navigation.sidebar(logo=ASSETS / "logo.svg")
     with layout.showing_input_errors():
         page.run()
 

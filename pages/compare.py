@@ -6,14 +6,15 @@ import streamlit as st
 
 from pages.ui import backtest, costs, curves, layout, rankings, refit, results
 
-layout.header("compare")
+header = layout.header("compare")
 project = layout.require_project()
 run = results.require_run(project)
 economics = costs.usable_costs(project, run)
 if economics is None:
     st.stop()
 
-comparison = curves.choose_offer(run)
+with header:
+    comparison = curves.choose_offer(run)
 outdated = run.study.outdated_models(economics)
 views = {}
 if comparison.standings:
@@ -33,10 +34,5 @@ views["Backtest"] = partial(backtest.show_backtest, project, run, economics)
 with st.container():
     refit.offer_refit(project, run.study, outdated)
 
-tabs = st.tabs(list(views), key="view", on_change="rerun", bind="query-params")
-for tab, show in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab:
-            show()
-
+layout.tabs(views)
 layout.next_step("segments")

@@ -91,7 +91,7 @@ def show(listing: Listing) -> None:
             describe(listing, name)
         if listing.info is not None:
             project = Project(listing.path)
-            project_link(project, ":primary[**Open**]", icon=":material/folder_open:")
+            project_link(project, ":blue[**Open**]", icon=":material/folder_open:")
             if action("Rename", "edit", listing):
                 rename(project)
             if action("Duplicate", "content_copy", listing):

@@ -14,12 +14,13 @@ from uplift_core.project.campaigns import list_campaigns
 from uplift_core.project.measuring import last_measurement
 from uplift_core.report.campaign_text import decision_sentence
 
-layout.header("results")
+header = layout.header("results")
 project = layout.require_project()
 campaigns = list_campaigns(project)
 if not campaigns:
     layout.missing_step("Make a list with a hold-out first, and send it.", "send")
-campaign = choose_campaign(campaigns)
+with header:
+    campaign = choose_campaign(campaigns)
 record = campaign.record
 
 if problem := why_unmeasurable(record):
@@ -38,3 +39,5 @@ if result and not read_outcomes_draft(campaign).is_pending:
     with answer:
         show_result(campaign, result)
 offer_next_test(project, campaign, outcomes)
+if result:
+    layout.next_step("send", "Make another list")

@@ -1,6 +1,6 @@
 """The Segments page: who responds, and who is put off."""
 
-import streamlit as st
+from functools import partial
 
 from pages.ui import costs, layout, results, segment_features, segment_rules
 
@@ -15,23 +15,12 @@ decision = results.decision_for(run, economics)
 found = segment_rules.segments_for(run, decision)
 segment_rules.show_findings(found, run.study.judged)
 
-rules, drivers, profile, export = st.tabs(
-    ["Rules", "What drives uplift", "Uplift by feature", "SQL"],
-    key="segments",
-    on_change="rerun",
-    bind="query-params",
+layout.tabs(
+    {
+        "Rules": partial(segment_rules.show_rules, found, decision),
+        "What drives uplift": partial(segment_features.show_importance, run),
+        "Uplift by feature": partial(segment_features.show_profile, run, found),
+        "SQL": partial(segment_rules.show_sql, found),
+    }
 )
-if rules.open:
-    with rules:
-        segment_rules.show_rules(found, decision)
-elif drivers.open:
-    with drivers:
-        segment_features.show_importance(run)
-elif profile.open:
-    with profile:
-        segment_features.show_profile(run, found)
-else:
-    with export:
-        segment_rules.show_sql(found)
-
 layout.next_step("policy")

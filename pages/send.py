@@ -11,16 +11,18 @@ from uplift_core.project.campaigns import list_campaigns
 from uplift_core.project.choices import read_economics
 from uplift_core.project.sending import SCORE, is_outdated
 
-layout.header("send")
+header = layout.header("send")
 project = layout.require_project()
 campaigns = list_campaigns(project)
+notices = st.container()
 
 # One container whatever it holds, so that the form below keeps its place.
 with st.container():
     job = show_job(project, SCORE)
     # While a new list is being made, or has just failed, an old one must not pass for it.
     if campaigns and (job is None or job.task != SCORE or job.state == "done"):
-        campaign = choose_campaign(campaigns)
+        with header:
+            campaign = choose_campaign(campaigns)
         show_campaign(project, campaign, is_outdated(project, campaign))
         layout.next_step("results")
         st.subheader("Make another list", anchor=False)
@@ -29,7 +31,9 @@ with st.container():
             campaign = choose_campaign(campaigns)
             show_campaign(project, campaign, is_outdated(project, campaign))
 
-run = results.require_run(project)
+# Asked for last, since a list that has been made needs no run; answered at the top.
+with notices:
+    run = results.require_run(project)
 decision = results.decision_for(run, read_economics(project))
 if targeting := usable_targeting(project, decision):
     show_form(project, run, decision, targeting, job)

@@ -1,21 +1,23 @@
 """What the chosen policy earns within its limits, and where its money goes."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from pages.ui.display import show_chart
-from pages.ui.estimates import show_estimate_table, show_terms
+from pages.ui.estimates import show_estimate_table, show_figures, show_terms
+from pages.ui.targeting import show_limit_form
 from pages.ui.text import plain
-from pages.ui.verdict import show_key_figures
 from uplift_core.project.runs import Run
+from uplift_core.project.store import Project
 from uplift_core.report import formats, offer_table
 from uplift_core.report.budget_risk import budget_risk
+from uplift_core.report.key_figures import budget_figures
 from uplift_core.report.policy_figures import spend_chart
 from uplift_core.report.policy_table import who_gets_what
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
+
+TAB = "Budget"
 
 
 def budgeted_for(run: Run, decision: Decision, targeting: Targeting) -> Budgeted:
@@ -41,13 +43,13 @@ def note_departure(budgeted: Budgeted) -> None:
     )
 
 
-def show_budget(budgeted: Budgeted) -> None:
+def show_budget(project: Project, budgeted: Budgeted) -> None:
     decision, policy, result = budgeted.decision, budgeted.policy, budgeted.result
+    show_limit_form(project, decision.accounts.study.judged.offers, budgeted.targeting)
     limits = "within your limits" if budgeted.has_limits else "with no limits"
     st.markdown(f"**{plain(policy.title)}, {limits}.** {plain(who_gets_what(result))}.")
     if budgeted.has_limits or policy.name != decision.advised.name:
-        each = budgeted.spend.times(1 / decision.accounts.audience_size)
-        show_key_figures(decision, policy, replace(result, spend=each))
+        show_figures(budget_figures(budgeted))
     if budgeted.targeting.budget is not None:
         st.markdown(plain(budget_risk(budgeted)))
     figure = spend_chart(budgeted)
@@ -78,11 +80,11 @@ def show_break_even(budgeted: Budgeted) -> None:
             "No test can see both sides of one customer, so this is the most that it can be.",
         }
     )
-    text, numbers = (
-        offer_table.offer_table(accounts, offers),
-        offer_table.offer_numbers(accounts, offers),
+    text = offer_table.offer_table(accounts, offers)
+    numbers = offer_table.offer_numbers(accounts, offers)
+    show_estimate_table(
+        text, [offer_table.COST, *offer_table.ESTIMATES], "Break-even and discounts", numbers
     )
-    show_estimate_table(text, offer_table.ESTIMATES, "Break-even and discounts", numbers)
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)

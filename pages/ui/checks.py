@@ -17,7 +17,7 @@ def show_stops(stops: Sequence[Check], ask: Callable[[Question], None] | None = 
     for check in stops:
         show_check(check, ask)
     if stops:
-        page_link("data", ":primary[**Put it right on the Data page**]", icon=":material/edit:")
+        page_link("data", ":blue[**Put it right on the Data page**]", icon=":material/edit:")
 
 
 def show_check(check: Check, ask: Callable[[Question], None] | None = None) -> None:

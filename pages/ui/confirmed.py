@@ -1,4 +1,4 @@
-"""The open project's confirmed data, for the pages that come before any results."""
+"""The open project's confirmed data, and the notice of changes that are not confirmed."""
 
 import streamlit as st
 
@@ -11,22 +11,32 @@ from uplift_core.project.intake import CONFIRM
 from uplift_core.project.jobs import latest_job
 from uplift_core.project.store import Generation, Project
 
+NO_DATA = "Add a test and confirm its columns first."
+
 
 def require_data(project: Project) -> Generation:
     """Stops the page while there is none, or while a large file is on its way in."""
-    job, draft = latest_job(project), read_draft(project)
-    is_pending = draft is not None and draft.is_pending
-    if job and job.task == CONFIRM and (job.active or is_pending):
+    job = latest_job(project)
+    if job and job.task == CONFIRM and (job.active or _has_changes(project)):
         show_job(project, CONFIRM)
         if job.active:
             st.stop()
     data = project.current(DATA)
     if data is None:
-        layout.missing_step("Add a test and confirm its columns first.", "data")
-    if is_pending:
+        layout.missing_step(NO_DATA, "data")
+    note_unconfirmed(project)
+    return data
+
+
+def note_unconfirmed(project: Project) -> None:
+    if _has_changes(project):
         st.warning(
             "Your changes on the Data page are not confirmed, so this is the earlier data.",
             icon=":material/warning:",
         )
-        page_link("data", ":primary[**Confirm or discard them**]")
-    return data
+        page_link("data", ":blue[**Confirm or discard them**]")
+
+
+def _has_changes(project: Project) -> bool:
+    draft = read_draft(project)
+    return draft is not None and draft.is_pending

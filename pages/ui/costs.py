@@ -15,7 +15,7 @@ from uplift_core.experiment import Experiment
 from uplift_core.project.choices import ECONOMICS, read_economics
 from uplift_core.project.runs import Run
 from uplift_core.project.store import Project
-from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.report.outcome_words import OutcomeWords, arm_words, capitalised
 from uplift_core.study.money import check_economics, order_value_columns, value_columns
 
 ONE_NUMBER = ""  # in place of a value column's name
@@ -60,7 +60,8 @@ def show_cost_form(project: Project, run: Run) -> None:
             _arm_costs(project, test, economics, arm)
         if test.control_is_untreated and _has_costs(economics, test.arm_names[0]):
             _arm_costs(project, test, economics, test.arm_names[0])
-        st.caption("Every total on this page is for the audience size. Entries are saved at once.")
+        hint = "" if test.is_yes_no else " If the outcome is already money, leave its value at 1."
+        st.caption(f"Totals are for the audience size, and entries are saved at once.{hint}")
 
 
 def _worth(project: Project, run: Run, economics: Economics) -> None:
@@ -124,7 +125,8 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
 def _arm_costs(project: Project, test: Experiment, economics: Economics, arm: str) -> None:
     event = OutcomeWords.of(test).event
     name, *cells = st.columns([1.5, 1.77, 1.77, 1.77], vertical_alignment="center")
-    name.markdown(f"**{plain(arm)}**" + (" (reference)" if arm == test.arm_names[0] else ""))
+    title = capitalised(arm_words(test.arm_names, arm))
+    name.markdown(f"**{plain(title)}**" + (" (reference)" if arm == test.arm_names[0] else ""))
     fields = {
         "contact_cost": "Cost per contact",
         "conversion_cost": f"Cost per {event}",

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.ui import layout
 from pages.ui.display import show_chart
 from pages.ui.estimates import show_estimate_table, show_terms
 from pages.ui.text import plain
@@ -29,9 +30,7 @@ def choose_offer(run: Run) -> Comparison:
 
 
 def show_answer(comparison: Comparison) -> None:
-    with st.container(border=True, gap="xsmall"):
-        st.subheader(plain(report.comparison_headline(comparison)), anchor=False)
-        st.markdown(plain(report.comparison_explanation(comparison)))
+    layout.answer(report.comparison_headline(comparison), report.comparison_explanation(comparison))
 
 
 def show_curves(comparison: Comparison, outdated: list[str]) -> None:

@@ -1,10 +1,11 @@
 """The frame of a page: its question at the top, its next step at the end, and its messages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.ui import state
 from pages.ui.navigation import page_link
@@ -19,11 +20,37 @@ UNEXPECTED = (
 )
 
 
-def header(page: str) -> None:
+def header(page: str) -> DeltaGenerator:
+    """Returns the row that it is in, which has room on the right for a choice of what to show."""
     step = STEPS[page]
-    with st.container(gap=None):
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    with row.container(gap=None):
         st.title(step.title, anchor=False)
         st.markdown(f":gray[{step.question}]")
+    return row
+
+
+def answer_card() -> DeltaGenerator:
+    """Holds the answer to the page's question, so a page has one."""
+    return st.container(key="answer", gap="xsmall")
+
+
+def answer(headline: str, *paragraphs: str) -> DeltaGenerator:
+    """All are plain text. Returns the card, for whatever else belongs in it."""
+    card = answer_card()
+    card.subheader(plain(headline), anchor=False)
+    for paragraph in paragraphs:
+        card.markdown(plain(paragraph))
+    return card
+
+
+def tabs(views: Mapping[str, Callable[[], object]]) -> None:
+    """Only the open tab is worked out, and the address remembers which it is."""
+    drawn = st.tabs(list(views), key=state.VIEW_PARAMETER, on_change="rerun", bind="query-params")
+    for tab, show in zip(drawn, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                show()
 
 
 def require_project() -> Project:
@@ -40,12 +67,18 @@ def require_project() -> Project:
 def missing_step(message: str, page: str) -> NoReturn:
     """Say what must happen first, link to where it happens, and end the page."""
     st.info(plain(message), icon=":material/info:")
-    _onward_link(page, f"Go to {STEPS[page].title}")
+    onward_link(page, f"Go to {STEPS[page].title}")
     st.stop()
 
 
 def next_step(page: str, label: str | None = None) -> None:
-    _onward_link(page, f"Next: {plain(label or STEPS[page].title)}")
+    onward_link(page, f"Next: {plain(label or STEPS[page].title)}")
+
+
+def onward_link(page: str, label: str) -> None:
+    arrow = ":material/arrow_forward:"
+    with st.container(key=f"onward {label}", width="content"):
+        page_link(page, f":blue[**{label}**]", icon=arrow, icon_position="right")
 
 
 @contextmanager
@@ -65,8 +98,3 @@ def show_error(error: Exception) -> bool:
     message = str(error) if isinstance(error, InputError) else UNEXPECTED
     st.error(plain(message), icon=":material/error:")
     return True
-
-
-def _onward_link(page: str, label: str) -> None:
-    arrow = ":material/arrow_forward:"
-    page_link(page, f":primary[**{label}**]", icon=arrow, icon_position="right")

@@ -1,6 +1,8 @@
 """The sidebar. Streamlit's own menu would drop the open project from the address."""
 
 from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -18,9 +20,10 @@ def current_page() -> Any:
     return st.navigation(pages, position="hidden")
 
 
-def page_link(page: str, label: str | None = None, **options: Any) -> None:
-    """A link that stays in the open project."""
-    st.page_link(STEPS[page].script, label=label, query_params=state.project_query(), **options)
+def page_link(page: str, label: str | None = None, view: str = "", **options: Any) -> None:
+    """A link that stays in the open project. `view` names the tab to open."""
+    query = state.project_query() | ({state.VIEW_PARAMETER: view} if view else {})
+    st.page_link(STEPS[page].script, label=label, query_params=query, **options)
 
 
 def project_link(project: Project, label: str, page: str = "data", **options: Any) -> None:
@@ -29,13 +32,16 @@ def project_link(project: Project, label: str, page: str = "data", **options: An
     st.page_link(STEPS[page].script, label=label, query_params=query, **options)
 
 
-def sidebar() -> None:
+def sidebar(logo: Path) -> None:
     with st.sidebar:
+        # Not st.logo, which links to the first page and so drops the open project.
+        st.container(key="logo").image(str(logo), width=140, alt="Liftboard")
         with st.container(border=True, gap=None):
             st.caption("Project")
             st.markdown(f"**{plain(_project_name())}**")
-        with st.container(gap="small"):
-            for step in JOURNEY:
+        for stage, steps in groupby(JOURNEY, key=lambda step: step.stage):
+            st.caption(stage)
+            for step in steps:
                 page_link(step.name, icon=step.icon, width="stretch")
         st.space("xsmall")
         page_link(PROJECTS.name, icon=PROJECTS.icon, width="stretch")

@@ -33,4 +33,6 @@ def show_policies(decision: Decision) -> None:
         }
     )
     text = policy_table(decision, between_offers="\n")
-    show_estimate_table(text, ESTIMATES, "Policies", policy_numbers(decision))
+    show_estimate_table(
+        text, ESTIMATES, "Policies", policy_numbers(decision), first_is_advised=True
+    )

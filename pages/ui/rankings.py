@@ -1,7 +1,5 @@
 """A closer look at the models' rankings: by percentile, by score, at the top, and the forest."""
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
 from pages.ui.display import show_chart, show_table
@@ -9,7 +7,7 @@ from pages.ui.estimates import show_estimate_table
 from pages.ui.text import plain
 from uplift_core.metrics.percentiles import uplift_by_percentile
 from uplift_core.report import formats, percentile_table, ranking_figures
-from uplift_core.report.comparison import model_label
+from uplift_core.report.comparison import model_label, tree_sizes
 from uplift_core.report.estimate_columns import as_numbers, as_text
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.study.comparison import Comparison
@@ -87,13 +85,9 @@ def show_forests(study: Study) -> None:
                 )
             else:
                 st.caption("Every tree saw every row, so there is no out-of-bag history.")
-        summary = pd.DataFrame(
-            {"Each tree": part, "Least": min(each), "Mean": np.mean(each), "Most": max(each)}
-            for part, each in (("Depth", forest.depths), ("Leaves", forest.leaves))
-        )
         with shape:
             mean = {"Mean": st.column_config.NumberColumn(format="%.1f")}
-            show_table(summary, f"Trees of {title}", mean)
+            show_table(tree_sizes(forest), f"Trees of {title}", mean)
 
 
 def _choose_model(comparison: Comparison, outdated: list[str], label: str, place: int = 0) -> str:

@@ -3,10 +3,13 @@
 import streamlit as st
 
 from pages.ui import layout
+from pages.ui.confirmed import NO_DATA, note_unconfirmed
+from pages.ui.navigation import page_link
 from uplift_core.economics import Economics
-from uplift_core.project.choices import read_economics
+from uplift_core.project.choices import read_economics, read_plan
 from uplift_core.project.dataset import DATA
 from uplift_core.project.runs import Run, current_run
+from uplift_core.project.standing import read_standing
 from uplift_core.project.store import Project
 from uplift_core.report.sample_notice import sample_notice
 from uplift_core.study.accounts import Accounts
@@ -14,17 +17,32 @@ from uplift_core.study.decision import Decision
 
 
 def require_run(project: Project) -> Run:
-    """Stops the page unless there are results for the project's present data."""
+    """Stops the page unless there are results for the present data. Says what qualifies them."""
     if project.current(DATA) is None:
-        layout.missing_step("Add a test and confirm its columns first.", "data")
+        layout.missing_step(NO_DATA, "data")
     run = current_run(project)
     if run is None:
         layout.missing_step("Train the models first.", "train")
     if run.is_outdated(project):
         layout.missing_step("The data has changed since the last training. Train again.", "train")
-    if run.record.totals and (notice := sample_notice(run.study, read_economics(project))):
-        st.info(notice, icon=":material/hub:")
+    # One container, so that a notice coming or going does not move the cursor in a form below.
+    with st.container():
+        note_unconfirmed(project)
+        _note_new_plan(project, run)
+        if run.record.totals and (notice := sample_notice(run.study, read_economics(project))):
+            st.info(notice, icon=":material/hub:")
     return run
+
+
+def _note_new_plan(project: Project, run: Run) -> None:
+    """New costs alone outdate only a model or two, which the pages mark by name."""
+    if read_plan(project) != run.record.plan and (reason := read_standing(project).outdated_by):
+        warn_outdated(reason)
+        page_link("train", ":blue[**Train again**]", icon=":material/play_arrow:")
+
+
+def warn_outdated(reason: str) -> None:
+    st.warning(f"**Results are outdated.** {reason}", icon=":material/update:")
 
 
 def decision_for(run: Run, economics: Economics) -> Decision:

@@ -6,11 +6,13 @@ import streamlit as st
 
 from pages.ui.display import DOWNLOAD_ICON, show_chart
 from pages.ui.estimates import show_estimate_table
+from pages.ui.layout import answer, answer_card
 from pages.ui.text import plain
 from uplift_core.experiment import Experiment
 from uplift_core.project.runs import Run
 from uplift_core.report import formats, segment_words
 from uplift_core.report.estimate_columns import Row, as_numbers, as_text, value_and_interval
+from uplift_core.report.outcome_words import arm_words, capitalised
 from uplift_core.report.segment_figures import segments_figure
 from uplift_core.report.segment_sql import case_expression
 from uplift_core.report.segment_tables import segment_rows, uplift_heading
@@ -41,11 +43,9 @@ def _segments(run_id: str, costs: str, _accounts: Accounts) -> Segmentation:
 
 def show_findings(found: Segmentation, judged: Experiment) -> None:
     if not found.confirmed:
-        with st.container(border=True, gap="xsmall"):
-            st.subheader("No segments stand out", anchor=False)
-            st.markdown("\n\n".join(map(plain, segment_words.findings(found, judged))))
+        answer("No segments stand out.", *segment_words.findings(found, judged))
         return
-    responds, put_off = st.columns(2, border=True)
+    responds, put_off = answer_card().columns(2, gap="large")
     with responds:
         st.subheader("Who responds", anchor=False)
         groups = _groups(segment_words.helped(found), judged)
@@ -66,7 +66,8 @@ def _groups(findings: list[Finding], judged: Experiment) -> list[str]:
         lines = [f"**{share} of customers:** {plain(segment_words.rule_words(rule))}"]
         for each in own:
             change, interval = value_and_interval(segment_words.uplift_words(each.uplift, judged))
-            effect = plain(f"“{each.offer}” changes “{judged.outcome_name}” by")
+            offer = capitalised(arm_words(judged.arm_names, each.offer))
+            effect = plain(f"{offer} changes “{judged.outcome_name}” by")
             lines.append(f"- {effect} **{plain(change)}** :gray[({plain(interval)})]")
         groups.append("\n".join(lines))
     return groups

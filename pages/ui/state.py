@@ -2,7 +2,6 @@
 
 The open project rides in the address, and all else that matters is in the project on disk. So a
 refresh, the back button, a second tab and a restart lose nothing, and users share nothing.
-Any key into `st.session_state` belongs in this file.
 """
 
 from typing import NoReturn
@@ -15,6 +14,7 @@ from uplift_core.project.store import Project
 
 PROJECT_PARAMETER = "project"
 CAMPAIGN_PARAMETER = "campaign"
+VIEW_PARAMETER = "view"
 
 
 def current_project() -> Project | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -14,6 +15,17 @@ from playwright.sync_api import expect
 from uplift_core.project.home import Home
 
 ROOT = Path(__file__).parents[2]
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    # No name resolves, so a request to another host is recorded but goes nowhere.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--no-proxy-server",
+]
 IDLE = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState
     === 'notRunning' && document.querySelector('h1')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
@@ -55,6 +67,9 @@ class Server:
             time.sleep(0.05)
         return self
 
+    def wait_for_warm_up(self):
+        psutil.wait_procs(psutil.Process(self.process.pid).children())
+
     def stop(self):
         if self.process.poll() is None:
             children = psutil.Process(self.process.pid).children(recursive=True)
@@ -70,6 +85,10 @@ class Server:
     def __exit__(self, *_):
         self.stop()
         assert "OUTSIDE CALL" not in self.log
+
+
+def launch_chromium(playwright):
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
 
 
 def settle(page, timeout=60_000):

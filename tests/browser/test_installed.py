@@ -59,7 +59,7 @@ def test_a_read_only_install_trains_scores_and_serves_its_theme(installed, tmp_p
         primary = tuple(bytes.fromhex(config["theme"]["light"]["primaryColor"][1:]))
         demo = page.get_by_role("button", name="Try the demo")
         expect(demo).to_have_css("background-color", f"rgb{primary}")
-        assert page.get_by_test_id("stSidebarLogo").evaluate("logo => logo.naturalWidth") > 0
+        assert page.get_by_alt_text("Liftboard").evaluate("logo => logo.naturalWidth") > 0
         assert_no_error(page)
     assert set((tmp_path / "site").rglob("*")) == files and not list(tmp_path.rglob("*.nbi"))
 

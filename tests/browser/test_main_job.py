@@ -68,7 +68,7 @@ def test_a_few_clicks_lead_from_an_upload_to_the_list_that_the_command_line_make
         field.fill(entry, timeout=JOB)
         field.press("Enter")
         settle(page)
-    policies = page.get_by_test_id("stTable")
+    policies = page.get_by_role("table", name="Policies")
     for title in ("Auto", "Uplift forest", "S-learner", "T-learner", "X-learner", *OFFERS):
         expect(policies).to_contain_text(title)
     assert_no_error(page)

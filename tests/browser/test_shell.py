@@ -28,6 +28,9 @@ def test_the_project_survives_links_refresh_back_and_a_restart(server, page, new
     mine, other = server.home.create("Mine"), server.home.create("Other")
     visit(page, server, "train", mine)
     go_to(page, "Policy")
+    logo = page.get_by_alt_text("Liftboard").bounding_box()
+    page.mouse.click(logo["x"] + 10, logo["y"] + 10)
+    settle(page)
     page.reload()
     go_to(page, "Projects")
     page.locator(f"a[href$='{other.id}']").click()
@@ -42,6 +45,12 @@ def test_the_project_survives_links_refresh_back_and_a_restart(server, page, new
     stranger = new_page()
     visit(stranger, server)
     expect(sidebar(stranger)).to_contain_text("None open")
+
+
+def test_the_next_step_is_light_on_a_dark_page(server, new_page):
+    page = new_page(color_scheme="dark")
+    visit(page, server, "policy")
+    expect(page.get_by_text("Go to Data")).to_have_css("color", "rgb(143, 178, 255)")
 
 
 def test_a_project_is_renamed_duplicated_exported_deleted_and_imported(server, page, tmp_path):

@@ -1,13 +1,25 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.pages.dated_project import copy_of, train_dated
+from tests.project.uploading import add_file
 from uplift_core.cli.main import main
+from uplift_core.data.demo import demo_test
+from uplift_core.data.source import Source
 from uplift_core.economics import Economics
-from uplift_core.project.choices import ECONOMICS, TARGETING, read_economics, read_targeting
+from uplift_core.project.choices import (
+    ECONOMICS,
+    PLAN,
+    TARGETING,
+    read_economics,
+    read_plan,
+    read_targeting,
+)
+from uplift_core.project.drafts import Setup, start_draft
 from uplift_core.study.targeting import Targeting
 
 PAGES = Path(__file__).parents[2] / "pages"
@@ -47,6 +59,10 @@ def words(elements):
     return " ".join(each.value for each in elements).replace("\\", "")
 
 
+def tables(app):
+    return [each.proto.body for each in app.get("html")]
+
+
 def printed(capsys, *arguments):
     capsys.readouterr()
     assert main(list(map(str, arguments))) == 0
@@ -55,13 +71,13 @@ def printed(capsys, *arguments):
 
 def test_an_entry_is_stored_at_once_and_leaves_another_tabs_entry_alone(project):
     first, second = show("policy", project), show("policy", project)
-    profits = first.table[0].value["Extra profit"].tolist()
+    before = tables(first)
     field(first, "Cost per contact").set_value(0.25).run()
     field(second, "Discount, % of value").set_value(12.5).run()
     costs = read_economics(project)
     assert (costs.contact_cost, costs.discount_share) == ({"5 off": 0.25}, {"5 off": 0.125})
     assert field(second, "Cost per contact").value == 0.25
-    assert first.table[0].value["Extra profit"].tolist() != profits
+    assert tables(first) != before
     assert "Out of date: Net-value X-learner and ERUPT maximiser" in words(first.warning)
 
 
@@ -72,10 +88,23 @@ def test_an_impossible_entry_is_refused_and_undone(project):
     assert field(app, "Value per conversion").value == read_economics(project).value == 80
 
 
-def test_the_page_says_when_no_costs_have_been_entered(project):
-    assert "No costs" not in words(show("policy", project).warning)
+@pytest.mark.parametrize("page", ["policy", "send"])
+def test_the_page_says_when_no_costs_have_been_entered(project, page):
+    assert "No costs" not in words(show(page, project).warning)
     project.write(ECONOMICS, Economics())
-    assert "No costs have been entered yet" in words(show("policy", project).warning)
+    assert "No costs have been entered yet" in words(show(page, project).warning)
+
+
+@pytest.mark.parametrize("page", ["compare", "segments", "policy", "send"])
+def test_every_page_of_results_says_when_the_plan_has_changed(project, page):
+    assert "outdated" not in words(show(page, project).warning)
+    project.write(PLAN, replace(read_plan(project), seed=9))
+    assert "Results are outdated.** The seed" in words(show(page, project).warning)
+
+
+def test_a_page_of_results_says_when_changes_to_the_data_are_not_confirmed(project):
+    start_draft(project, Setup(Source(add_file(project, demo_test(50), "next.csv"))))
+    assert "this is the earlier data" in words(show("policy", project).warning)
 
 
 def test_a_value_column_that_is_gone_leaves_the_form_in_reach(project):
@@ -141,7 +170,7 @@ def test_every_view_fits_a_bad_amount_and_a_reference_that_was_an_offer(tmp_path
         for view in views:
             app = show(page, project, view)
             assert not app.error
-            assert app.table or app.get("plotly_chart")
+            assert tables(app) or app.get("plotly_chart")
             assert "sending nothing" not in words(app.markdown)
     assert field(app, "Cost per contact").value == 0.2
     assert "Reduction in “refund”" in [each.label for each in app.metric]

@@ -21,7 +21,7 @@ def page_text(frame, folder, monkeypatch):
     project, texts = Home().link(folder / "project"), {}
     for view in VIEWS:
         app = AppTest.from_file(PAGE, default_timeout=120)
-        app.query_params.update({"project": project.id, "segments": view})
+        app.query_params.update({"project": project.id, "view": view})
         app.run()
         assert not app.exception and not app.error
         shown = (*app.subheader, *app.markdown, *app.code, *app.selectbox)

@@ -5,10 +5,10 @@ from pytest import approx
 from tests.study.hand_study import study_of_groups
 from uplift_core.metrics.percentiles import uplift_by_percentile
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.report.chart_parts import model_style
 from uplift_core.report.comparison import auuc_text, comparison_explanation, comparison_headline
 from uplift_core.report.curve_figures import curve_chart
 from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.report.palette import model_style
 from uplift_core.report.percentile_table import WITH_CONTROL, WITH_OFFER, percentile_rows
 from uplift_core.study.comparison import Comparison
 from uplift_core.study.plan import Plan

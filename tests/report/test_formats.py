@@ -4,6 +4,7 @@ import pytest
 
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
+from uplift_core.report.estimate_columns import as_text
 
 
 @pytest.mark.parametrize(
@@ -39,3 +40,19 @@ def test_an_estimate_and_its_ends_share_their_decimals():
     assert formats.money_estimate(Estimate(535.12, 101.5, 968.74), "$") == "$535 ($102 to $969)"
     narrow = Estimate(0.047, 0.0469, 0.0471)
     assert formats.percent_estimate(narrow) == "4.70% (4.69% to 4.71%)"
+
+
+def test_a_column_shares_the_decimals_that_suit_most_of_it():
+    amounts = [Estimate(0.653, 0.5, 0.83), Estimate(1.42, 1.18, 1.68), Estimate(40, 2, 300)]
+    table = as_text([{"Mean": each, "Rows": 1200} for each in amounts], formats.number_estimate)
+    assert table["Mean"].tolist() == [
+        "0.65 (0.50 to 0.83)",
+        "1.42 (1.18 to 1.68)",
+        "40.00 (2.00 to 300.00)",
+    ]
+    assert set(table["Rows"]) == {"1,200"}
+
+
+def test_zeros_in_a_column_do_not_round_its_small_amounts_away():
+    zero, small = Estimate(0, 0, 0), Estimate(0.05, 0.04, 0.06)
+    assert formats.money_estimate(small, among=[zero, zero, small]).startswith("0.0500")

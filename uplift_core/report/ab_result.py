@@ -7,6 +7,8 @@ import pandas as pd
 from uplift_core.data.summary import ArmResult, Summary
 from uplift_core.metrics.estimate import Estimate, critical_value
 from uplift_core.report import formats
+from uplift_core.report.estimate_columns import UNKNOWN, Cell, Writer, as_text
+from uplift_core.report.outcome_words import arm_words, capitalised
 
 PER_CUSTOMERS = 1_000
 
@@ -26,49 +28,52 @@ def is_in_doubt(summary: Summary) -> bool:
 def ab_headline(summary: Summary) -> str:
     if is_in_doubt(summary):
         return "Do not rely on this result yet: a check below has failed."
-    control, *offers = summary.arms
+    control, offers = _name(summary, summary.arms[0]), summary.arms[1:]
     better = [arm for arm in offers if _clear_gain(summary, arm) > 0]
     worse = [arm for arm in offers if _clear_gain(summary, arm) < 0]
     if len(better) == len(offers) > 1:
-        return f"{'Both' if len(offers) == 2 else 'All'} offers beat “{control.name}”."
+        return f"{'Both' if len(offers) == 2 else 'All'} offers beat {control}."
     if better:
-        return f"{_names(better)} beat “{control.name}”."
+        return f"{_names(summary, better)} beat {control}."
     if worse:
-        return f"{_names(worse)} did worse than “{control.name}”."
-    return f"No offer clearly differs from “{control.name}” on average."
+        return f"{_names(summary, worse)} did worse than {control}."
+    return f"No offer clearly differs from {control} on average."
 
 
 def ab_explanation(summary: Summary) -> str:
-    control, *offers = summary.arms
+    control, offers = _name(summary, summary.arms[0]), summary.arms[1:]
     best = max(offers, key=lambda arm: _direction(summary) * effect(arm).value)
     total = effect(best).times(PER_CUSTOMERS)
     change = formats.number_estimate(total, signed=True)
     if total.high - total.low >= 10:
         change = formats.with_interval(total, partial(formats.count, signed=True))
-    subject = f"The best, “{best.name}”," if len(offers) > 1 else f"“{best.name}”"
+    subject = f"The best, “{best.name}”," if len(offers) > 1 else _names(summary, [best])
     adjusted = "" if summary.design == "randomised" else ", adjusted for the split"
     direction = " Lower is better." if summary.roles.lower_is_better else ""
     return (
         f"{subject} changed “{summary.roles.outcome}” by {change} for every "
-        f"{PER_CUSTOMERS:,} customers, against “{control.name}”{adjusted}.{direction} "
+        f"{PER_CUSTOMERS:,} customers, against {control}{adjusted}.{direction} "
         "Ranges are 95% intervals."
     )
 
 
 def ab_table(summary: Summary) -> pd.DataFrame:
-    level = formats.percent_estimate if summary.is_yes_no else formats.number_estimate
     rows = []
     for arm in summary.arms:
-        row = {"Arm": arm.name, "Customers": formats.count(arm.rows)}
+        row: dict[str, Cell] = {"Arm": arm.name, "Customers": arm.rows}
         if summary.is_yes_no:
-            row |= {"With the outcome": formats.count(arm.events), "Rate": level(arm.mean)}
+            row |= {"With the outcome": formats.count(arm.events), "Rate": arm.mean}
         else:
-            row |= {"Total": formats.money(arm.total), "Average": level(arm.mean)}
-        row["Against control"] = write_difference(summary, arm.difference)
+            row |= {"Total": formats.money(arm.total), "Average": arm.mean}
+        row["Against control"] = arm.difference or UNKNOWN
         if summary.design != "randomised":
-            row["Adjusted for the split"] = write_difference(summary, arm.adjusted_difference)
+            row["Adjusted for the split"] = arm.adjusted_difference or UNKNOWN
         rows.append(row)
-    return pd.DataFrame(rows)
+    levels: dict[str, Writer] = {
+        "Rate": formats.percent_estimate,
+        "Average": formats.number_estimate,
+    }
+    return as_text(rows, difference_writer(summary), levels)
 
 
 def ab_numbers(summary: Summary) -> pd.DataFrame:
@@ -88,12 +93,10 @@ def ab_numbers(summary: Summary) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def write_difference(summary: Summary, difference: Estimate | None) -> str:
-    if difference is None:
-        return formats.MISSING
+def difference_writer(summary: Summary) -> Writer:
     if summary.is_yes_no:
-        return formats.points_estimate(difference)
-    return formats.number_estimate(difference, signed=True)
+        return formats.points_estimate
+    return partial(formats.number_estimate, signed=True)
 
 
 def _direction(summary: Summary) -> int:
@@ -108,7 +111,12 @@ def _clear_gain(summary: Summary, arm: ArmResult) -> int:
     return (low > 0) - (high < 0)
 
 
-def _names(arms: list[ArmResult]) -> str:
+def _name(summary: Summary, arm: ArmResult) -> str:
+    return arm_words([each.name for each in summary.arms], arm.name)
+
+
+def _names(summary: Summary, arms: list[ArmResult]) -> str:
+    """To start a sentence."""
     if len(arms) > 2:
         return f"{len(arms)} offers"
-    return " and ".join(f"“{arm.name}”" for arm in arms)
+    return capitalised(" and ".join(_name(summary, arm) for arm in arms))

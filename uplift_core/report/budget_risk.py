@@ -18,7 +18,7 @@ def budget_risk(budgeted: Budgeted) -> str:
     if spend.low == spend.high:
         fits = "over" if chance else "within"
         return f"Spend is exactly {money(spend.value)}, {fits} the budget of {money(budget)}."
-    likely = "under 1%" if chance < 0.01 else formats.percent(chance, decimals=0)
+    likely = formats.chance(chance).lower()
     risk = (
         f"Discounts are paid only when they are used, so expect to spend "
         f"{formats.interval(spend, money)}. The chance of going over {money(budget)} is {likely}."

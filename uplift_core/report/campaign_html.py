@@ -1,5 +1,6 @@
 """The report for finance: one HTML file that needs no network."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from importlib.resources import files
 
@@ -16,9 +17,12 @@ from uplift_core.economics import Economics
 from uplift_core.report import campaign_text as text
 from uplift_core.report import formats
 from uplift_core.report.curve_figures import curve_chart
-from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.report.html_table import html_table
+from uplift_core.report.key_figures import forecast_figures
+from uplift_core.report.outcome_words import OutcomeWords, arm_words
 from uplift_core.report.policy_figures import profit_chart, spend_chart
-from uplift_core.report.policy_table import policy_table
+from uplift_core.report.policy_table import ESTIMATES, policy_table
+from uplift_core.report.sample_notice import sample_notice
 from uplift_core.report.segment_words import rule_words
 from uplift_core.report.verdict import headline
 from uplift_core.study.accounts import Accounts
@@ -37,24 +41,31 @@ def report_html(record: Record, study: Study, summary: Summary, data: str) -> by
     economics = replace(record.economics, audience_size=max(open_rows, 1))
     decision = Decision(Accounts(study, economics))
     budgeted = Budgeted(decision, replace(record.targeting, policy=record.policy))
+    policies = policy_table(decision, between_offers="\n")
     source = files(__package__).joinpath("campaign.html").read_text(encoding="utf-8")
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
     return template.render(
         record=record,
         text=text,
+        table=_table,
+        notice=sample_notice(study, record.economics),
         reference=OutcomeWords.of(study.judged).reference,
-        figures=text.key_figures(record, study.judged),
+        figures=forecast_figures(record, study.judged),
         groups=_who_gets_what(budgeted),
         verdict=headline(decision),
         open_rows=formats.count(open_rows),
         charts=_charts(budgeted),
-        policies=policy_table(decision).to_dict("records"),
+        policies=html_table(policies, "Policies", ESTIMATES, first_is_advised=True),
         checks=summary.checks,
         fates=[{"Audience": fate, "Rows": f"{n:,}"} for fate, n in text.fates(record).items()],
         costs=_costs(record.economics, record.arm_names),
         settings=_settings(record, study, summary, data),
         plotly=Markup(get_plotlyjs()),
     ).encode()
+
+
+def _table(rows: list[dict[str, str]], name: str, estimates: Collection[str] = ()) -> Markup:
+    return html_table(pd.DataFrame(rows), name, estimates)
 
 
 def _who_gets_what(budgeted: Budgeted) -> list[dict[str, str]]:
@@ -66,8 +77,8 @@ def _who_gets_what(budgeted: Budgeted) -> list[dict[str, str]]:
     )
     shares = given.groupby(tree.leaf).mean().sort_values(names[0], kind="stable")
     sizes = np.bincount(tree.leaf) / len(tree.leaf)
-    rest = "nothing" if study.judged.control_is_untreated else f"“{names[0]}”"
-    labels = [rest, *(f"“{name}”" for name in names[1:])]
+    rest = "nothing" if study.judged.control_is_untreated else arm_words(names, names[0])
+    labels = [rest, *(arm_words(names, name) for name in names[1:])]
     return [
         {
             "Customers whose": rule_words(tree.rules[leaf]),
@@ -85,7 +96,7 @@ def _only(arm: int, study: Study) -> np.ndarray:
 
 def _mix_in_words(mix: pd.Series) -> str:
     common = mix[mix >= 0.05].sort_values(ascending=False, kind="stable")
-    return ", ".join(f"{share:.0%} {offer}" for offer, share in common.items())
+    return "\n".join(f"{share:.0%} get {offer}" for offer, share in common.items())
 
 
 def _charts(budgeted: Budgeted) -> list[tuple[str, Markup]]:
@@ -96,12 +107,14 @@ def _charts(budgeted: Budgeted) -> list[tuple[str, Markup]]:
     for arm, offer in enumerate(study.judged.offers, start=1):
         comparison = Comparison(study, arm)
         if comparison.rankings:
-            figures[f"How well each model ranks for “{offer}”"] = curve_chart(comparison)
+            title = f"How well each model ranks for {arm_words(study.arm_names, offer)}"
+            figures[title] = curve_chart(comparison)
     return [(title, _drawn(each, place)) for place, (title, each) in enumerate(figures.items())]
 
 
 def _drawn(figure: Figure, place: int) -> Markup:
-    figure.update_layout(template="plotly_white", width=CHART_PIXELS, font_family="sans-serif")
+    size = {"width": CHART_PIXELS, "height": int(0.8 * figure.layout.height)}
+    figure.update_layout(template="plotly_white", font={"family": "sans-serif", "size": 10}, **size)
     options = {"full_html": False, "include_plotlyjs": False, "config": {"displayModeBar": False}}
     return Markup(figure.to_html(div_id=f"chart-{place}", **options))
 

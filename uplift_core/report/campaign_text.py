@@ -1,13 +1,11 @@
 """A campaign in plain words. They hold users' text, so a page must escape them."""
 
-from dataclasses import dataclass
-
 from uplift_core.campaign.record import Record, Status
-from uplift_core.experiment import Experiment
 from uplift_core.report import formats
-from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.report.outcome_words import arm_words
 from uplift_core.study.targeting import Targeting
 
+OFFER_PROFIT = "Extra profit (95% range)"
 FATES = {
     Status.CONTACTED: "Contacted, by the policy",
     Status.RANDOM_OFFER: "Contacted, in the random slice",
@@ -20,14 +18,6 @@ FATES = {
 }
 
 
-@dataclass(frozen=True)
-class KeyFigure:
-    label: str
-    value: str
-    detail: str
-    meaning: str
-
-
 def decision_sentence(record: Record) -> str:
     customers = formats.count(record.rows - record.count(Status.REPEATED_ID, Status.NO_ID))
     given = [
@@ -37,8 +27,11 @@ def decision_sentence(record: Record) -> str:
     ]
     if not given:
         return f"Contact none of the {customers} customers."
+    contact = f"Contact {formats.count(record.contacted)} of {customers} customers"
+    if len(record.arm_names) == 2:
+        return f"{contact}, with {arm_words(record.arm_names, record.arm_names[1])}."
     offers = " and ".join(filter(None, [", ".join(given[:-1]), given[-1]]))
-    return f"Contact {formats.count(record.contacted)} of {customers} customers: {offers}."
+    return f"{contact}: {offers}."
 
 
 def why_empty(record: Record) -> str:
@@ -48,77 +41,6 @@ def why_empty(record: Record) -> str:
             "To send anyway, choose a policy in place of the verdict."
         )
     return "Within its limits, this policy finds nobody worth contacting, so the list is empty."
-
-
-def key_figures(record: Record, test: Experiment) -> list[KeyFigure]:
-    """Profit, spend, the outcome and the risk first; then what finance also asks."""
-    forecast, currency = record.forecast, record.economics.currency
-    profit, spend = (
-        formats.money_like(total, currency) for total in (forecast.profit, forecast.spend)
-    )
-    words = OutcomeWords.of(test)
-    exact = forecast.spend.low == forecast.spend.high
-    amount = formats.count if test.is_yes_no else formats.number
-    return [
-        KeyFigure(
-            "Extra profit",
-            profit(forecast.profit.value),
-            formats.interval(forecast.profit, profit),
-            f"Over {words.reference}, after all costs, with its 95% range.",
-        ),
-        KeyFigure(
-            "Spend",
-            spend(forecast.spend.value),
-            "Exact" if exact else formats.interval(forecast.spend, spend),
-            "Contacts, discounts redeemed and any fixed cost, with its 95% range.",
-        ),
-        KeyFigure(
-            words.extra,
-            amount(forecast.outcome.value),
-            formats.interval(forecast.outcome, amount),
-            f"What the campaign changes, against {words.reference}, with its 95% range.",
-        ),
-        KeyFigure(
-            "Chance of a loss",
-            chance(forecast.chance_of_loss),
-            f"Against {words.reference}",
-            "How likely the extra profit is to fall below zero.",
-        ),
-        _cost_each(record, test),
-        _over_simple(record, test),
-    ]
-
-
-def _cost_each(record: Record, test: Experiment) -> KeyFigure:
-    spend, currency = record.forecast.spend, record.economics.currency
-    gained, unit = record.forecast.outcome, OutcomeWords.of(test).unit
-    label = f"Cost per {unit}" if test.lower_is_better else f"Cost per extra {unit}"
-    meaning = "Spend, divided by the outcome that the campaign causes."
-    if gained.value <= 0:
-        return KeyFigure(label, formats.MISSING, "No gain is expected", meaning)
-    each, least = (formats.money(spend.value / n, currency) for n in (gained.value, gained.high))
-    most = (
-        f"to {formats.money(spend.value / gained.low, currency)}" if gained.low > 0 else "or more"
-    )
-    return KeyFigure(label, each, f"{least} {most}", meaning)
-
-
-def _over_simple(record: Record, test: Experiment) -> KeyFigure:
-    forecast, label = record.forecast, "Gain over the best simple policy"
-    simple = f"“{forecast.simple_offer}” without targeting" if forecast.simple_offer else None
-    nothing = OutcomeWords.of(test).reference
-    meaning = f"Within the same limits, the best simple policy is {simple or nothing}."
-    if forecast.over_simple is None:
-        return KeyFigure(label, formats.MISSING, "This is that policy", meaning)
-    money = formats.money_like(forecast.over_simple, record.economics.currency)
-    gain = forecast.over_simple
-    return KeyFigure(label, money(gain.value), formats.interval(gain, money), meaning)
-
-
-def chance(probability: float) -> str:
-    if not 0.01 <= probability <= 0.99:
-        return "Under 1%" if probability < 0.01 else "Over 99%"
-    return formats.percent(probability, decimals=0)
 
 
 def budget_sentence(record: Record) -> str:
@@ -131,7 +53,7 @@ def budget_sentence(record: Record) -> str:
         return f"Spend is certain, and within {within}."
     return (
         f"Expected spend is within {within}. Discounts are paid when they are redeemed, so the "
-        f"chance of going over is {chance(over).lower()}; spend is unlikely to exceed "
+        f"chance of going over is {formats.chance(over).lower()}; spend is unlikely to exceed "
         f"{formats.money(spend.high, currency)}."
     )
 
@@ -161,7 +83,7 @@ def offer_rows(record: Record) -> list[dict[str, str]]:
             "Offer": name,
             "Customers": formats.count(offer.customers),
             "Spend": formats.money(offer.spend, currency),
-            "Extra profit (95% range)": formats.money_estimate(offer.profit, currency),
+            OFFER_PROFIT: formats.money_estimate(offer.profit, currency),
         }
         for name, offer in record.forecast.offers.items()
         if offer.customers

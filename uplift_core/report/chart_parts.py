@@ -1,4 +1,4 @@
-"""What the charts of models and policies share: their frame, bands, whiskers and looks."""
+"""What all charts share: their frame, labels, axes, bands and whiskers."""
 
 import html
 from collections.abc import Sequence
@@ -9,19 +9,10 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.models.catalogue import CATALOGUE
-from uplift_core.report.palette import COLOURS, GREY, Style, series_style
-from uplift_core.study.plan import Plan
+from uplift_core.report import formats
+from uplift_core.report.palette import GREY, Style
 
-
-def model_style(plan: Plan, name: str) -> Style:
-    """The catalogue's first models own a colour each. The rest take those that a plan leaves."""
-    owners, names = list(CATALOGUE)[: len(COLOURS)], [spec.name for spec in plan.models]
-    if name in owners:
-        return series_style(owners.index(name))
-    vacant = [place for place, owner in enumerate(owners) if owner not in names][::-1]
-    places = [*vacant, *range(len(owners), len(owners) + len(names))]
-    return series_style(places[[other for other in names if other not in owners].index(name)])
+LONGEST_LABEL = 32
 
 
 def label(text: str) -> str:
@@ -29,16 +20,37 @@ def label(text: str) -> str:
     return html.escape(text, quote=False)
 
 
+def short_label(text: str) -> str:
+    return label(text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…")
+
+
 def new_figure(x_title: str, y_title: str, height: int = 400) -> go.Figure:
-    figure = go.Figure()
-    figure.update_layout(
-        height=height,
-        margin={"l": 10, "r": 10, "t": 30, "b": 10},
-        legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
-        xaxis={"title": label(x_title), "automargin": True},
-        yaxis={"title": label(y_title), "automargin": True, "zerolinecolor": GREY},
+    axis = {"automargin": True, "separatethousands": True}
+    layout = {
+        "height": height,
+        "margin": {"l": 10, "r": 20, "t": 30, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "xaxis": {"title": label(x_title), **axis},
+        "yaxis": {"title": label(y_title), "zerolinecolor": GREY, **axis},
+    }
+    return go.Figure(layout=layout)
+
+
+def rows_figure(x_title: str, names: Sequence[str], row_height: int) -> go.Figure:
+    """A row for each name, at y = 0, 1, 2 and so on, so that names cut alike stay apart."""
+    figure = new_figure(x_title, "", height=95 + row_height * len(names))
+    figure.update_layout(showlegend=False, xaxis_showgrid=True)
+    return figure.update_yaxes(
+        tickvals=list(range(len(names))),
+        ticktext=[short_label(name) for name in names],
+        range=[len(names) - 0.5, -0.5],
+        showgrid=False,
+        zeroline=False,
     )
-    return figure
+
+
+def money_axis(currency: str) -> dict[str, str]:
+    return {"tickprefix": label(formats.currency_prefix(currency)), "hoverformat": ",.2f"}
 
 
 def line(x: ArrayLike, y: ArrayLike, name: str, style: Style, **options: Any) -> go.Scatter:

@@ -1,6 +1,7 @@
 """The comparison of models in words and tables. They hold users' text."""
 
 from collections.abc import Collection
+from statistics import fmean
 
 import pandas as pd
 
@@ -8,14 +9,16 @@ from uplift_core.metrics.qini import Standing
 from uplift_core.report import formats
 from uplift_core.report.ab_result import PER_CUSTOMERS
 from uplift_core.report.estimate_columns import UNKNOWN, Row
+from uplift_core.report.outcome_words import arm_words
 from uplift_core.study.comparison import TOP_SHARE, Comparison
+from uplift_core.study.forest_report import ForestReport
 
 QINI, BEHIND = "Qini value", "Against the best"
 AREAS = {"auuc": "AUUC", "normalised": "Normalised", "random": "Random", "aecu": "AECU"}
 
 
 def comparison_headline(comparison: Comparison) -> str:
-    best, offer = comparison.standings[0], f"“{comparison.offer}”"
+    best, offer = comparison.standings[0], arm_words(comparison.study.arm_names, comparison.offer)
     title = comparison.title(best.name)
     if len(comparison.standings) == 1:
         found = "ranks better than" if best.beats_random else "cannot be shown to beat"
@@ -103,6 +106,13 @@ def auuc_text(comparison: Comparison, curve: str) -> pd.DataFrame:
     for name in AREAS.values():
         table[name] = table[name].map(formats.number_like(table[name].abs().max()))
     return table
+
+
+def tree_sizes(forest: ForestReport) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"Each tree": part, "Least": min(each), "Mean": fmean(each), "Most": max(each)}
+        for part, each in (("Depth", forest.depths), ("Leaves", forest.leaves))
+    )
 
 
 def sklift_numbers(comparison: Comparison) -> pd.DataFrame:

@@ -6,9 +6,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from uplift_core.metrics.chart_lines import ChartLine
-from uplift_core.report.chart_parts import band, line, model_style, new_figure
+from uplift_core.report.chart_parts import band, line, new_figure
 from uplift_core.report.outcome_words import OutcomeWords
-from uplift_core.report.palette import CONTROL, GREY, Style
+from uplift_core.report.palette import CONTROL, GREY, Style, model_style
 from uplift_core.study.comparison import Comparison
 
 CURVE_TITLES = {"qini": "Qini", "gain": "Gain", "lift": "Lift"}
@@ -31,7 +31,7 @@ def curve_chart(
     normalised = normalised and comparison.can_normalise and curve != "lift"
     bands = [comparison.standings[0].name] if bands is None else bands
     x_title = "Share of customers contacted, best first"
-    figure = new_figure(x_title, _y_title(comparison, curve, normalised), height=420)
+    figure = new_figure(x_title, _y_title(comparison, curve, normalised), height=380)
     for name, lines in comparison.lines.items():
         points, title = _points(lines[curve], curve, normalised), comparison.title(name)
         style = model_style(comparison.study.plan, name)
@@ -47,7 +47,7 @@ def curve_chart(
     is_rate = curve == "lift" and comparison.study.judged.is_yes_no
     figure.update_yaxes(tickformat=".1~%" if is_rate else None)
     figure.update_yaxes(hoverformat=".2%" if is_rate else ",.4~r")
-    return figure.update_xaxes(tickformat=".0%", range=[0, 1])
+    return figure.update_xaxes(tickformat=".0%", range=[0, 1.005])
 
 
 def _points(chart_line: ChartLine, curve: str, normalised: bool) -> pd.DataFrame:

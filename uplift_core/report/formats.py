@@ -1,7 +1,11 @@
-"""Numbers as people read them, the same on every page and in the report."""
+"""Numbers as people read them, the same on every page and in the report.
+
+An estimate is written to the same decimals as those that it stands `among`, as in a column.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from statistics import median_high
 
 from uplift_core.metrics.estimate import Estimate
 
@@ -29,8 +33,11 @@ def money(
         decimals = _money_decimals(value)
         if round(value, decimals) == round(value, 2):
             decimals = min(decimals, 2)
-    prefix = f"{currency} " if currency[-1:].isalpha() else currency
-    return _written(value, decimals, signed, prefix=prefix)
+    return _written(value, decimals, signed, prefix=currency_prefix(currency))
+
+
+def currency_prefix(currency: str) -> str:
+    return f"{currency} " if currency[-1:].isalpha() else currency
 
 
 def percent(share: float, signed: bool = False, decimals: int | None = None) -> str:
@@ -38,6 +45,12 @@ def percent(share: float, signed: bool = False, decimals: int | None = None) -> 
     if decimals is None:
         decimals = _percent_decimals(share)
     return _written(100 * share, decimals, signed, suffix="%")
+
+
+def chance(probability: float) -> str:
+    if not 0.01 <= probability <= 0.99:
+        return "Under 1%" if probability < 0.01 else "Over 99%"
+    return percent(probability, decimals=0)
 
 
 def points(difference: float, signed: bool = True, decimals: int | None = None) -> str:
@@ -61,38 +74,58 @@ def number_like(largest: float, signed: bool = False) -> Callable[[float], str]:
     return lambda value: number(value, signed, decimals)
 
 
-def number_estimate(estimate: Estimate, signed: bool = False) -> str:
-    return with_interval(estimate, number_like(max(abs(estimate.low), abs(estimate.high)), signed))
+def number_estimate(
+    estimate: Estimate, signed: bool = False, among: Sequence[Estimate] = ()
+) -> str:
+    decimals = _usual(lambda each: _decimals_for(_size(each), 3), among or [estimate])
+    return with_interval(estimate, lambda value: number(value, signed, decimals))
 
 
 def money_like(
-    estimate: Estimate, currency: str = "", signed: bool = False
+    estimate: Estimate, currency: str = "", signed: bool = False, among: Sequence[Estimate] = ()
 ) -> Callable[[float], str]:
-    """Writes a value and its ends to the same decimals: none, where cents are lost in the range."""
-    is_rough = estimate.high - estimate.low >= ROUGH_MONEY
-    decimals = 0 if is_rough else _money_decimals(max(abs(estimate.low), abs(estimate.high)))
+    """Writes a value and its ends to the same decimals."""
+    decimals = _usual(_range_decimals, among or [estimate])
     return lambda value: money(value, currency, signed, decimals)
 
 
-def money_estimate(estimate: Estimate, currency: str = "", signed: bool = False) -> str:
-    return with_interval(estimate, money_like(estimate, currency, signed))
+def money_estimate(
+    estimate: Estimate, currency: str = "", signed: bool = False, among: Sequence[Estimate] = ()
+) -> str:
+    return with_interval(estimate, money_like(estimate, currency, signed, among))
 
 
-def percent_estimate(estimate: Estimate, signed: bool = False) -> str:
-    decimals = _share_decimals(estimate)
+def percent_estimate(
+    estimate: Estimate, signed: bool = False, among: Sequence[Estimate] = ()
+) -> str:
+    decimals = _usual(_share_decimals, among or [estimate])
     return with_interval(estimate, lambda value: percent(value, signed, decimals))
 
 
-def points_estimate(estimate: Estimate) -> str:
-    decimals = _share_decimals(estimate)
+def points_estimate(estimate: Estimate, among: Sequence[Estimate] = ()) -> str:
+    decimals = _usual(_share_decimals, among or [estimate])
     ends = interval(estimate, lambda value: _written(100 * value, decimals, signed=True))
     return f"{points(estimate.value, decimals=decimals)} ({ends})"
 
 
+def _usual(decimals: Callable[[Estimate], int], column: Sequence[Estimate]) -> int:
+    """The median, so that one wide range costs the others no digits. A zero has no say."""
+    return median_high(map(decimals, [each for each in column if _size(each)] or column))
+
+
+def _range_decimals(amount: Estimate) -> int:
+    """None, where cents are lost in the range."""
+    return 0 if amount.high - amount.low >= ROUGH_MONEY else _money_decimals(_size(amount))
+
+
+def _size(estimate: Estimate) -> float:
+    return max(abs(estimate.low), abs(estimate.high))
+
+
 def _share_decimals(estimate: Estimate) -> int:
     """Enough to tell the ends of a narrow interval apart."""
-    for_size = _percent_decimals(max(abs(estimate.low), abs(estimate.high)))
-    return max(for_size, _decimals_for(100 * (estimate.high - estimate.low), 1))
+    for_width = _decimals_for(100 * (estimate.high - estimate.low), 1)
+    return max(_percent_decimals(_size(estimate)), for_width)
 
 
 def _money_decimals(value: float) -> int:

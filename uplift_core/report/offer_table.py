@@ -1,5 +1,7 @@
 """Each offer's break-even cost, and how much of its discount was not needed."""
 
+from functools import partial
+
 import pandas as pd
 
 from uplift_core.report import formats
@@ -16,7 +18,7 @@ COST = "Cost per contact"
 def offer_table(accounts: Accounts, offers: list[OfferAccount]) -> pd.DataFrame:
     """As text. The discounts are totals for the audience."""
     currency = accounts.economics.currency
-    table = as_text(_rows(accounts, offers), lambda each: formats.money_estimate(each, currency))
+    table = as_text(_rows(accounts, offers), partial(formats.money_estimate, currency=currency))
     return table.assign(**{COST: table[COST].map(lambda cost: formats.money(cost, currency))})
 
 
@@ -28,7 +30,7 @@ def _rows(accounts: Accounts, offers: list[OfferAccount]) -> list[Row]:
     return [
         {
             "Offer": account.offer,
-            COST: account.contact_cost,
+            COST: float(account.contact_cost),
             FOR_ALL: account.break_even_for_all,
             FOR_PICKED: account.break_even_for_picked or UNKNOWN,
             DISCOUNT: account.discount.times(accounts.audience_size),

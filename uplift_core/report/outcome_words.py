@@ -1,8 +1,21 @@
 """Words that fit a test's outcome and its reference arm. They may hold users' text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from uplift_core.data.reading.words import NO, YES
 from uplift_core.experiment import Experiment
+
+
+def arm_words(arm_names: Sequence[str], name: str) -> str:
+    """An arm in a sentence. Where the file only says yes or no, its label would read oddly."""
+    if len(arm_names) == 2 and all(arm.lower() in YES | NO for arm in arm_names):
+        return "the control" if name == arm_names[0] else "the offer"
+    return f"“{name}”"
+
+
+def capitalised(sentence: str) -> str:
+    return sentence[:1].upper() + sentence[1:]
 
 
 @dataclass(frozen=True)
@@ -23,7 +36,8 @@ class OutcomeWords:
     @classmethod
     def of(cls, test: Experiment) -> "OutcomeWords":
         name = f"“{test.outcome_name}”"
-        reference = "sending nothing" if test.control_is_untreated else f"“{test.arm_names[0]}”"
+        control = arm_words(test.arm_names, test.arm_names[0])
+        reference = "sending nothing" if test.control_is_untreated else control
         if test.lower_is_better:
             event = "customer kept" if test.is_yes_no else "case"
             unit = "case avoided" if test.is_yes_no else "unit avoided"

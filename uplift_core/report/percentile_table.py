@@ -1,6 +1,6 @@
 """What was observed along one model's ranking, in the file's own direction."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import pandas as pd
 
@@ -9,7 +9,7 @@ from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.percentiles import uplift_at_top
 from uplift_core.report import formats
 from uplift_core.report.comparison import model_label
-from uplift_core.report.estimate_columns import UNKNOWN, Row, as_text
+from uplift_core.report.estimate_columns import UNKNOWN, Row, Writer, as_text
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.study.comparison import Comparison
 
@@ -43,10 +43,7 @@ def percentile_rows(test: Experiment, bins: pd.DataFrame) -> list[Row]:
 
 def percentile_text(test: Experiment, rows: list[Row]) -> pd.DataFrame:
     mean = formats.percent_estimate if test.is_yes_no else formats.number_estimate
-    table = as_text(rows, uplift_writer(test), {WITH_OFFER: mean, WITH_CONTROL: mean})
-    counts = ["Offer rows", "Control rows"]
-    table[counts] = table[counts].map(formats.count)
-    return table
+    return as_text(rows, uplift_writer(test), {WITH_OFFER: mean, WITH_CONTROL: mean})
 
 
 def top_rows(comparison: Comparison, share: float, outdated: Collection[str]) -> list[Row]:
@@ -60,7 +57,7 @@ def top_rows(comparison: Comparison, share: float, outdated: Collection[str]) ->
     ]
 
 
-def uplift_writer(test: Experiment) -> Callable[[Estimate], str]:
+def uplift_writer(test: Experiment) -> Writer:
     return formats.points_estimate if test.is_yes_no else formats.number_estimate
 
 

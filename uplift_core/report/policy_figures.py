@@ -5,30 +5,19 @@ from dataclasses import replace
 import plotly.graph_objects as go
 
 from uplift_core.report import formats
-from uplift_core.report.chart_parts import band, label, line, model_style, new_figure, whiskers
+from uplift_core.report.chart_parts import band, label, line, money_axis, new_figure, whiskers
 from uplift_core.report.outcome_words import OutcomeWords
-from uplift_core.report.palette import CONTROL, GREY, Style, arm_style
+from uplift_core.report.palette import CONTROL, GREY, Style, policy_style
 from uplift_core.report.policy_table import marked_title, ranked_policies
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
-from uplift_core.study.plan import EVERYONE
-from uplift_core.study.study import Study
 
 ROW_HEIGHT = 26
 
 
-def policy_style(study: Study, name: str) -> Style:
-    """Baselines are grey, and told apart by their markers."""
-    if name.startswith(EVERYONE):
-        arm = study.arm_names.index(name.removeprefix(EVERYONE))
-        return replace(CONTROL, marker=f"{arm_style(arm).marker}-open")
-    is_model = any(spec.name == name for spec in study.plan.models)
-    return model_style(study.plan, name) if is_model else CONTROL
-
-
 def profit_chart(decision: Decision) -> go.Figure:
-    """A dot and its interval for each policy, in the order of the table. Baselines are grey."""
+    """A dot and its interval for each policy, in the order of the table."""
     accounts, results = decision.accounts, ranked_policies(decision)
     figure = new_figure(_profit_title(accounts), "", height=90 + ROW_HEIGHT * len(results))
     for result in results:
@@ -81,8 +70,3 @@ def _point(name: str, spend: float, profit: float, style: Style, symbol: str) ->
 
 def _profit_title(accounts: Accounts) -> str:
     return f"Extra profit over {OutcomeWords.of(accounts.study.judged).reference}"
-
-
-def money_axis(currency: str) -> dict[str, str]:
-    prefix = f"{currency} " if currency[-1:].isalpha() else currency
-    return {"tickprefix": label(prefix), "hoverformat": ",.2f"}

@@ -70,4 +70,5 @@ def _estimates(result: PolicyResult, audience_size: int) -> dict[str, Estimate]:
 
 
 def _share(share: float) -> str:
-    return formats.percent(share, decimals=0 if share >= 0.01 else None)
+    """Rounding must not turn a few into none, or most into all."""
+    return formats.percent(share, decimals=0 if 0.01 <= share <= 0.99 or share == 1 else None)

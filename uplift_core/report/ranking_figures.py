@@ -4,9 +4,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from uplift_core.metrics.percentiles import score_histogram
-from uplift_core.report.chart_parts import label, line, model_style, new_figure, whiskers
+from uplift_core.report.chart_parts import label, line, new_figure, whiskers
 from uplift_core.report.outcome_words import OutcomeWords
-from uplift_core.report.palette import CONTROL, arm_style
+from uplift_core.report.palette import CONTROL, arm_style, model_style
 from uplift_core.report.percentile_table import bin_estimates, bin_labels, uplift_writer
 from uplift_core.study.comparison import Comparison
 from uplift_core.study.forest_report import ForestReport
@@ -16,11 +16,12 @@ def percentile_chart(comparison: Comparison, model: str, bins: pd.DataFrame) -> 
     test, uplift = comparison.study.judged, bin_estimates(bins, "uplift")
     observed = f"Observed {_uplift_title(comparison)}"
     figure = new_figure("Customers, ranked best first", observed, height=340)
+    style = model_style(comparison.study.plan, model)
     figure.add_bar(
         x=bin_labels(bins),
         y=bins["uplift"],
-        marker_color=model_style(comparison.study.plan, model).colour,
-        error_y=whiskers(uplift),
+        marker_color=style.translucent(0.45),
+        error_y=whiskers(uplift, style.colour),
         hovertext=list(map(uplift_writer(test), uplift)),
         hoverinfo="x+text",
     )

@@ -1,14 +1,16 @@
 """A measured campaign in plain words. They hold users' text, so a page must escape them."""
 
 import math
+from functools import partial
 
 import pandas as pd
 
 from uplift_core.campaign.measurement import Measurement
 from uplift_core.campaign.record import Record
 from uplift_core.experiment import Experiment
-from uplift_core.metrics.estimate import Estimate, critical_value
+from uplift_core.metrics.estimate import critical_value
 from uplift_core.report import formats
+from uplift_core.report.estimate_columns import Row, as_text
 from uplift_core.report.outcome_words import OutcomeWords
 
 FORECAST, MEASURED = "Forecast profit", "Measured profit"
@@ -51,9 +53,9 @@ def matching_sentence(result: Measurement) -> str:
     )
 
 
-def result_rows(record: Record, result: Measurement) -> list[dict[str, str | int | Estimate]]:
-    """A row for each offer that was sent, and one for the total, which bears the fixed cost."""
-    rows: list[dict[str, str | int | Estimate]] = [
+def result_rows(record: Record, result: Measurement) -> list[Row]:
+    """The total, which bears the fixed cost, then a row for each offer that was sent."""
+    rows: list[Row] = [
         {
             "Offer": name,
             "Contacted": offer.customers,
@@ -63,21 +65,16 @@ def result_rows(record: Record, result: Measurement) -> list[dict[str, str | int
         }
         for name, offer in result.offers.items()
     ]
-    total: dict[str, str | int | Estimate] = {
+    total: Row = {
         "Offer": TOTAL,
         "Contacted": record.contacted,
         "Held out": sum(offer.held_out for offer in result.offers.values()),
         FORECAST: record.forecast.profit,
         MEASURED: result.profit,
     }
-    return [*rows, total]
+    return [total, *rows]
 
 
 def result_table(record: Record, result: Measurement) -> pd.DataFrame:
-    def written(cell: str | int | Estimate) -> str:
-        if isinstance(cell, Estimate):
-            return formats.money_estimate(cell, record.economics.currency)
-        return formats.count(cell) if isinstance(cell, int) else cell
-
-    rows = result_rows(record, result)
-    return pd.DataFrame([{name: written(cell) for name, cell in row.items()} for row in rows])
+    money = partial(formats.money_estimate, currency=record.economics.currency)
+    return as_text(result_rows(record, result), money)

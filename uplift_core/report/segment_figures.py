@@ -8,7 +8,7 @@ from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats, segment_words
 from uplift_core.report.chart_parts import label, new_figure, whiskers
-from uplift_core.report.palette import COLOURS, GREY, arm_style
+from uplift_core.report.palette import GREY, SLATE, arm_style
 from uplift_core.study.segments.conditions import Among
 from uplift_core.study.segments.importance import Importance
 from uplift_core.study.segments.measuring import Band
@@ -37,18 +37,15 @@ def profile_figure(bands: list[Band], judged: Experiment) -> go.Figure:
 def importance_figure(importance: Importance) -> go.Figure:
     relative = importance.relative
     figure = new_figure("Importance for the uplift", "", height=130 + 28 * len(relative))
-    for name, colour, is_clear in (
-        ("Beyond noise", COLOURS[0], True),
-        ("Within noise", GREY, False),
-    ):
+    for name, is_clear in (("Beyond noise", True), ("Within noise", False)):
         own = {feature: each for feature, each in relative.items() if (each.low > 0) == is_clear}
         figure.add_bar(
             x=[each.value for each in own.values()],
             y=list(map(label, own)),
             orientation="h",
             name=name,
-            marker={"color": colour, "opacity": 0.9 if is_clear else 0.45},
-            error_x=whiskers(list(own.values())),
+            marker={"color": SLATE, "opacity": 0.55, "pattern_shape": "" if is_clear else "/"},
+            error_x=whiskers(list(own.values()), SLATE),
             hovertemplate="%{y}: %{x:.0%}<extra></extra>",
         )
     order = list(map(label, reversed(relative)))
@@ -73,7 +70,7 @@ def _uplift_by_group(
 ) -> go.Figure:
     """`groups` are the axis's labels, already escaped."""
     scale, unit = (100, " (pts)") if judged.is_yes_no else (1, "")
-    figure = new_figure(x_title, f"Change in {judged.outcome_name}{unit}", height=340)
+    figure = new_figure(x_title, f"Change in “{judged.outcome_name}”{unit}", height=340)
     for arm, offer in enumerate(judged.offers, start=1):
         known = {place: each for place, own in enumerate(uplifts) if (each := own[offer])}
         changes = [segment_words.in_file_direction(e, judged).times(scale) for e in known.values()]

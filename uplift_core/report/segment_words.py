@@ -1,7 +1,7 @@
 """Segments in plain words. They hold users' text, so a page must escape them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -54,10 +54,10 @@ def uplift_words(uplift: Estimate | None, judged: Experiment) -> str:
     return change_words(in_file_direction(uplift, judged), judged)
 
 
-def change_words(change: Estimate, judged: Experiment) -> str:
+def change_words(change: Estimate, judged: Experiment, among: Sequence[Estimate] = ()) -> str:
     if judged.is_yes_no:
-        return formats.points_estimate(change)
-    return formats.money_estimate(change, signed=True)
+        return formats.points_estimate(change, among)
+    return formats.money_estimate(change, signed=True, among=among)
 
 
 def effects_words(uplifts: Mapping[str, Estimate | None], judged: Experiment) -> str:

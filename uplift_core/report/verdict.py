@@ -1,7 +1,10 @@
 """The verdict in plain words. They hold users' text, so a page must escape them."""
 
+from functools import partial
+
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
+from uplift_core.report.outcome_words import OutcomeWords, arm_words
 from uplift_core.study.decision import Decision
 from uplift_core.study.plan import EVERYONE
 
@@ -9,19 +12,20 @@ from uplift_core.study.plan import EVERYONE
 def headline(decision: Decision) -> str:
     """What to do, in one sentence."""
     verdict, judged = decision.verdict, decision.accounts.study.judged
+    named = partial(arm_words, judged.arm_names)
     if verdict.kind == "single_offer":
-        return f"Give “{judged.arm_names[verdict.best_arm]}” to everyone."
+        return f"Give {named(judged.arm_names[verdict.best_arm])} to everyone."
     if verdict.kind == "no_offer":
         if judged.control_is_untreated:
             return "Send nothing."
-        return f"Keep “{judged.arm_names[0]}” for everyone."
+        return f"Keep {named(judged.arm_names[0])} for everyone."
     shares = decision.table[decision.lead.name].shares
     given = [
-        f"“{offer}” to {formats.percent(shares[offer], decimals=0)}"
+        f"{named(offer)} to {formats.percent(shares[offer], decimals=0)}"
         for offer in judged.offers
         if shares[offer] >= 0.005
     ]
-    rest = "nothing" if judged.control_is_untreated else f"“{judged.arm_names[0]}”"
+    rest = "nothing" if judged.control_is_untreated else named(judged.arm_names[0])
     ending = f", and {rest} to the rest" if shares[judged.arm_names[0]] >= 0.005 else ""
     return (
         f"Personalise: give {' and '.join(given) or 'an offer to under 1%'} of customers{ending}."
@@ -44,7 +48,7 @@ def _total(decision: Decision, each: Estimate, signed: bool = False) -> str:
 
 def _earnings(decision: Decision) -> str:
     judged, table = decision.accounts.study.judged, decision.table
-    reference = "sending nothing" if judged.control_is_untreated else f"“{judged.arm_names[0]}”"
+    reference = OutcomeWords.of(judged).reference
     across = f"Across {formats.count(decision.accounts.audience_size)} customers"
     if decision.verdict.kind == "no_offer":
         offers = [table[EVERYONE + offer] for offer in judged.offers]

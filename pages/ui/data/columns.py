@@ -82,7 +82,9 @@ def features(editor: Editor) -> None:
 
 
 def readings(editor: Editor) -> None:
-    section = st.expander("How each column was read", key="readings", on_change="rerun")
+    """Open until the data is first confirmed, since it shows whether the file was read right."""
+    is_new = not editor.draft.data_id
+    section = st.expander("How each column was read", is_new, key="readings", on_change="rerun")
     if not section.open:
         return
     with section:

@@ -63,7 +63,7 @@ def _what_follows() -> None:
     st.subheader("From a test to a list that pays", anchor=False)
     cards = st.columns(len(WHAT_FOLLOWS), border=True)
     for card, (page, (title, promise)) in zip(cards, WHAT_FOLLOWS.items(), strict=True):
-        card.markdown(f":primary[{STEPS[page].icon}] **{title}**  \n:gray[{promise}]")
+        card.markdown(f":blue[{STEPS[page].icon}] **{title}**  \n:gray[{promise}]")
 
 
 def _recent_projects() -> None:
@@ -77,4 +77,4 @@ def _recent_projects() -> None:
                 project_link(Project(path), plain(info.name), icon=":material/folder_open:")
                 changed = f"Changed {info.updated.astimezone():%d %b %Y, %H:%M}"
                 st.caption(changed, text_alignment="right")
-    page_link("projects", ":primary[All projects]")
+    page_link("projects", ":blue[All projects]")

@@ -2,18 +2,16 @@
 
 import streamlit as st
 
+from pages.ui import layout
 from pages.ui.display import show_chart
 from pages.ui.estimates import show_estimate_table
-from pages.ui.text import plain
 from uplift_core.data.summary import Summary
 from uplift_core.report.ab_result import ab_explanation, ab_headline, ab_numbers, ab_table
 from uplift_core.report.experiment_charts import arm_means_chart, differences_chart
 
 
 def ab_result(summary: Summary) -> None:
-    with st.container(border=True, gap="xxsmall"):
-        st.subheader(plain(ab_headline(summary)), anchor=False)
-        st.markdown(plain(ab_explanation(summary)))
+    with layout.answer(ab_headline(summary), ab_explanation(summary)):
         _trust_badge(summary)
     means, differences = st.columns(2, gap="large")
     with means:

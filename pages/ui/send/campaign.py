@@ -5,6 +5,7 @@ import streamlit as st
 
 from pages.ui import layout, state
 from pages.ui.display import DOWNLOAD_ICON, show_table
+from pages.ui.estimates import show_figures
 from pages.ui.send.files import offer_download, show_other_formats
 from pages.ui.stored import stored
 from pages.ui.text import plain
@@ -13,6 +14,7 @@ from uplift_core.campaign.request import Layout
 from uplift_core.project.campaigns import Campaign
 from uplift_core.project.store import Project
 from uplift_core.report import campaign_text as text
+from uplift_core.report.key_figures import forecast_figures
 from uplift_core.server.downloads import safe_file_name
 
 
@@ -23,15 +25,13 @@ def choose_campaign(campaigns: dict[str, Campaign]) -> Campaign:
         return campaigns[names[0]]
     named = state.current_campaign()
     name = named if named in campaigns else names[0]
-    stored(st.selectbox, "Campaign", name, state.open_campaign, options=names, width=420)
+    stored(st.selectbox, "Campaign", name, state.open_campaign, options=names, width=320)
     return campaigns[name]
 
 
 def show_campaign(project: Project, campaign: Campaign, is_outdated: bool) -> None:
     record = campaign.record
-    with st.container(border=True, gap="xsmall"):
-        st.subheader(plain(text.decision_sentence(record)), anchor=False)
-        st.markdown(plain(text.origin_sentence(record)))
+    with layout.answer(text.decision_sentence(record), text.origin_sentence(record)):
         if not record.contacted:
             st.info(plain(text.why_empty(record)), icon=":material/info:")
         if is_outdated:
@@ -54,7 +54,7 @@ def show_campaign(project: Project, campaign: Campaign, is_outdated: bool) -> No
                 icon=DOWNLOAD_ICON,
             )
     if record.contacted:
-        show_figures(text.key_figures(record, campaign.test)[:4])
+        show_figures(forecast_figures(record, campaign.test)[:4])
         if sentence := text.budget_sentence(record):
             st.caption(plain(sentence))
     details = st.expander("Who gets what, and the checks on the audience", on_change="rerun")
@@ -63,13 +63,6 @@ def show_campaign(project: Project, campaign: Campaign, is_outdated: bool) -> No
             _show_details(record)
     with st.expander("Other formats, and the ledger"), layout.showing_input_errors():
         show_other_formats(project, campaign)
-
-
-def show_figures(figures: list[text.KeyFigure]) -> None:
-    for column, figure in zip(st.columns(len(figures)), figures, strict=True):
-        with column, st.container(border=True, gap=None, height="stretch"):
-            st.metric(plain(figure.label), plain(figure.value), help=plain(figure.meaning))
-            st.caption(plain(figure.detail))
 
 
 def _show_details(record: Record) -> None:

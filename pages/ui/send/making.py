@@ -4,12 +4,13 @@ from dataclasses import asdict, replace
 
 import streamlit as st
 
-from pages.ui import layout, state
+from pages.ui import budget, layout, state
 from pages.ui.navigation import page_link
 from pages.ui.send.audience import choose_audience, choose_suppression, save
 from pages.ui.send.holdout import choose_holdout, choose_slice
 from pages.ui.stored import stored
 from pages.ui.text import plain
+from pages.ui.verdict import warn_without_costs
 from uplift_core.campaign.audience import columns_needed
 from uplift_core.campaign.planning import sendable_policy
 from uplift_core.campaign.request import NO_MATCH, Request
@@ -34,6 +35,7 @@ def show_form(
     except InputError as error:
         layout.missing_step(str(error), "policy")
     draft, accounts = read_send_draft(project), decision.accounts
+    warn_without_costs(decision)
     top = st.container(border=True, horizontal=True, vertical_alignment="center")
     left, right = st.columns(2, border=True)
     with left:
@@ -66,7 +68,7 @@ def show_form(
             source = "the verdict" if targeting.policy is None else "your choice"
             limits = limits_in_words(targeting, accounts.economics.currency)
             st.markdown(f"Policy: **{plain(policy.title)}** ({source}), with {plain(limits)}.")
-            page_link("policy", ":primary[Change the policy or its limits]")
+            page_link("policy", ":blue[Change the policy, or set a budget]", budget.TAB)
         start = layout.showing_input_errors()(_start)
         if can_start and request and job and NO_MATCH in job.error and _is_as_asked(job, request):
             confirmed = replace(request, allow_no_match=True)
