@@ -1,6 +1,11 @@
-"""Two local workers, each with less memory than the table, against one machine."""
+"""Two local workers against one machine: `python -m benchmarks.cluster [--rows N]`.
 
+At the usual size, each worker that trains has less memory than the table.
+"""
+
+import argparse
 import json
+import os
 import resource
 import tempfile
 import time
@@ -8,19 +13,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from io import StringIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.local_cluster import local_cluster, true_profits
+from benchmarks.timing import run_command
 from uplift_core import UpliftForest
 from uplift_core.cli.main import main as liftboard
+from uplift_core.compiled import row_blocks
 from uplift_core.data import demo
 from uplift_core.models.footing import Outlook
 from uplift_core.project.runs import require_run
 from uplift_core.project.store import Project
 
-PARTITION_ROWS, TEST_PARTITIONS, AUDIENCE_PARTITIONS = 250_000, 32, 4
+ROWS, PARTITION_ROWS, BUDGET_A_HEAD = 8_000_000, 250_000, 0.3
 WORKERS, MEMORY_LIMIT, USUAL_MEMORY = 2, 800 * 10**6, 2 * 10**9
 COSTS = [
     "--value=80",
@@ -33,44 +41,63 @@ COSTS = [
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=ROWS, help="the audience has half as many")
+    rows = parser.parse_args().rows
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        simulate(folder)
-        measure(folder)
+        os.environ["LIFTBOARD_HOME"] = str(folder / "home")
+        simulate(folder / "test", rows, first_seed=0)
+        simulate(folder / "audience", rows // 2, first_seed=10_000)
+        train(folder)
+        score(folder, rows // 2)
+        compare_forests(folder)
 
 
-def simulate(folder: Path) -> None:
-    for name in ("test", "audience"):
-        (folder / name).mkdir()
-    for number in range(TEST_PARTITIONS + AUDIENCE_PARTITIONS):
-        table = demo.demo_test(PARTITION_ROWS, seed=number)
-        table["customer_id"] = f"{number:02d}" + table["customer_id"]
-        name = "test" if number < TEST_PARTITIONS else "audience"
-        table.to_parquet(folder / name / f"part-{number:03d}.parquet", index=False)
+def simulate(folder: Path, rows: int, first_seed: int) -> None:
+    folder.mkdir()
+    for seed, block in enumerate(row_blocks(rows, PARTITION_ROWS), first_seed):
+        table = demo.demo_test(block.stop - block.start, seed)
+        table["customer_id"] = f"{seed:02d}" + table["customer_id"]
+        table.to_parquet(folder / f"part-{seed:05d}.parquet", index=False)
 
 
-def measure(folder: Path) -> None:
-    project = str(folder / "project")
-    score = ["score", project, str(folder / "audience"), "--budget=300000"]
+def train(folder: Path) -> None:
+    command = ["train", str(folder / "test"), f"--project={folder / 'project'}", *COSTS]
     with local_cluster(WORKERS, MEMORY_LIMIT, folder / "dask") as cluster:
-        there = f"--scheduler={cluster.scheduler_address}"
         with timed("train, cluster"):
-            trained = run(["train", str(folder / "test"), f"--project={project}", *COSTS, there])
-        with cluster.get_client() as client:
-            peaks = client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-        print(f"{trained['rows']:,} rows; peak of a worker {max(peaks.values()) * 1024e-6:.0f} MB")
-        print("held-out profit", trained["policies"][0]["profit"])
-    with local_cluster(WORKERS, USUAL_MEMORY, folder / "dask") as cluster:
-        there = f"--scheduler={cluster.scheduler_address}"
-        with timed("score, cluster"):
-            run([*score, f"--out={folder / 'there.csv'}", there])
-    with timed("score, one machine"):
-        run([*score, f"--out={folder / 'here.csv'}"])
-    print("same list:", (folder / "here.csv").read_bytes() == (folder / "there.csv").read_bytes())
+            trained = run([*command, f"--scheduler={cluster.scheduler_address}"])
+        print(f"{trained['rows']:,} rows; peak of a worker {worker_peak(cluster):.0f} MB")
+    print("held-out profit", trained["policies"][0]["profit"])
 
+
+def score(folder: Path, rows: int) -> None:
+    def make_list(place: str, *flags: str) -> bytes:
+        out, budget = folder / "list.csv", f"--budget={BUDGET_A_HEAD * rows}"
+        command = "score", folder / "project", folder / "audience", budget, "--holdout=10%"
+        seconds, _ = run_command(*command, f"--out={out}", *flags)
+        print(f"score {rows:,} rows, {place}: {seconds:.1f} s", flush=True)
+        return out.read_bytes()
+
+    with local_cluster(WORKERS, USUAL_MEMORY, folder / "dask") as cluster:
+        scheduler = f"--scheduler={cluster.scheduler_address}"
+        there = make_list("new workers", scheduler)
+        again = make_list("the same workers again", scheduler)
+        print(f"peak of a worker {worker_peak(cluster):.0f} MB")
+    print("same list:", make_list("one machine") == there == again)
+
+
+def worker_peak(cluster: Any) -> float:
+    """In MB, on Linux."""
+    with cluster.get_client() as client:
+        peaks = client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    return max(peaks.values()) * 1024e-6
+
+
+def compare_forests(folder: Path) -> None:
     table = pd.read_parquet(folder / "test")
     print(f"the table in memory: {table.memory_usage(deep=True).sum() / 1e6:.0f} MB")
-    forest = require_run(Project.open(project)).scorer(["forest"]).models["forest"].model
+    forest = require_run(Project.open(folder / "project")).scorer(["forest"]).models["forest"].model
     rows = table[: len(table) * 4 // 5]
     with timed("the forest alone, one machine"):
         local = UpliftForest(control=demo.ARMS[0], random_state=0)

@@ -13,14 +13,14 @@ from uplift_core.models.footing import Outlook
 LOOPBACK = "127.0.0.1"
 
 
-def local_cluster(workers: int, memory_limit: int, folder: Path) -> Any:
+def local_cluster(workers: int, memory_limit: int, folder: Path, processes: bool = True) -> Any:
     """Every address is given: left to find one, Dask asks for the route to an outside host."""
     from distributed import LocalCluster
 
     return LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
-        processes=True,
+        processes=processes,
         protocol="tcp://",
         host=LOOPBACK,
         scheduler_port=0,

@@ -10,6 +10,7 @@ from uplift_core.data import demo
 from uplift_core.project.campaigns import list_campaigns
 from uplift_core.project.choices import ECONOMICS, TARGETING
 from uplift_core.project.runs import require_run
+from uplift_core.report import exports
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
@@ -48,6 +49,7 @@ def test_row_order_column_order_and_chunk_size_change_no_byte(desk, audience, mo
     desk.score(twice, *flags)
     monkeypatch.setattr(scoring, "MOST_CHUNK_ROWS", 700)
     monkeypatch.setattr(screening, "ROWS_A_SEARCH", 1_500)
+    monkeypatch.setattr(exports, "ROWS_A_SORT", 200)
     desk.score(twice.sample(frac=1, random_state=1).iloc[:, ::-1], *flags, out="again.csv")
     assert (desk.folder / "list.csv").read_bytes() == (desk.folder / "again.csv").read_bytes()
 

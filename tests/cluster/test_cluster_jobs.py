@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.local_cluster import true_profits, write_partitions
+from benchmarks.local_cluster import local_cluster, true_profits, write_partitions
 from uplift_core.campaign import allocation
 from uplift_core.campaign.request import Layout, Request
 from uplift_core.cli.main import main
 from uplift_core.cluster.machine import Cluster
 from uplift_core.cluster.sampling import draw_sample
 from uplift_core.cluster.training import FOREST_PLAN, ClusterTrainer
-from uplift_core.cluster.workers import Stage
+from uplift_core.cluster.workers import Stage, connect
 from uplift_core.data import demo
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
@@ -161,7 +161,7 @@ def test_a_table_larger_than_a_workers_memory_trains(cluster, workers, tmp_path)
 
 
 def test_a_worker_killed_in_training_changes_nothing(
-    cluster, workers, trained, test_folder, tmp_path
+    cluster, workers, trained, test_folder, audience, tmp_path, capsys
 ):
     killer = Killer(cluster, "Binning rows")
     again = train(workers, test_folder, tmp_path / "p", killer, shard_rows=12_000, kept_rows=2_000)
@@ -179,6 +179,12 @@ def test_a_worker_killed_in_training_changes_nothing(
     dearer = replace(COSTS, value=60.0)
     assert decide(again, dearer).totals is None
     assert "every figure comes from a random" in sample_notice(study, dearer)
+    for command in ("compare", "segments"):
+        assert main([command, str(again.path), "--json"]) == 0
+        printed = capsys.readouterr()
+        assert sample_notice(study, COSTS) in printed.err and json.loads(printed.out)
+    with new_campaign(again, Targeting(), Request(Source(str(audience))), quiet) as campaign:
+        assert sample_notice(study, COSTS) in campaign.report().decode()
 
 
 def test_a_worker_killed_in_scoring_leaves_the_list_of_one_machine(
@@ -191,9 +197,9 @@ def test_a_worker_killed_in_scoring_leaves_the_list_of_one_machine(
     for name in ("here", "there"):
         (tmp_path / name).mkdir()
     with new_campaign(trained, targeting, request, quiet) as here:
-        expected = here.export(layout, tmp_path / "here")
+        expected = here.exporter(layout).write(tmp_path / "here")
     with new_campaign(trained, targeting, request, killer, Cluster(workers)) as there:
-        written = Cluster(workers).export(there, layout, tmp_path / "there")
+        written = Cluster(workers).export(there.exporter(layout), tmp_path / "there")
     assert killer.killed
     assert 5_000 < there.record.forecast.spend.value < 7_000
     assert written.defused == expected.defused
@@ -212,6 +218,24 @@ def test_workers_paused_for_want_of_memory_end_the_job_with_a_message(cluster, w
             replace(workers, patience=0.7).map(time.sleep, [0.2] * 50, Stage(quiet, "", 0, 1))
     finally:
         workers.client.run(pause_above, 0.8)
+
+
+@pytest.mark.parametrize(
+    ("stop", "words"),
+    [
+        (lambda own: own.scale(0), "no workers left"),
+        (lambda own: own.close(), "scheduler was lost"),
+    ],
+)
+def test_a_cluster_that_goes_away_ends_the_job_with_a_message(tmp_path, stop, words):
+    pytest.importorskip("distributed", reason="the dask extra is not installed")
+    with (
+        local_cluster(1, 0, tmp_path, processes=False) as own,
+        pytest.raises(InputError, match=words),
+        connect(own.scheduler_address, patience=0.5) as workers,
+    ):
+        stop(own)
+        list(workers.spread(time.sleep, [0.1] * 50))
 
 
 def test_any_model_gives_the_same_list_from_the_command_line(

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from uplift_core.data.audience import read_chunks, read_ids
@@ -72,3 +73,12 @@ def test_ids_that_look_like_something_else_are_kept_or_refused(save, ids):
         assert "IDs alone" in str(error)
     else:
         assert found == ids
+
+
+def test_one_large_row_group_is_not_read_whole(read, tmp_path):
+    spend = np.random.default_rng(0).random(2_000_000)
+    path, readings = tmp_path / "audience.parquet", read(TEST).readings
+    pd.DataFrame({"spend": spend}).to_parquet(path, row_group_size=len(spend), use_dictionary=False)
+    before = pa.total_allocated_bytes()
+    for _ in read_chunks(Source(str(path)), readings, None, ["spend"], 50_000):
+        assert pa.total_allocated_bytes() - before < spend.nbytes / 2

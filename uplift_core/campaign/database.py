@@ -30,7 +30,10 @@ MACROS = rf"""
 
 
 @contextmanager
-def connect(scratch: Path, n_jobs: int | None = None) -> Iterator[Database]:
+def connect(
+    scratch: Path, n_jobs: int | None = None, **views: Sequence[Path]
+) -> Iterator[Database]:
+    """`views` are Parquet files, by the name that queries know them by."""
     threads = min(thread_count(n_jobs), MOST_THREADS)
     settings: dict[str, str | bool | int | float | list[str]] = {
         "memory_limit": f"{threads * MEGABYTES_A_THREAD}MB",
@@ -45,6 +48,10 @@ def connect(scratch: Path, n_jobs: int | None = None) -> Iterator[Database]:
         database.execute("SET enable_progress_bar = false")
         database.execute(MACROS)
         try:
+            for name, files in views.items():
+                # DuckDB reads a path as a pattern, and a folder called a=b as a column.
+                patterns = [glob.escape(str(path)) for path in files]
+                database.read_parquet(patterns, hive_partitioning=False).create_view(name)
             yield database
         except duckdb.OutOfMemoryException as error:
             raise MemoryError from error
@@ -53,12 +60,6 @@ def connect(scratch: Path, n_jobs: int | None = None) -> Iterator[Database]:
                 f"The campaign's files could not be read or written ({str(error)[:200]}). "
                 "Check that the disk has room, and make the list again."
             ) from error
-
-
-def view_of(database: Database, name: str, files: Sequence[Path]) -> None:
-    # DuckDB reads a path as a pattern, and a folder called a=b as a column.
-    patterns = [glob.escape(str(path)) for path in files]
-    database.read_parquet(patterns, hive_partitioning=False).create_view(name)
 
 
 def batches(database: Database, query: str) -> Iterator[pa.RecordBatch]:

@@ -32,9 +32,11 @@ class Profile:
     def count(self, features: pd.DataFrame) -> dict[str, Ints]:
         counts: dict[str, Ints] = {}
         for name, edges in self.edges.items():
-            values = numeric_view(features[name])
-            bins = np.where(np.isnan(values), 0, 1 + np.searchsorted(edges, values))
-            counts[name] = np.bincount(bins, minlength=len(edges) + 2)
+            # Sorting is quicker than a search for each value. It puts the blanks last.
+            values = np.sort(numeric_view(features[name]))
+            filled = np.count_nonzero(~np.isnan(values))
+            ends = np.searchsorted(values, edges, side="right")
+            counts[name] = np.append(len(values) - filled, np.diff([0, *ends, filled]))
         return counts
 
     def drift(self, counts: dict[str, Ints]) -> tuple[Drift, ...]:

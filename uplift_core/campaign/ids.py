@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from uplift_core.arrays import Flags
 from uplift_core.data.notes import Note, quoted
 from uplift_core.data.reading.grid import flags
+from uplift_core.data.reading.numbers import holds
 from uplift_core.data.reading.workbook import LOST_DIGITS
 from uplift_core.errors import InputError
 from uplift_core.policy.blocks import Hashes, tiebreak_of
@@ -38,7 +39,7 @@ def fingerprints(ids: pa.Array, tiebreak: Hashes, seed: int) -> Hashes:
 
 def refuse_rounded(ids: pa.Array, where: str, notes: Sequence[Note] = ()) -> None:
     """`notes` are the reader's on the ID column."""
-    rounded = ids.filter(pc.match_substring_regex(ids, ROUNDED))
+    rounded = ids.filter(pc.match_substring_regex(ids, ROUNDED)) if holds(ids, b"+") else []
     if len(rounded) or any(note.count and note.reason == LOST_DIGITS for note in notes):
         example = f", such as {quoted(rounded[0])}" if len(rounded) else ""
         raise InputError(

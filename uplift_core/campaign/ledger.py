@@ -78,7 +78,9 @@ def _write_drafts(terms: Terms, has_value: bool, part: Part) -> tuple[dict[str, 
     if has_value:
         columns["value"] = part.read("value")
     drafts = {LEDGER: new_draft()}
-    pq.write_table(pa.table(columns), drafts[LEDGER], use_dictionary=["status", "arm"])
+    pq.write_table(
+        pa.table(columns), drafts[LEDGER], use_dictionary=["status", "arm"], write_statistics=False
+    )
     if len(drawn := np.flatnonzero(np.isin(fates.status, RANDOM))):
         drafts[SLICE_FEATURES] = new_draft()
         features = pd.read_parquet(part.slice_path, partitioning=None)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from uplift_core.arrays import Floats
 from uplift_core.campaign.comparing import POWERS, Group, power_sums, rare_event, total_effect
-from uplift_core.campaign.database import connect, view_of
+from uplift_core.campaign.database import connect
 from uplift_core.campaign.ledger import files_in
 from uplift_core.campaign.outcomes import Matching, Orders, joined, match
 from uplift_core.campaign.record import RANDOM, SENT, Record, Status
@@ -67,8 +67,7 @@ def measure(
     sums = {name: np.zeros((len(Status) * arms, POWERS)) for name in MEASURES}
     typical_order = orders.table["value"].to_pandas().loc[lambda value: value > 0].mean()
     unvalued = 0
-    with connect(scratch) as database:
-        view_of(database, "ledger", files_in(ledger))
+    with connect(scratch, ledger=files_in(ledger)) as database:
         matching = match(database, orders)
         for rows in joined(database, IN_THE_TRIAL, test.is_yes_no):
             cell = rows["status"].to_numpy(int) * arms + rows["arm"].to_numpy()

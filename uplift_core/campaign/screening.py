@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from uplift_core.arrays import Ints
-from uplift_core.campaign.database import batches, connect, view_of
+from uplift_core.campaign.database import batches, connect
 from uplift_core.campaign.ids import id_text, refuse_rounded
 from uplift_core.campaign.parts import Part, by_part, count_statuses
 from uplift_core.campaign.passes import Spread
@@ -119,8 +119,7 @@ def _suppression_list(source: Source, id_name: str) -> pa.Array:
 def _suppress(parts: list[Part], ids: pa.Array, scratch: Path) -> tuple[int, int]:
     """How many rows match, and how many of those exactly."""
     matched = exact = 0
-    with connect(scratch) as database:
-        view_of(database, "audience", [part.path for part in parts])
+    with connect(scratch, audience=[part.path for part in parts]) as database:
         database.register("listed", pa.table({"id": ids}))
         for batch in batches(database, SUPPRESSED):
             _mark(parts, batch["position"].to_numpy(), Status.SUPPRESSED)
@@ -130,8 +129,7 @@ def _suppress(parts: list[Part], ids: pa.Array, scratch: Path) -> tuple[int, int
 
 
 def _repeats(parts: list[Part], scratch: Path, searches: int, remainder: int) -> Ints:
-    with connect(scratch, n_jobs=1) as database:
-        view_of(database, "audience", [part.path for part in parts])
+    with connect(scratch, n_jobs=1, audience=[part.path for part in parts]) as database:
         query = REPEATS.format(searches=searches, remainder=remainder)
         return np.asarray(database.sql(query).fetchnumpy()["position"])
 

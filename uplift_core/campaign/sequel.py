@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from uplift_core.campaign.database import connect, view_of
+from uplift_core.campaign.database import connect
 from uplift_core.campaign.ledger import LEDGER, SLICE_FEATURES, files_in
 from uplift_core.campaign.outcomes import Orders, joined, match
 from uplift_core.campaign.record import RANDOM, Record
@@ -33,8 +33,7 @@ def slice_as_test(
             "list one."
         )
     ledger = files_in(folder / LEDGER)
-    with connect(scratch) as database:
-        view_of(database, "ledger", ledger)
+    with connect(scratch, ledger=ledger) as database:
         match(database, orders)
         rows = pd.concat(joined(database, RANDOM, summary.is_yes_no))
     wanted = [("status", "in", [status.value for status in RANDOM])]

@@ -5,8 +5,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from uplift_core.cli.output import Progress, frame_as_table, print_json, say
-from uplift_core.errors import InputError
+from uplift_core.cli.output import Progress, frame_as_table, print_json, remark, say
 
 if TYPE_CHECKING:
     from uplift_core.study.backtest import BacktestResults
@@ -24,7 +23,7 @@ def add_to(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from uplift_core.project.backtests import BACKTEST, current_backtest, date_columns
+    from uplift_core.project.backtests import BACKTEST, current_backtest
     from uplift_core.project.choices import read_economics
     from uplift_core.project.jobs import exclusive
     from uplift_core.project.runs import require_run
@@ -39,13 +38,18 @@ def run(args: Namespace) -> None:
     with exclusive(project):
         trained, economics = require_run(project), read_economics(project)
         arguments = {
-            "date_column": args.date or _only_date(date_columns(trained)),
+            "date_column": args.date,
             "periods": PERIODS if args.periods is None else args.periods,
         }
         run_task(project, BACKTEST, arguments, Progress())
         backtest = current_backtest(project, trained)
         assert backtest is not None
         record, results = backtest.record, backtest.results(economics)
+    rows, whole = trained.dataset.summary.rows, trained.dataset.whole
+    if whole and rows < whole.rows:
+        remark(
+            f"Trained on a cluster. The backtest uses a random {rows:,} of the {whole.rows:,} rows."
+        )
     lead, currency = record.plan.lead.name, economics.currency
     summary = report.backtest_summary(results, trained.study, lead, currency)
     if args.json:
@@ -54,14 +58,6 @@ def run(args: Namespace) -> None:
         return
     table = as_text(report.backtest_rows(results), partial(money_estimate, currency=currency))
     say(summary, frame_as_table(table), *report.backtest_notes(results, record.undated_rows))
-
-
-def _only_date(dates: list[str]) -> str:
-    if not dates:
-        raise InputError("This test has no date column. A backtest needs the day of each send.")
-    if len(dates) > 1:
-        raise InputError(f"Name the day of the send with --date: {', '.join(map(repr, dates))}.")
-    return dates[0]
 
 
 def _results_json(backtest: "BacktestResults") -> dict[str, Any]:

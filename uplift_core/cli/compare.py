@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from uplift_core.cli.output import frame_as_table, print_json, say
+from uplift_core.cli.output import frame_as_table, print_json, remark, say
 from uplift_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,10 +24,12 @@ def add_to(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
+    from uplift_core.data.names import require
     from uplift_core.project.choices import read_economics
     from uplift_core.project.runs import require_run
     from uplift_core.project.store import Project
     from uplift_core.report.comparison_json import comparison_json
+    from uplift_core.report.sample_notice import sample_notice
     from uplift_core.study.comparison import Comparison
 
     if not 0 < args.top <= 100:
@@ -37,15 +39,14 @@ def run(args: Namespace) -> None:
     project = Project.open(args.project)
     study = require_run(project).study
     offers = study.judged.offers
-    if args.offer not in (None, *offers):
-        raise InputError(f"--offer takes one of {', '.join(map(repr, offers))}.")
+    chosen = offers if args.offer is None else [require(args.offer, offers, "offer")]
     if not any(spec.entry.has_curve for spec in study.plan.models):
         raise InputError("None of this project's models ranks customers. Train one that does.")
-    outdated, top = study.outdated_models(read_economics(project)), args.top / 100
+    economics = read_economics(project)
+    remark(sample_notice(study, economics))
+    outdated, top = study.outdated_models(economics), args.top / 100
     comparisons = (
-        Comparison(study, arm)
-        for arm, offer in enumerate(offers, start=1)
-        if args.offer in (None, offer)
+        Comparison(study, arm) for arm, offer in enumerate(offers, start=1) if offer in chosen
     )
     if args.json:
         by_offer = [comparison_json(each, outdated, top, args.bins) for each in comparisons]

@@ -13,15 +13,29 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def say(*paragraphs: str) -> None:
-    """Names come from users' files, and must not reach the terminal as escape codes."""
-    text = CONTROL_CHARACTERS.sub(" ", "\n\n".join(filter(None, paragraphs)))
+    text = _harmless("\n\n".join(filter(None, paragraphs)))
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), end="\n\n")
 
 
 def warn(*messages: str) -> None:
     for message in messages:
-        print(f"Warning: {CONTROL_CHARACTERS.sub(' ', message)}", file=sys.stderr)
+        print(f"Warning: {_harmless(message)}", file=sys.stderr)
+
+
+def remark(text: str) -> None:
+    """To standard error, so that it is seen beside JSON and SQL too."""
+    if text:
+        print(_harmless(text), file=sys.stderr)
+
+
+def complain(message: str) -> None:
+    print(f"liftboard: {_harmless(message)}", file=sys.stderr)
+
+
+def _harmless(text: str) -> str:
+    """Names come from users' files, and must not reach the terminal as escape codes."""
+    return CONTROL_CHARACTERS.sub(" ", text)
 
 
 def print_json(document: dict[str, Any]) -> None:
@@ -45,7 +59,7 @@ class Progress:
         self._tenth = -1
 
     def __call__(self, fraction: float, text: str) -> None:
-        line = f"{fraction:4.0%} {CONTROL_CHARACTERS.sub(' ', text)}"
+        line = f"{fraction:4.0%} {_harmless(text)}"
         if sys.stderr.isatty():
             print(f"\r{line:<60}", end="\n" if fraction >= 1 else "", file=sys.stderr, flush=True)
         elif int(fraction * 10) > self._tenth:

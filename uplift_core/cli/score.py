@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from uplift_core.campaign.request import Layout, NoMatch, Request
 from uplift_core.cli.data_options import add_reading_options, add_scheduler_option, reading_source
 from uplift_core.cli.money_options import share
-from uplift_core.cli.output import Progress, as_table, print_json, say, warn
+from uplift_core.cli.output import Progress, as_table, print_json, remark, say, warn
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 
@@ -87,6 +87,7 @@ def _score(args: Namespace, machine: "Machine") -> None:
     from uplift_core.project.sending import new_campaign
     from uplift_core.project.store import Project
     from uplift_core.report.campaign_text import defused_note
+    from uplift_core.report.sample_notice import sample_notice
 
     project, request, layout = Project.open(args.project), _request(args), _layout(args)
     inputs = [Path(path) for path in (args.audience, *(args.suppress or [])) if path]
@@ -97,7 +98,7 @@ def _score(args: Namespace, machine: "Machine") -> None:
         new_campaign(project, _targeting(args), request, progress, machine) as draft,
         project.scratch.folder() as scratch,
     ):
-        export = machine.export(draft, layout, scratch)
+        export = machine.export(draft.exporter(layout), scratch)
         files = _write_files(draft, export, args, scratch)
         destinations.check([path for path, _ in files])
         destinations.write(dict(files))
@@ -108,6 +109,7 @@ def _score(args: Namespace, machine: "Machine") -> None:
     if stale := [path for path in left_over(args.out, written) if path not in inputs]:
         warnings.append(f"Not part of this list, so do not send: {', '.join(map(str, stale))}.")
     warn(*warnings)
+    remark(sample_notice(campaign.run.study, campaign.record.economics))
     if args.json:
         extra = {"files": list(map(str, written)), "defused": export.defused, "warnings": warnings}
         print_json(_as_json(campaign, layout) | extra)
@@ -169,7 +171,9 @@ def _write_files(
     files = [(with_ending(args.out, ending), path) for ending, path in export.files.items()]
     if args.ledger:
         (scratch / "ledger").mkdir()
-        ledger = campaign.export(Layout("ledger", _is_workbook(args.ledger)), scratch / "ledger")
+        ledger = campaign.exporter(Layout("ledger", _is_workbook(args.ledger))).write(
+            scratch / "ledger"
+        )
         files += [(with_ending(args.ledger, ending), path) for ending, path in ledger.files.items()]
     if args.report:
         (scratch / "report").write_bytes(campaign.report())
@@ -204,9 +208,10 @@ def _as_json(campaign: "Campaign", layout: Layout) -> dict[str, Any]:
 
 def _describe(campaign: "Campaign") -> list[str]:
     from uplift_core.report import campaign_text as text
+    from uplift_core.report.key_figures import forecast_figures
 
     record = campaign.record
-    figures = [[f.label, f.value, f.detail] for f in text.key_figures(record, campaign.test)]
+    figures = [[f.label, f.value, f.detail] for f in forecast_figures(record, campaign.test)]
     fates = [[fate, f"{rows:,}"] for fate, rows in text.fates(record).items()]
     forecast = as_table(["Forecast", "", "95% range"], figures)
     return [

@@ -5,7 +5,7 @@ from argparse import Namespace
 from functools import partial
 from typing import Any
 
-from uplift_core.cli.output import as_table, print_json, say
+from uplift_core.cli.output import complain, frame_as_table, print_json, remark, say
 
 
 def add_to(commands: Any) -> None:
@@ -23,6 +23,7 @@ def run(args: Namespace) -> None:
     from uplift_core.project.store import Project
     from uplift_core.report import formats, segment_tables, segment_words
     from uplift_core.report.estimate_columns import as_text
+    from uplift_core.report.sample_notice import sample_notice
     from uplift_core.report.segment_sql import case_expression
     from uplift_core.study.accounts import Accounts
     from uplift_core.study.segments.importance import uplift_importance
@@ -31,11 +32,13 @@ def run(args: Namespace) -> None:
     project = Project.open(args.project)
     trained = require_run(project)
     judged = trained.study.judged
-    found = find_segments(Accounts(trained.study, read_economics(project)))
+    economics = read_economics(project)
+    remark(sample_notice(trained.study, economics))
+    found = find_segments(Accounts(trained.study, economics))
     findings = segment_words.findings(found, judged)
     if args.sql:
         if not found.confirmed:
-            print(f"liftboard: {findings[0]}", file=sys.stderr)
+            complain(findings[0])
         _print_exactly(case_expression(found))
         return
     importance = uplift_importance(trained.study, trained.scorer)
@@ -47,8 +50,9 @@ def run(args: Namespace) -> None:
         as_text(segment_tables.segment_rows(found, judged) if found.confirmed else [], write),
         as_text(segment_tables.importance_rows(importance), formats.percent_estimate),
     ]
-    written = [as_table(list(table), table.to_numpy().tolist()) for table in tables if len(table)]
-    say("\n".join(findings), *written, segment_words.method_words(found) * found.confirmed)
+    written = [frame_as_table(table) for table in tables if len(table)]
+    method = segment_words.method_words(found) if found.confirmed else ""
+    say("\n".join(findings), *written, method)
 
 
 def _print_exactly(sql: str) -> None:

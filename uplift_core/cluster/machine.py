@@ -6,15 +6,13 @@ from pathlib import Path
 
 from uplift_core.campaign.audience import AudienceFile
 from uplift_core.campaign.passes import Item, Result
-from uplift_core.campaign.request import Layout
 from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.cluster.listing import can_be_joined, export_list
 from uplift_core.cluster.scoring import score_partitions
 from uplift_core.cluster.workers import Workers
-from uplift_core.project.campaigns import Campaign
 from uplift_core.project.runs import Run
 from uplift_core.project.sending import Machine
-from uplift_core.report.exports import Export
+from uplift_core.report.exports import Export, Exporter
 from uplift_core.study.training import Progress
 
 
@@ -30,7 +28,7 @@ class Cluster(Machine):
     def spread(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return self.workers.spread(task, items)
 
-    def export(self, campaign: Campaign, layout: Layout, folder: Path) -> Export:
-        if can_be_joined(layout):
-            return export_list(self.workers, campaign, layout, folder)
-        return super().export(campaign, layout, folder)
+    def export(self, exporter: Exporter, folder: Path) -> Export:
+        if can_be_joined(exporter.layout):
+            return export_list(self.workers, exporter, folder)
+        return super().export(exporter, folder)

@@ -4,9 +4,9 @@ import os
 import pkgutil
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -63,7 +63,8 @@ class Workers:
         """
         from distributed import KilledWorker
 
-        futures = self.client.map(_run, list(items), task=task, pure=False)
+        # Not as a keyword: Dask files a large one under its name, where other jobs would find it.
+        futures = self.client.map(partial(_run, task), list(items), pure=False)
         places = {future.key: place for place, future in enumerate(futures)}
         early: dict[int, Result] = {}
         due = 0
@@ -79,39 +80,41 @@ class Workers:
                 "One task killed several workers in turn, most often for want of memory. Earlier "
                 "results are unchanged. Give the workers more, or write smaller row groups."
             ) from error
-        except CancelledError as error:
-            raise InputError(
-                "The connection to the scheduler was lost. Earlier results are unchanged. Check "
-                "that it is running, and try again."
-            ) from error
         finally:
             for future in futures:
                 future.release()
 
     def _as_completed(self, futures: list[Any]) -> Iterator[Any]:
-        """Dask pauses a worker that is short of memory, and would wait for it for ever."""
+        """Dask would wait for ever for workers that it has paused, or that have all gone."""
         done: SimpleQueue[Any] = SimpleQueue()
         for future in futures:
             future.add_done_callback(done.put)
-        waiting, was_stalled = len(futures), False
+        waiting, was_stalled = len(futures), ""
         while waiting:
             try:
                 yield done.get(timeout=self.patience)
-                waiting, was_stalled = waiting - 1, False
+                waiting, was_stalled = waiting - 1, ""
             except Empty:
-                is_stalled = self._is_stalled()
+                is_stalled = self._why_stalled()
                 if is_stalled and was_stalled:
-                    raise InputError(
-                        "Every worker has stopped for want of memory. Earlier results are "
-                        "unchanged. Restart them with a higher --memory-limit, and try again."
-                    ) from None
+                    raise InputError(is_stalled) from None
                 was_stalled = is_stalled
 
-    def _is_stalled(self) -> bool:
+    def _why_stalled(self) -> str:
         workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
-        return bool(workers) and all(
-            each["status"] == "paused" and not each["metrics"]["task_counts"].get("executing")
+        if not workers:
+            return (
+                "The scheduler has no workers left. Earlier results are unchanged. Start some, "
+                "and try again."
+            )
+        if any(
+            each["status"] != "paused" or each["metrics"]["task_counts"].get("executing")
             for each in workers
+        ):
+            return ""
+        return (
+            "Every worker has stopped for want of memory. Earlier results are unchanged. Restart "
+            "them with a higher --memory-limit, and try again."
         )
 
     def require_shared(self, path: Path) -> None:
@@ -144,7 +147,16 @@ def connect(address: str, patience: float = PATIENCE_SECONDS) -> Iterator[Worker
             "`dask scheduler` is running there."
         ) from error
     with client:
-        yield _ready_workers(client, address, patience)
+        try:
+            yield _ready_workers(client, address, patience)
+        except Exception as error:
+            # Which error Dask raises depends on the call that it was in.
+            if client.status == "running":
+                raise
+            raise InputError(
+                "The connection to the scheduler was lost. Earlier results are unchanged. Check "
+                "that it is running, and try again."
+            ) from error
 
 
 def _ready_workers(client: Any, address: str, patience: float) -> Workers:
@@ -175,7 +187,7 @@ def attempt_folder(scratch: Path) -> Path:
     return folder
 
 
-def _run(item: Item, task: Callable[[Item], Result]) -> Result:
+def _run(task: Callable[[Item], Result], item: Item) -> Result:
     try:
         with explaining_disk_errors():
             return task(item)

@@ -23,7 +23,7 @@ from uplift_core.project.checksums import CHECKSUMS, require_intact, seal
 from uplift_core.project.folder import Folder
 from uplift_core.project.runs import RUN, Run, open_run
 from uplift_core.project.store import Generation, Project
-from uplift_core.report.exports import Export, write_export
+from uplift_core.report.exports import Exporter
 
 CAMPAIGNS, RECORD = "campaigns", "campaign"
 
@@ -50,12 +50,8 @@ class Campaign:
         require_intact(self.folder)
         return self.folder.file(LEDGER)
 
-    @property
-    def uplift_sign(self) -> int:
-        return -1 if self.test.lower_is_better else 1
-
-    def export(self, layout: Layout, folder: Path) -> Export:
-        return write_export(self.record, self.ledger, self.uplift_sign, layout, folder)
+    def exporter(self, layout: Layout) -> Exporter:
+        return Exporter(self.record, self.ledger, -1 if self.test.lower_is_better else 1, layout)
 
     def report(self) -> bytes:
         """One HTML file, from what was frozen."""

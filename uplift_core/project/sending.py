@@ -27,7 +27,7 @@ from uplift_core.project.disk import move_into_place
 from uplift_core.project.folder import Folder
 from uplift_core.project.runs import RUN, Run, usable_run
 from uplift_core.project.store import Project, checked_name
-from uplift_core.report.exports import Export
+from uplift_core.report.exports import Export, Exporter
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
@@ -47,8 +47,8 @@ class Machine:
     def spread(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return on_threads(task, items)
 
-    def export(self, campaign: Campaign, layout: Layout, folder: Path) -> Export:
-        return campaign.export(layout, folder)
+    def export(self, exporter: Exporter, folder: Path) -> Export:
+        return exporter.write(folder)
 
 
 HERE = Machine()
@@ -132,7 +132,7 @@ def prepare_download(
     project: Project, campaign: Campaign, layout: Layout, machine: Machine = HERE
 ) -> None:
     with project.scratch.folder() as scratch, project.scratch.folder() as draft:
-        export = machine.export(campaign, layout, scratch)
+        export = machine.export(campaign.exporter(layout), scratch)
         suffix = ".xlsx" if layout.excel else ".csv"
         if list(export.files) == [""]:
             export.files[""].rename(draft / "file")

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uplift_core.campaign.database import batches, connect, view_of
+from uplift_core.campaign.database import batches, connect
 from uplift_core.campaign.ledger import files_in
 from uplift_core.campaign.record import RANDOM, SENT, Record, Status
 from uplift_core.campaign.request import Layout
@@ -18,7 +19,17 @@ from uplift_core.errors import InputError
 from uplift_core.report.list_files import ListFiles
 
 IS_SENT = f"status IN ({', '.join(str(status.value) for status in SENT)})"
-IS_LEFT_ALONE = f"status = {Status.NOT_TARGETED.value}"
+LISTED = f"""
+    FROM ledger WHERE {IS_SENT} AND profit < '{{}}'::DOUBLE AND profit >= '{{}}'::DOUBLE
+    ORDER BY profit DESC, id
+"""
+LEFT_ALONE = f"FROM ledger WHERE status = {Status.NOT_TARGETED.value} ORDER BY id"
+SOME_PROFITS = f"FROM (SELECT profit FROM ledger WHERE {IS_SENT}) USING SAMPLE 100000 ROWS"
+# DuckDB sorts on disk, but the memory that it needs to merge still grows with the rows.
+ROWS_A_SORT = 20_000_000
+
+# The customers from below the first expected profit down to the second.
+Stretch = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -32,30 +43,51 @@ class Export:
     defused: int
 
 
-def write_export(
-    record: Record,
-    ledger: Path,
-    uplift_sign: int,
-    layout: Layout,
-    folder: Path,
-    profits: tuple[float, float] = (math.inf, -math.inf),
-) -> Export:
-    """Into `folder`. `uplift_sign` turns the ledger's uplifts to the file's own direction.
+@dataclass(frozen=True, eq=False)
+class Exporter:
+    """`uplift_sign` turns the ledger's uplifts to the file's own direction."""
 
-    `profits` picks a stretch of the list: from below the first expected profit down to the second.
-    """
-    names = record.arm_names
-    arms = range(layout.content != "everyone", len(names))
-    slugs = _slugs(names)
-    groups = {f"-{slugs[arm]}": arm for arm in arms} if layout.per_offer else {"": None}
-    with ListFiles(folder, header(record, layout), layout) as files:
-        for group in groups:
-            files.start(group)
-        for batch in _rows(ledger, layout, profits, folder):
-            for group, arm in groups.items():
-                own = batch if arm is None else batch.filter(pc.equal(batch["arm"], arm))
-                files.write(group, _columns(own, record, uplift_sign, layout))
-    return Export(files.paths(), files.defused)
+    record: Record
+    ledger: Path
+    uplift_sign: int
+    layout: Layout
+
+    def write(self, folder: Path, stretches: list[Stretch] | None = None) -> Export:
+        """Into `folder`: the whole list, or only those stretches of it."""
+        layout, names = self.layout, self.record.arm_names
+        arms, slugs = range(layout.content != "everyone", len(names)), _slugs(names)
+        groups = {f"-{slugs[arm]}": arm for arm in arms} if layout.per_offer else {"": None}
+        with ListFiles(folder, header(self.record, layout), layout) as files:
+            for group in groups:
+                files.start(group)
+            for batch in self._rows(
+                self.stretches(folder) if stretches is None else stretches, folder
+            ):
+                for group, arm in groups.items():
+                    own = batch if arm is None else batch.filter(pc.equal(batch["arm"], arm))
+                    files.write(group, _columns(own, self.record, self.uplift_sign, layout))
+        return Export(files.paths(), files.defused)
+
+    def stretches(self, scratch: Path, fewest: int = 1) -> list[Stretch]:
+        """About even ones, best first. Where they part makes no difference to the list."""
+        count = max(fewest, math.ceil(self.record.contacted / ROWS_A_SORT))
+        cuts = []
+        if count > 1:
+            with connect(scratch, ledger=files_in(self.ledger)) as database:
+                ordered = np.sort(database.sql(SOME_PROFITS).fetchnumpy()["profit"])[::-1]
+            cuts = [float(part[0]) for part in np.array_split(ordered, count)[1:] if len(part)]
+        return list(pairwise([math.inf, *cuts, -math.inf]))
+
+    def _rows(self, stretches: list[Stretch], scratch: Path) -> Iterator[pa.RecordBatch]:
+        """Only the ledger holds the suppressed and the held out: any other file may be mailed."""
+        queries = [LISTED.format(*stretch) for stretch in stretches]
+        if self.layout.content == "everyone":
+            queries.append(LEFT_ALONE)
+        elif self.layout.content == "ledger":
+            queries = ["FROM ledger"]
+        with connect(scratch, ledger=files_in(self.ledger)) as database:
+            for query in queries:
+                yield from batches(database, query)
 
 
 def header(record: Record, layout: Layout) -> list[str]:
@@ -70,22 +102,6 @@ def header(record: Record, layout: Layout) -> list[str]:
     if "" in names or len(set(names)) < len(names):
         raise InputError("Each header needs a name of its own. Change the blank or repeated one.")
     return names
-
-
-def _rows(
-    ledger: Path, layout: Layout, profits: tuple[float, float], scratch: Path
-) -> Iterator[pa.RecordBatch]:
-    """Only the ledger holds the suppressed and the held out, since any other file may be mailed."""
-    in_stretch = "profit < '{!r}'::DOUBLE AND profit >= '{!r}'::DOUBLE".format(*profits)
-    queries = [f"SELECT * FROM ledger WHERE {IS_SENT} AND {in_stretch} ORDER BY profit DESC, id"]
-    if layout.content == "everyone":
-        queries.append(f"SELECT * FROM ledger WHERE {IS_LEFT_ALONE} ORDER BY id")
-    elif layout.content == "ledger":
-        queries = ["SELECT * FROM ledger"]
-    with connect(scratch) as database:
-        view_of(database, "ledger", files_in(ledger))
-        for query in queries:
-            yield from batches(database, query)
 
 
 def _columns(

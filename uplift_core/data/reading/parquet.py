@@ -24,7 +24,9 @@ def read_parquet(path: str) -> Grid:
     def blocks() -> Iterator[Block]:
         rows = 0
         with files.explaining_failure(path, pa.ArrowException), pa.OSFile(path) as file:
-            for batch in pq.ParquetFile(file, pre_buffer=False).iter_batches(BLOCK_ROWS):
+            # Without a buffer's size, pyarrow reads a row group whole, however large it is.
+            streamed = pq.ParquetFile(file, pre_buffer=False, buffer_size=2**16)
+            for batch in streamed.iter_batches(BLOCK_ROWS):
                 lines = np.arange(rows + 1, rows + batch.num_rows + 1, dtype=np.int32)
                 rows += batch.num_rows
                 yield Block([_cells(batch.column(place)) for place in flat], lines)
