@@ -1,13 +1,20 @@
-"""Runs a project's queued job: `python -m uplift_core.worker PROJECT`."""
+"""Runs the queued job of the project whose path comes on standard input.
 
+Its arguments name modules to import while it waits for that.
+"""
+
+import gc
+import os
 import pkgutil
 import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
-from uplift_core.errors import InputError
+from uplift_core.errors import OUT_OF_MEMORY, InputError
 from uplift_core.project.disk import explaining_disk_errors
 from uplift_core.project.jobs import SCHEDULER, Job, Progress, record
 from uplift_core.project.processes import exit_with_parent
@@ -29,10 +36,6 @@ CLUSTER_TASKS = {
     "score": "uplift_core.cluster.tasks:score_task",
 }
 SECONDS_BETWEEN_REPORTS = 0.2
-OUT_OF_MEMORY = (
-    "The machine ran out of memory. Earlier results are unchanged. "
-    "Close other programs or use a sample, and try again."
-)
 UNEXPECTED = (
     "The job stopped on an unexpected error. Earlier results are unchanged. "
     "The details are in the terminal where Liftboard was started."
@@ -69,14 +72,20 @@ class StoredProgress:
 
 def main() -> None:
     exit_with_parent()
-    project = Project.open(sys.argv[1])
+    with suppress(KeyboardInterrupt):  # Ctrl+C in the server's terminal reaches its workers too.
+        for module in sys.argv[1:]:
+            import_module(module)
+        if path := sys.stdin.buffer.read():
+            _run_job(Project.open(os.fsdecode(path)))
+    gc.freeze()  # The job shows as running until the exit, most of which is a last collection.
+
+
+def _run_job(project: Project) -> None:
     job = project.work.read("job", Job)
     try:
         record(project, result=run_task(project, job.task, job.arguments, StoredProgress(project)))
     except InputError as error:
         record(project, error=str(error))
-    except KeyboardInterrupt:
-        pass  # Ctrl+C in the server's terminal reaches its workers too.
     except Exception:
         traceback.print_exc()
         record(project, error=UNEXPECTED)

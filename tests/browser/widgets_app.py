@@ -6,10 +6,10 @@ import streamlit as st
 
 from pages.ui import display, layout, progress
 from uplift_core.errors import InputError
-from uplift_core.project import jobs
+from uplift_core.project import jobs, standby
 from uplift_core.server import application
 
-jobs.WORKER_MODULE = "tests.project.stand_in_worker"
+standby.WORKER_MODULE = "tests.project.stand_in_worker"
 
 
 @layout.showing_input_errors()

@@ -9,16 +9,17 @@ import pytest
 
 from tests.project.stand_in_worker import PARTS
 from uplift_core.errors import InputError
-from uplift_core.project import jobs
+from uplift_core.project import jobs, standby
 from uplift_core.project.home import Home
 from uplift_core.project.jobs import cancel_job, exclusive, latest_job, start_job
+from uplift_core.project.processes import start_module
 
 STAND_IN = "tests.project.stand_in_worker"
 
 
 @pytest.fixture(autouse=True)
 def stand_in(monkeypatch):
-    monkeypatch.setattr(jobs, "WORKER_MODULE", STAND_IN)
+    monkeypatch.setattr(standby, "WORKER_MODULE", STAND_IN)
 
 
 @pytest.fixture
@@ -83,6 +84,34 @@ def test_cancel_stops_the_worker_and_keeps_the_last_run(project):
     assert not list(project.path.rglob("half.txt"))
 
 
+def test_a_worker_on_standby_takes_the_next_job_unless_it_has_died(project, monkeypatch):
+    started = []
+
+    def start(*arguments):
+        started.append(start_module(*arguments))
+        return started[-1]
+
+    monkeypatch.setattr(standby, "start_module", start)
+    monkeypatch.setattr(standby, "SLOW_IMPORTS", ())
+    monkeypatch.setattr(jobs, "STANDBY", standby.Standby())
+    jobs.STANDBY.is_wanted = True
+    jobs.STANDBY.prepare()
+    start_job(project, "publish", {"times": 1})
+    assert ended(project).text == str(started[0].pid)
+
+    until(lambda: len(started) == 2)
+    jobs.STANDBY.is_wanted = False
+    with started[1] as waiting:
+        waiting.kill()
+    start_job(project, "publish", {"times": 1})
+    assert (ended(project).state, len(started)) == ("done", 3)
+
+
+def test_reading_a_file_does_not_wait_for_the_models():
+    check = "import sys, uplift_core.project.intake; sys.exit('sklearn' in sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
+
+
 def test_the_dashboard_and_the_command_line_never_work_on_one_project_together(project):
     with exclusive(project), pytest.raises(InputError, match="busy"):
         start_job(project, "hold", {})
@@ -120,8 +149,8 @@ def test_a_waiting_job_says_so_and_can_be_cancelled(project):
 
 def test_twenty_kills_of_the_worker_or_the_server_leave_the_last_run_whole(project):
     server_script = (
-        "import sys, time; from uplift_core.project import jobs, store;"
-        f"jobs.WORKER_MODULE = '{STAND_IN}';"
+        "import sys, time; from uplift_core.project import jobs, standby, store;"
+        f"standby.WORKER_MODULE = '{STAND_IN}';"
         "jobs.start_job(store.Project.open(sys.argv[1]), 'publish', {'times': 10**6});"
         "time.sleep(120)"
     )

@@ -4,9 +4,12 @@ import socket
 import httpx
 import pytest
 from starlette.responses import PlainTextResponse
+from streamlit import config
+from streamlit.testing.v1.util import patch_config_options
 
 from uplift_core.errors import InputError
 from uplift_core.project.home import Home
+from uplift_core.server import application
 from uplift_core.server.data_files import data_file, list_data_files
 from uplift_core.server.downloads import download_link
 from uplift_core.server.guard import Guard
@@ -68,3 +71,11 @@ def test_no_link_is_made_for_a_file_outside_the_project():
 def test_a_missing_data_folder_is_named_before_anything_starts(tmp_path):
     with pytest.raises(InputError, match="--data-dir"):
         launch(data_dir=tmp_path / "missing")
+
+
+def test_streamlit_is_given_the_same_hosts_as_the_guard(monkeypatch):
+    monkeypatch.setenv("LIFTBOARD_HOSTS", "team.example")
+    with patch_config_options({"server.address": "127.0.0.1"}):
+        monkeypatch.setattr(config, "set_option", (options := {}).__setitem__)
+        application.middleware()
+    assert options == {"server.allowedHosts": ["127.0.0.1", "::1", "localhost", "team.example"]}

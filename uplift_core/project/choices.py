@@ -1,6 +1,7 @@
 """What the user has chosen for a project: its data, its costs and what to train."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from uplift_core.data.prepare import Prepared
 from uplift_core.data.reading.partitions import Partitioned
@@ -8,7 +9,9 @@ from uplift_core.economics import Economics
 from uplift_core.project.dataset import DATA, read_dataset, write_dataset
 from uplift_core.project.store import Project
 from uplift_core.study.plan import Plan
-from uplift_core.study.targeting import Targeting
+
+if TYPE_CHECKING:
+    from uplift_core.study.targeting import Targeting
 
 ECONOMICS, PLAN, TARGETING = "economics", "plan", "targeting"
 
@@ -21,7 +24,10 @@ def read_plan(project: Project) -> Plan:
     return project.find(PLAN, Plan) or Plan()
 
 
-def read_targeting(project: Project) -> Targeting:
+def read_targeting(project: Project) -> "Targeting":
+    # It brings in the models, which reading a file should not wait for.
+    from uplift_core.study.targeting import Targeting
+
     return project.find(TARGETING, Targeting) or Targeting()
 
 

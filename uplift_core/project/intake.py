@@ -21,6 +21,7 @@ from uplift_core.project.dataset import DATA, read_dataset
 from uplift_core.project.drafts import Setup, mark_confirmed, read_draft
 from uplift_core.project.inspection import Inspection, inspect_source, prepare_as_guessed
 from uplift_core.project.jobs import Job, Progress, on_cluster, start_job
+from uplift_core.project.standby import STANDBY
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import FindDataFile, all_parts, locate
 
@@ -83,6 +84,7 @@ def confirm(project: Project, request: Request, scheduler: str | None = None) ->
     if request.is_large:
         start_job(project, CONFIRM, asdict(request) | on_cluster(request.located, scheduler))
     else:
+        STANDBY.prepare()  # Training comes next.
         _confirm(project, request, lambda fraction, text: None)
 
 

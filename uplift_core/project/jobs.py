@@ -21,11 +21,10 @@ from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 from uplift_core.project.disk import explaining_disk_errors
 from uplift_core.project.home import home_path
-from uplift_core.project.processes import start_module
 from uplift_core.project.scratch import Scratch
+from uplift_core.project.standby import STANDBY
 from uplift_core.project.store import Project, ProjectBusy
 
-WORKER_MODULE = "uplift_core.worker"
 SCHEDULER = "scheduler"
 POLL_SECONDS = 0.1
 INTERRUPTED = "The job was interrupted before it finished. Earlier results are unchanged."
@@ -129,6 +128,7 @@ def _look_after(project: Project, job: Job, claim: FileLock) -> None:
     finally:
         cancel.unlink(missing_ok=True)
         claim.release()
+        STANDBY.prepare()
 
 
 def _wait_for_turn(project: Project, queue: Scratch, ticket: Path, cancel: Path) -> None:
@@ -143,7 +143,10 @@ def _wait_for_turn(project: Project, queue: Scratch, ticket: Path, cancel: Path)
 
 def _run_worker(project: Project, cancel: Path) -> None:
     record(project, state="running", text="Starting")
-    with start_module(WORKER_MODULE, str(project.path)) as worker:
+    with STANDBY.take() as worker:
+        assert worker.stdin
+        with suppress(BrokenPipeError), worker.stdin:
+            worker.stdin.write(bytes(project.path))
         while worker.poll() is None:
             if cancel.exists():
                 worker.kill()

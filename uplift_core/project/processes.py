@@ -12,16 +12,17 @@ import psutil
 import uplift_core
 
 PARENT_VARIABLE = "LIFTBOARD_PARENT"
+Process = subprocess.Popen[bytes]
 
 
-def start_module(module: str, *arguments: str) -> subprocess.Popen[bytes]:
+def start_module(module: str, *arguments: str) -> Process:
     """Run `python -m module`. multiprocessing would run the dashboard's script again."""
     package_parent = str(Path(uplift_core.__file__).parents[1])
     search_path = os.pathsep.join(filter(None, [package_parent, os.environ.get("PYTHONPATH")]))
     environment = {**os.environ, "PYTHONPATH": search_path, PARENT_VARIABLE: str(os.getpid())}
     # -P keeps the current folder, which may hold anyone's files, off the import path.
     command = [sys.executable, "-P", "-m", module, *arguments]
-    return subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL)
+    return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, bufsize=0)
 
 
 def exit_with_parent() -> None:

@@ -12,9 +12,10 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import RedirectResponse
 from starlette.routing import Route
-from streamlit import net_util
+from streamlit import config, net_util
 
 from uplift_core.project.processes import start_module
+from uplift_core.project.standby import STANDBY
 from uplift_core.server.downloads import DOWNLOAD_ROUTE
 from uplift_core.server.guard import Guard
 from uplift_core.server.settings import OPEN_BROWSER, Access
@@ -31,6 +32,8 @@ def forbid_address_lookups() -> None:
 
 def middleware() -> list[Middleware]:
     forbid_address_lookups()
+    # A second lock on the WebSocket. The names depend on the address, so config.toml cannot say.
+    config.set_option("server.allowedHosts", sorted(access().hosts))
     return [Middleware(Guard, access=access(), sign_in=configured_sign_in())]
 
 
@@ -55,6 +58,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         print(configured_sign_in().instructions(), flush=True)
     if os.environ.get(OPEN_BROWSER):
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    STANDBY.is_wanted = True
     threading.Thread(target=_warm_up, daemon=True).start()
     yield
 
@@ -63,6 +67,7 @@ def _warm_up() -> None:
     """Compile the kernels in the background, so that the first training need not."""
     with start_module(WARM_UP_MODULE) as process, suppress(psutil.Error):
         psutil.Process(process.pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    STANDBY.prepare()
 
 
 def _address() -> str:
