@@ -106,3 +106,9 @@ def test_a_flag_gives_the_same_answer_as_a_click(question):
         words = ["a.csv", "--features-file", "b.csv", *shlex.split(question.flag(choice))]
         clicked = answer(Source("a.csv", features=Part("b.csv")), Roles(), question, choice)
         assert source_and_roles(parser.parse_args(words)) == clicked
+
+
+@pytest.mark.parametrize(("no", "yes"), [("Yes", "No"), ("1", "2")])
+def test_the_value_that_counts_as_yes_may_be_a_no_or_a_number(prepared, trial, no, yes):
+    coded = trial.assign(purchased=np.where(trial["purchased"], yes, no))
+    assert list(prepared(coded, success=yes).experiment.outcome) == list(trial["purchased"])

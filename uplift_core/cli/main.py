@@ -1,12 +1,15 @@
 """`liftboard`: the dashboard, or one command. Heavy imports wait until a command needs them."""
 
 import argparse
+import os
 import sys
 from typing import NoReturn
 
+from uplift_core import __version__
 from uplift_core.cli import backtest, compare, inspect, measure, score, segments, train
 from uplift_core.cli.data_options import add_scheduler_option
-from uplift_core.errors import InputError
+from uplift_core.cli.output import complain
+from uplift_core.errors import OUT_OF_MEMORY, InputError
 
 COMMANDS = (inspect, train, segments, score, measure, compare, backtest)
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -22,6 +25,7 @@ def build_parser() -> Parser:
         prog="liftboard",
         description="Uplift analysis and targeting. With no command, opens the dashboard.",
     )
+    parser.add_argument("--version", action="version", version=f"liftboard {__version__}")
     parser.add_argument("--port", type=int, metavar="N", help="default: 8501, or the next free one")
     parser.add_argument("--host", default="127.0.0.1", help="any other address demands sign-in")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
@@ -44,11 +48,21 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         args = build_parser().parse_args(arguments)
         args.run(args)
+        sys.stdout.flush()
     except InputError as error:
-        print(f"liftboard: {error}", file=sys.stderr)
+        complain(str(error))
+        return BAD_INPUT
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        complain(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
+        return BAD_INPUT
+    except MemoryError:
+        complain(OUT_OF_MEMORY)
         return BAD_INPUT
     except KeyboardInterrupt:
-        print("liftboard: stopped. Earlier results are unchanged.", file=sys.stderr)
+        complain("stopped. Earlier results are unchanged.")
         return INTERRUPTED
     return 0
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from uplift_core.cli.data_options import add_reading_options, reading_source
 from uplift_core.cli.output import frame_as_table, print_json, say, warn
+from uplift_core.errors import InputError
 
 if TYPE_CHECKING:
     from uplift_core.campaign.measurement import Measurement
@@ -34,6 +35,8 @@ def run(args: Namespace) -> None:
     from uplift_core.project.measuring import measure_campaign, next_test
     from uplift_core.project.store import Project
 
+    if args.next_test and args.next_test.suffix.lower() != ".parquet":
+        raise InputError("--next-test writes a Parquet file. Give a name that ends in .parquet.")
     project = Project.open(args.project)
     campaign = open_campaign(project, args.campaign)
     outcomes = Outcomes(reading_source(args.outcomes, args), args.outcome, args.id)

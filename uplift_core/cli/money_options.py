@@ -47,11 +47,13 @@ def economics_from(args: Namespace, arm_names: tuple[str, ...]) -> "Economics | 
 
 def by_arm(pairs: list[str] | None, flag: str, arm_names: tuple[str, ...]) -> dict[str, str]:
     """ARM=X pairs. Arms match whatever their case and spacing, as they do in a file."""
-    known = {" ".join(name.split()).casefold(): name for name in arm_names}
+    from uplift_core.data.names import key
+
+    known = {key(name): name for name in arm_names}
     amounts: dict[str, str] = {}
     for pair in pairs or []:
         given, equals, amount = pair.rpartition("=")
-        arm = known.get(" ".join(given.split()).casefold())
+        arm = known.get(key(given))
         if not equals or arm is None:
             arms = ", ".join(map(repr, arm_names))
             raise InputError(f"{flag} takes ARM=X, with an arm among {arms}; not {pair!r}.")

@@ -66,7 +66,7 @@ def _says_nothing(label: str) -> bool:
 
 def require_arms(table: Table, column: str) -> tuple[str, ...]:
     labels = arm_labels(table, column)
-    if len(labels) == 1 or table.column(column).reading.blanks == len(table):
+    if len(labels) == 1 or (not labels and table.column(column).reading.blanks == len(table)):
         raise InputError(
             f"{quoted(column)} has one arm only ({listed(labels)}), so there is nothing to "
             "compare. Give a file with the control group too, stack its file on this one, or "

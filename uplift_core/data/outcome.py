@@ -2,12 +2,15 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from uplift_core.arrays import Flags, Floats
 from uplift_core.data.names import require
 from uplift_core.data.notes import Note, listed, quoted
 from uplift_core.data.questions import Question, Unanswered
+from uplift_core.data.reading.forms import parse
 from uplift_core.data.roles import Roles
+from uplift_core.data.source import Override
 from uplift_core.data.table import Table
 
 FEW_BLANKS = 0.01
@@ -46,7 +49,9 @@ def more_is_better(outcome: Floats, yes_no: bool, roles: Roles) -> Floats:
 def _values(table: Table, name: str, success: str | None) -> Floats:
     column = table.column(name)
     if not isinstance(column.values, pd.Categorical) or column.question:
-        return table.numbers(name)
+        values = table.numbers(name)
+        yes = parse(pa.array([success or ""]), column.reading.kind, Override(name)).values[0]
+        return values if np.isnan(yes) else np.where(np.isnan(values), np.nan, values == yes)
     levels = column.reading.levels
     if success is not None:
         is_success = column.values.codes == levels.index(require(success, levels, "outcome"))

@@ -7,6 +7,8 @@ period-N/       a run without fitted models, for each period that was judged
 from dataclasses import dataclass
 from typing import Any
 
+from uplift_core.data.names import require
+from uplift_core.data.notes import listed
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.project.choices import read_economics
@@ -69,10 +71,7 @@ def backtest_task(
 ) -> dict[str, Any]:
     """The last run's models and data, at the stored costs. Takes `date_column` and `periods`."""
     run, economics = require_run(project), read_economics(project)
-    date_column, asked = arguments["date_column"], arguments["periods"]
-    if date_column not in (dates := date_columns(run)):
-        choices = f"Choose from {', '.join(map(repr, dates))}." if dates else "It has none."
-        raise InputError(f"{date_column!r} is not a date column of this test. {choices}")
+    date_column, asked = _date_column(run, arguments["date_column"]), arguments["periods"]
     test, plan = run.experiment(), run.study.plan
     check_economics(test, economics)
     with project.new_generation(BACKTEST) as draft:
@@ -95,6 +94,15 @@ def backtest_task(
             BACKTEST, BacktestRecord(date_column, asked, fingerprint, plan, tuple(periods), undated)
         )
     return {"backtest": draft.id}
+
+
+def _date_column(run: Run, named: str | None) -> str:
+    dates = date_columns(run)
+    if not dates:
+        raise InputError("This test has no date column. A backtest needs the day of each send.")
+    if named is None and len(dates) > 1:
+        raise InputError(f"Name the day of the send with --date: {listed(dates)}.")
+    return dates[0] if named is None else require(named, dates, "date column")
 
 
 def _period_folder(backtest: Generation, number: int) -> Generation:

@@ -90,8 +90,8 @@ class Project(Folder):
         if not project._is_vacant():
             if not (project.path / "project.json").exists():
                 raise InputError(
-                    f"{path} already holds other files. Choose a new or empty folder "
-                    "for the project."
+                    f"{project.path} already holds other files, or is a file. Choose a new or "
+                    "empty folder for the project."
                 )
             return cls.open(path)
         now = datetime.now(UTC)

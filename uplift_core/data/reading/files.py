@@ -46,7 +46,7 @@ def explaining_failure(path: str, *library_errors: type[BaseException]) -> Itera
         yield
     except InputError:
         raise
-    except FileNotFoundError as error:
+    except (FileNotFoundError, NotADirectoryError) as error:
         raise InputError(f'There is no file "{path}". Check its name and folder.') from error
     except failures as error:
         raise InputError(
@@ -79,6 +79,8 @@ def likely_size(path: str) -> float:
 
 def _format_by_signature(path: str) -> Format:
     with explaining_failure(path):
+        if not path:  # Path would take it for the current folder.
+            raise FileNotFoundError
         if Path(path).is_dir():
             return "partitions"
         with Path(path).open("rb") as file:

@@ -24,6 +24,11 @@ def open_part(part: Part, has_header: bool = True) -> Grid:
     kind = files.file_format(part.path)
     if kind == "workbook":
         return read_sheet(part.path, part.sheet, has_header)
+    if part.sheet is not None:
+        raise InputError(
+            f"{files.label(part.path)} is not a workbook, so it has no sheet {quoted(part.sheet)}. "
+            "Leave the sheet out, or give the workbook."
+        )
     if kind == "parquet":
         return read_parquet(part.path)
     if kind == "partitions":
