@@ -80,7 +80,7 @@ def gaps(cells: pa.Array, values: Floats) -> tuple[Flags, Flags]:
     blank_word, stray = np.zeros(len(values), bool), np.zeros(len(values), bool)
     if pa.types.is_floating(cells.type):
         return blank_word, np.isnan(values) & ~np.isnan(cells.to_numpy(zero_copy_only=False))
-    missing = np.flatnonzero(np.isnan(values))
+    missing = np.flatnonzero(np.isnan(values) & (pc.binary_length(cells).to_numpy() > 0))
     if len(missing):
         text = cells.take(missing)
         stray[missing] = ~words.is_among(text, words.BLANKS_AMONG_VALUES)
@@ -116,12 +116,11 @@ def _likely_kinds(cells: Cells, given: Override) -> tuple[Kind, ...]:
         return ()
     kinds: list[Kind] = ["yes_no"] if len(cells.values) <= FEW_VALUES else []
     numbers = ~np.isnan(parse(probe, "number", given).values)
+    # Dates are slow to parse, so a glance comes first.
+    has_dates = _are_dates(probe[:: 1 + len(probe) // FEW_VALUES], given).any()
     # 20250304 is a number too, so it is a date only if every such number is one.
-    first_number = probe.filter(pa.array(numbers))[:1]
-    if _are_dates(first_number, given).all():
-        dates = _are_dates(probe, given)
-        if dates.any() and dates[numbers].all():
-            kinds.append("date")
+    if has_dates and _are_dates(probe.filter(pa.array(numbers)), given).all():
+        kinds.append("date")
     if numbers.any():
         kinds.append("number")
     return tuple(kinds)

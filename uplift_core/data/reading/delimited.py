@@ -23,6 +23,8 @@ from uplift_core.errors import InputError
 SEPARATORS = "\t;|,"
 NO_SEPARATOR = "\x1f"
 BLOCK_BYTES = 4 * 2**20
+# Each column of a block has a fixed cost, so wide files take larger blocks.
+COLUMNS_A_BLOCK, MOST_BLOCKS_AS_ONE = 50, 4
 DAMAGED = "Damaged rows, with too few or too many cells, left out"
 DAMAGED_ROWS_ALLOWED = 10
 DAMAGED_SHARE_ALLOWED = 0.01
@@ -172,7 +174,7 @@ def _batches(path: str, dialect: Dialect, skipped: SkippedRows) -> Iterator[pa.R
         column_names=places,
         skip_rows=dialect.lines_above_body,
         encoding=dialect.encoding.removesuffix("-sig"),
-        block_size=BLOCK_BYTES,
+        block_size=BLOCK_BYTES * min(1 + len(places) // COLUMNS_A_BLOCK, MOST_BLOCKS_AS_ONE),
         use_threads=False,
     )
     parsing = arrow_csv.ParseOptions(
