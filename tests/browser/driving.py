@@ -68,7 +68,8 @@ class Server:
         return self
 
     def wait_for_warm_up(self):
-        psutil.wait_procs(psutil.Process(self.process.pid).children())
+        children = psutil.Process(self.process.pid).children()
+        psutil.wait_procs([child for child in children if "uplift_core.warmup" in child.cmdline()])
 
     def stop(self):
         if self.process.poll() is None:

@@ -79,3 +79,8 @@ def test_streamlit_is_given_the_same_hosts_as_the_guard(monkeypatch):
         monkeypatch.setattr(config, "set_option", (options := {}).__setitem__)
         application.middleware()
     assert options == {"server.allowedHosts": ["127.0.0.1", "::1", "localhost", "team.example"]}
+
+
+def test_a_port_that_is_taken_is_named_before_anything_starts():
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="--port"):
+        launch(taken.getsockname()[1])

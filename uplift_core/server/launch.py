@@ -1,23 +1,27 @@
 """Starts the dashboard from the command line."""
 
 import os
+import socket
+from contextlib import suppress
 from pathlib import Path
 
 import uplift_core
 from uplift_core.errors import InputError
 from uplift_core.server import settings
 
+LOOPBACK = "127.0.0.1"
+
 
 def launch(
     port: int | None = None,
-    host: str | None = None,
+    host: str = "",
     open_browser: bool = True,
     data_dir: Path | str | None = None,
     scheduler: str | None = None,
 ) -> None:
     """Serve until interrupted. With no port given, take the first free one from 8501."""
-    if port is not None and not 0 <= port <= 65535:
-        raise InputError(f"{port} is not a port. Give a number up to 65535.")
+    host = host or LOOPBACK
+    _require_free(host, port or 0)
     if data_dir is not None:
         if not Path(data_dir).is_dir():
             raise InputError(f"The data folder {data_dir} does not exist. Check --data-dir.")
@@ -31,17 +35,24 @@ def launch(
     from uplift_core.server.application import forbid_address_lookups
 
     forbid_address_lookups()
-    options = [f"--server.address={host or '127.0.0.1'}"]
+    options = [f"--server.address={host}"]
     if port is not None:
         options.append(f"--server.port={port}")
-    try:
+    with suppress(cli.click.Abort):  # Ctrl+C is how the dashboard is meant to end.
         cli.main(["run", str(app_path()), *options], prog_name="streamlit", standalone_mode=False)
-    except cli.click.Abort:
-        pass  # Ctrl+C is how the dashboard is meant to end.
+
+
+def _require_free(host: str, port: int) -> None:
+    """Streamlit would only log the failure, and exit."""
+    if not 0 <= port <= 65535:
+        raise InputError(f"{port} is not a port. Give a number up to 65535.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
     except OSError as error:
         raise InputError(
-            f"Liftboard cannot listen on {host or '127.0.0.1'}: {error.strerror}. "
-            "Give one of this machine's addresses to --host."
+            f"Liftboard cannot listen on {host}: {error.strerror}. Give a free port to --port, "
+            "and one of this machine's addresses to --host."
         ) from error
 
 
