@@ -2,9 +2,12 @@ import gzip
 import io
 import zipfile
 from datetime import date
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -147,3 +150,17 @@ def test_a_lone_column_of_decimal_commas_is_one_column(read):
 
 def test_a_row_of_group_names_above_a_narrow_header_is_skipped(read):
     assert read("Details,Values,\n" + PLAIN).names == ["id", "city", "spend"]
+
+
+def test_a_line_break_in_a_title_or_a_name_makes_no_row(read):
+    table = read('"Spring\ntest"\n\n"Customer\nID",spend\n01,2\n02\n03,4\n')
+    assert list(table.text("Customer ID")) == ["01", "03"] and list(table.lines) == [4, 6]
+    assert "left out: 1 (line 5)" in notes(table)
+
+
+def test_parquet_uuids_are_text_and_raw_bytes_are_skipped(read):
+    customer, buffer = UUID(int=2**127), io.BytesIO()
+    ids, hashes = pa.array([customer.bytes, None], pa.uuid()), pa.array([b"\xff"] * 2, pa.binary(1))
+    pq.write_table(pa.table({"id": ids, "hash": hashes}), buffer)
+    table = read(buffer.getvalue())
+    assert list(table.text("id")) == [str(customer), ""] and table.names == ["id"]

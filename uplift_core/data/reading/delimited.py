@@ -50,7 +50,9 @@ def read_delimited(path: str, has_header: bool = True) -> Grid:
         header = [""] * len(header)
     names, notes = layout.column_names(header)
     dialect = Dialect(encoding, separator, header, position + has_header)
-    return Grid(names, lambda: _blocks(path, dialect), layout.title_notes(rows, position) + notes)
+    has_body = len(rows) > dialect.lines_above_body
+    notes = layout.title_notes(rows, position) + notes
+    return Grid(names, lambda: _blocks(path, dialect) if has_body else iter(()), notes)
 
 
 def _first_lines(path: str, encoding: str) -> str:
@@ -172,7 +174,8 @@ def _batches(path: str, dialect: Dialect, skipped: SkippedRows) -> Iterator[pa.R
     # The parser only knows a damaged row's number when it runs on one thread.
     reading = arrow_csv.ReadOptions(
         column_names=places,
-        skip_rows=dialect.lines_above_body,
+        # Unlike `skip_rows`, this knows that a quoted line break does not end a row.
+        skip_rows_after_names=dialect.lines_above_body,
         encoding=dialect.encoding.removesuffix("-sig"),
         block_size=BLOCK_BYTES * min(1 + len(places) // COLUMNS_A_BLOCK, MOST_BLOCKS_AS_ONE),
         use_threads=False,
@@ -196,8 +199,7 @@ def _batches(path: str, dialect: Dialect, skipped: SkippedRows) -> Iterator[pa.R
                     f"{files.label(path)} has a row of several MiB, most likely because a "
                     'quotation mark (") is never closed. Export the file again.'
                 ) from error
-            if "Empty CSV" not in str(error) and "Could not skip" not in str(error):
-                raise
+            raise
 
 
 def _refuse_swallowed_rows(block: Block, dialect: Dialect) -> None:
