@@ -103,7 +103,8 @@ def test_what_was_said_of_one_outcome_does_not_carry_over_to_the_next():
 def test_the_demo_comes_confirmed_and_priced_until_its_outcome_is_changed():
     project = create_demo(Home())
     assert read_dataset(project.current(DATA)).is_demo and not read_draft(project).is_pending
-    assert read_economics(project) == demo.ECONOMICS and not summary_of(project).stops
+    assert read_economics(project) == demo.ECONOMICS
+    assert {check.level for check in summary_of(project).checks} == {"ok"}
     change_setup(project, lambda setup: setup.with_role("outcome", "order_value"))
     confirmed(project)
     assert not read_dataset(project.current(DATA)).is_demo

@@ -1,6 +1,7 @@
 """The demo as a project: read like any upload, with its roles confirmed and its costs filled in."""
 
 import io
+from dataclasses import replace
 
 from uplift_core.data import demo
 from uplift_core.data.source import Source
@@ -16,7 +17,9 @@ def create_demo(home: Home) -> Project:
     project = home.create("Demo coupon test")
     content = io.BytesIO(demo.demo_test().to_csv(index=False).encode())
     source = Source(store_upload(project, "demo_coupon_test.csv", content))
-    setup = Setup(source, demo.ROLES, is_demo=True)
+    # Known only after a purchase. Left to the leak check, it would open the demo with a warning.
+    roles = replace(demo.ROLES, exclude=("order_value",))
+    setup = Setup(source, roles, is_demo=True)
     start_draft(project, setup)
     confirm(project, Request.of(project, setup, project.file))
     project.write(ECONOMICS, demo.ECONOMICS)
