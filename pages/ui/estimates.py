@@ -1,6 +1,7 @@
 """Estimates on a page, each with its interval beneath it."""
 
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import streamlit as st
@@ -8,10 +9,12 @@ import streamlit as st
 from pages.ui.display import download_table
 from pages.ui.text import plain
 from uplift_core.report.html_table import html_table
-from uplift_core.report.key_figures import KeyFigure
+
+if TYPE_CHECKING:  # The Experiment page need not wait for the models' libraries.
+    from uplift_core.report.key_figures import KeyFigure
 
 
-def show_figures(figures: Sequence[KeyFigure]) -> None:
+def show_figures(figures: Sequence["KeyFigure"]) -> None:
     for card, figure in zip(st.columns(len(figures), border=True), figures, strict=True):
         with card.container(gap=None):
             st.metric(plain(figure.label), plain(figure.value), help=plain(figure.meaning) or None)

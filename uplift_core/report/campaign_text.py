@@ -20,18 +20,15 @@ FATES = {
 
 def decision_sentence(record: Record) -> str:
     customers = formats.count(record.rows - record.count(Status.REPEATED_ID, Status.NO_ID))
-    given = [
-        f"“{name}” to {formats.count(offer.customers)}"
-        for name, offer in record.forecast.offers.items()
-        if offer.customers
-    ]
-    if not given:
+    offers = record.forecast.offers
+    counts = {name: offer.customers for name, offer in offers.items() if offer.customers}
+    if not counts:
         return f"Contact none of the {customers} customers."
     contact = f"Contact {formats.count(record.contacted)} of {customers} customers"
-    if len(record.arm_names) == 2:
-        return f"{contact}, with {arm_words(record.arm_names, record.arm_names[1])}."
-    offers = " and ".join(filter(None, [", ".join(given[:-1]), given[-1]]))
-    return f"{contact}: {offers}."
+    if len(counts) == 1:
+        return f"{contact}, with {arm_words(record.arm_names, *counts)}."
+    *others, last = (f"“{name}” to {formats.count(count)}" for name, count in counts.items())
+    return f"{contact}: {', '.join(others)} and {last}."
 
 
 def why_empty(record: Record) -> str:

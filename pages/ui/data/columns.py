@@ -17,6 +17,7 @@ from uplift_core.data.summary import Summary
 
 MOST_FEATURES_NAMED = 40
 LEFT_OUT_WITHOUT_SCROLLING = 8
+FIRST_ROWS = 6
 AUTOMATIC = ""
 
 
@@ -91,7 +92,7 @@ def readings(editor: Editor) -> None:
         _change_reading(editor)
         reading_table(editor.found.readings)
         st.markdown("**The first rows, as they were understood**")
-        show_table(pd.DataFrame(editor.found.preview), "First rows")
+        show_table(pd.DataFrame(editor.found.preview).head(FIRST_ROWS), "First rows")
 
 
 def reading_table(readings: Sequence[Reading]) -> None:

@@ -36,7 +36,7 @@ def choose(project: Project, summary: Summary) -> None:
     planned = {spec.name: spec for spec in plan.models}
     listed = {k: ModelSpec(k, k) for k, entry in CATALOGUE.items() if entry.settings != COLUMN}
     with section:
-        st.caption(f"The verdict rests on {plain(plan.lead.title)}, whichever model scores best.")
+        st.caption(f"The verdict rests on {plain(plan.lead.title)}, even if another scores higher.")
         with st.container(gap=None):
             for name, spec in (listed | planned).items():
                 fits = summary.is_yes_no or not spec.entry.needs_yes_no
