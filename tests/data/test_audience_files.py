@@ -3,7 +3,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from uplift_core.data.audience import read_chunks, read_ids
+from uplift_core.data.audience import read_chunks
+from uplift_core.data.id_lists import read_ids
 from uplift_core.data.questions import Unanswered
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError

@@ -83,6 +83,11 @@ def by_part(parts: list[Part], positions: Ints) -> Iterator[tuple[Part, Ints]]:
             yield part, own - part.start
 
 
+def mark(parts: list[Part], positions: Ints, status: Status) -> None:
+    for part, rows in by_part(parts, positions):
+        part.save(part.fates().marked(rows, status))
+
+
 def count_statuses(parts: list[Part]) -> Ints:
     counts = np.zeros(len(Status), np.int64)
     for part in parts:

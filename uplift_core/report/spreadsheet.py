@@ -27,18 +27,12 @@ def defuse(cells: Cells) -> tuple[Cells, int]:
     return cells, changed
 
 
-def defuse_table(table: pa.Table) -> tuple[pa.Table, int]:
-    """Defuse the column names and every cell. The count is of cells."""
-    names, _ = defuse(pa.array(table.column_names, pa.string()))
-    columns = [defuse(column) for column in table.columns]
-    safe = pa.table([cells for cells, _ in columns], names=names.to_pylist())
-    return safe, sum(changed for _, changed in columns)
-
-
 def table_csv(frame: pd.DataFrame) -> bytes:
     """A small table for people to open. The byte-order mark tells Excel that it is UTF-8."""
     mixed = [name for name, dtype in frame.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
     typed = frame.astype(dict.fromkeys(mixed, "string"))
-    safe, _ = defuse_table(pa.Table.from_pandas(typed, preserve_index=False))
+    table = pa.Table.from_pandas(typed, preserve_index=False)
+    names, _ = defuse(pa.array(table.column_names, pa.string()))
+    safe = pa.table([defuse(column)[0] for column in table.columns], names=names.to_pylist())
     text = safe.to_pandas(types_mapper=pd.ArrowDtype).to_csv(index=False, lineterminator="\r\n")
     return text.encode("utf-8-sig")

@@ -13,7 +13,7 @@ from pages.ui.stored import stored
 from pages.ui.text import code
 from uplift_core.campaign.audience import audience_id
 from uplift_core.campaign.request import Request
-from uplift_core.campaign.screening import read_suppression
+from uplift_core.campaign.suppression import read_suppression
 from uplift_core.data import demo
 from uplift_core.data.audience import ROW_NUMBER, read_chunks
 from uplift_core.data.names import find
