@@ -1,6 +1,6 @@
 """Reading and checking a clean CSV file, against pyarrow.csv.read_csv alone.
 
-python -m benchmarks.reading [--rows N] [--shape criteo|crm]
+python -m benchmarks.reading [--rows N] [--shape criteo|crm|wide]
 """
 
 import argparse
@@ -51,7 +51,25 @@ def crm_block(random: np.random.Generator, start: int, rows: int) -> dict[str, n
     }
 
 
-SHAPES = {"criteo": criteo_block, "crm": crm_block}
+def wide_block(random: np.random.Generator, start: int, rows: int) -> dict[str, np.ndarray]:
+    """300 features, each 30% blank. A fifth are categories of 3,000 values."""
+    shops = np.array([f"shop {number}" for number in range(3000)])
+    draws = [
+        lambda: random.gamma(2, 50, rows).round(2),
+        lambda: random.normal(size=rows).round(4),
+        lambda: random.poisson(5, rows),
+        lambda: random.integers(0, 2, rows),
+        lambda: random.choice(shops, rows),
+    ]
+    features = {
+        f"f{place}": pa.array(draws[place % len(draws)](), mask=random.random(rows) < 0.3)
+        for place in range(300)
+    }
+    crm = crm_block(random, start, rows)
+    return {name: crm[name] for name in ("customer_id", "treatment", "outcome")} | features
+
+
+SHAPES = {"criteo": criteo_block, "crm": crm_block, "wide": wide_block}
 
 
 def write(path: Path, shape: str, rows: int) -> None:
@@ -87,7 +105,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for shape in [args.shape] if args.shape else SHAPES:
+        for shape in [args.shape] if args.shape else ["criteo", "crm"]:
             measure(Path(folder, f"{shape}.csv"), shape, args.rows, args.repeats)
 
 

@@ -15,8 +15,9 @@ from importlib import import_module
 from typing import Any
 
 from uplift_core.errors import OUT_OF_MEMORY, InputError
+from uplift_core.progress import Progress
 from uplift_core.project.disk import explaining_disk_errors
-from uplift_core.project.jobs import SCHEDULER, Job, Progress, record
+from uplift_core.project.jobs import SCHEDULER, Job, record
 from uplift_core.project.processes import exit_with_parent
 from uplift_core.project.store import Project
 

@@ -23,6 +23,7 @@ def desk(tmp_path, monkeypatch):
         (["inspect", "colours.csv"], "--treatment 'a [31m'"),
         (["inspect", "test.csv", "--stack-sheet", "Mailed"], "not a workbook"),
         (["train", "test.csv", "--project", "test.csv/project"], "cannot be used"),
+        (["train", "test.csv", "--project", "M\udce4rz"], "not valid text"),
         (["compare", "x" * 300], "cannot be used"),
         ([*MEASURE, "--next-test", "next.csv"], "ends in .parquet"),
     ],

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from typing import NoReturn
 
@@ -44,9 +45,17 @@ def _dashboard(args: argparse.Namespace) -> None:
     launch(args.port, args.host, not args.no_browser, args.data_dir, args.scheduler)
 
 
+def _as_text(arguments: list[str]) -> list[str]:
+    """Python stands in for bytes that are not text with characters that cannot be stored."""
+    for argument in arguments:
+        if re.search("[\udc80-\udcff]", argument):
+            raise InputError(f"{argument!r} is not valid text in this terminal. Rename it.")
+    return arguments
+
+
 def main(arguments: list[str] | None = None) -> int:
     try:
-        args = build_parser().parse_args(arguments)
+        args = build_parser().parse_args(_as_text(sys.argv[1:] if arguments is None else arguments))
         args.run(args)
         sys.stdout.flush()
     except InputError as error:

@@ -11,13 +11,13 @@ from uplift_core.data.names import require
 from uplift_core.data.notes import listed
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
+from uplift_core.progress import Progress
 from uplift_core.project.choices import read_economics
 from uplift_core.project.runs import Run, require_run, write_study
 from uplift_core.project.store import Generation, Project
 from uplift_core.study.backtest import BacktestResults, Period, period_results, roll_forward
 from uplift_core.study.money import check_economics
 from uplift_core.study.plan import Plan
-from uplift_core.study.training import Progress
 
 BACKTEST = "backtest"
 

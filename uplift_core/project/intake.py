@@ -16,11 +16,12 @@ from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
 from uplift_core.data.table import read_table
 from uplift_core.errors import InputError
+from uplift_core.progress import Progress
 from uplift_core.project.choices import replace_data
 from uplift_core.project.dataset import DATA, read_dataset
 from uplift_core.project.drafts import Setup, mark_confirmed, read_draft
 from uplift_core.project.inspection import Inspection, inspect_source, prepare_as_guessed
-from uplift_core.project.jobs import Job, Progress, on_cluster, start_job
+from uplift_core.project.jobs import Job, on_cluster, start_job
 from uplift_core.project.standby import STANDBY
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import FindDataFile, all_parts, locate

@@ -9,7 +9,7 @@ import secrets
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -32,8 +32,6 @@ KILLED = (
     "The job was stopped from outside, most often because the machine ran out of memory. "
     "Earlier results are unchanged. Close other programs or use a sample, and try again."
 )
-
-Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True)

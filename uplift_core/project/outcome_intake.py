@@ -8,10 +8,11 @@ from pydantic import TypeAdapter
 from uplift_core.campaign.outcomes import Outcomes
 from uplift_core.campaign.record import RANDOM
 from uplift_core.data.questions import Unanswered
+from uplift_core.progress import Progress
 from uplift_core.project.campaign_drafts import OutcomesDraft, change_outcomes_draft
 from uplift_core.project.campaigns import Campaign, open_campaign
 from uplift_core.project.intake import needs_worker
-from uplift_core.project.jobs import Job, Progress, start_job
+from uplift_core.project.jobs import Job, start_job
 from uplift_core.project.measuring import keep_next_test, measure_campaign
 from uplift_core.project.store import Project
 
@@ -31,7 +32,7 @@ class Request:
     def from_arguments(cls, arguments: dict[str, Any]) -> "Request":
         return TypeAdapter(cls).validate_python(arguments)
 
-    def is_done_by(self, job: Job) -> bool:
+    def is_task_of(self, job: Job) -> bool:
         return job.task == MEASURE and self.from_arguments(job.arguments) == self
 
 

@@ -6,6 +6,7 @@ from uplift_core.data.prepare import Prepared
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
+from uplift_core.progress import Progress
 from uplift_core.project.choices import ECONOMICS, PLAN, read_economics, read_plan
 from uplift_core.project.dataset import DATA, read_dataset, read_experiment, write_dataset
 from uplift_core.project.folder import Folder
@@ -14,7 +15,7 @@ from uplift_core.project.store import Project
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
 from uplift_core.study.room import require_room
-from uplift_core.study.training import FOOTING, Progress, Trainer, kept_from
+from uplift_core.study.training import FOOTING, Trainer, kept_from
 
 
 def train_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Trains each model on every fold, scores the rows that it never saw, then refits on all rows."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -17,6 +16,7 @@ from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.fitted import Fitted
 from uplift_core.models.footing import Footing, Outlook
 from uplift_core.models.forest import UpliftForest
+from uplift_core.progress import Progress
 from uplift_core.study.customers import Customers, Scorer
 from uplift_core.study.fitting import Fitter
 from uplift_core.study.folds import NEVER_JUDGED, probe_rows
@@ -25,7 +25,6 @@ from uplift_core.study.money import check_economics
 from uplift_core.study.plan import Plan
 from uplift_core.study.study import Study
 
-Progress = Callable[[float, str], None]
 FOOTING = ""  # no model has this name
 ALL_ROWS = -1  # in place of a fold's number
 # Up to here folds are trained side by side, a thread each; above, memory matters more.

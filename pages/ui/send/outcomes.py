@@ -65,7 +65,7 @@ def _measure(project: Project, campaign: Campaign, request: Request) -> None:
     job = show_job(project, MEASURE)
     if job and job.active:
         return
-    gave_up = job is not None and job.state != "done" and request.is_done_by(job)
+    gave_up = job is not None and job.state != "done" and request.is_task_of(job)
     if gave_up and not st.button("Measure again", icon=":material/refresh:"):
         return
     with st.spinner("Measuring"):

@@ -113,7 +113,10 @@ def _chance(sums: Floats, squares: Floats, rows: Ints | Floats) -> float:
 
 
 def chi_squared_tail(statistic: float, freedom: int) -> float:
-    """By Wilson and Hilferty's cube root, which far out errs on the side of no alarm."""
+    """By Wilson and Hilferty's cube root, which far out errs on the side of no alarm.
+
+    SciPy has the exact tail, but reading a file should not wait for its import.
+    """
     if freedom < 1:
         return 1.0
     variance = 2 / (9 * freedom)
