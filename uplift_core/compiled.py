@@ -56,9 +56,12 @@ def _fingerprint(package: Path) -> str:
     return sha256(b"".join(text for text in sources if b"kernel\n" in text)).hexdigest()[:16]
 
 
+_cores = cache(cpu_count)
+
+
 def thread_count(n_jobs: int | None) -> int:
     """`n_jobs` as a number of threads: None or -1 is every core, -2 all but one."""
-    cores = int(os.environ.get("LIFTBOARD_THREADS") or cpu_count())
+    cores = int(os.environ.get("LIFTBOARD_THREADS") or _cores())
     return n_jobs if n_jobs and n_jobs > 0 else max(1, cores + 1 + (n_jobs or -1))
 
 

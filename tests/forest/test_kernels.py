@@ -7,11 +7,13 @@ import pytest
 
 from uplift_core.forest import histogram
 from uplift_core.forest.binning import Binning
-from uplift_core.forest.criteria import CRITERIA
+from uplift_core.forest.criteria import CRITERIA, log2_ratio
 from uplift_core.forest.ensemble import Growth, Rows, grow_forest
 from uplift_core.forest.grower import partition
 from uplift_core.forest.leaves import MASS, ROWS, SUM, node_means, node_totals
-from uplift_core.forest.nodes import Tree, find_leaves, left_children, split_features
+from uplift_core.forest.nodes import Tree, left_children, split_features, split_link
+from uplift_core.forest.routing import find_leaves, plan_sweeps
+from uplift_core.forest.rules import next_run
 from uplift_core.forest.sampling import rows_between
 
 NO_WEIGHT = np.empty(0)
@@ -23,7 +25,7 @@ def goes_right(rule, bins):
 
 def tree_of(trees, number):
     own = slice(*trees.starts[number : number + 2])
-    return Tree(trees.links[own], trees.rules[own], int(trees.depths[number]))
+    return Tree(trees.links[own], trees.rules[own], trees.traffic[own])
 
 
 def sends_right(tree, node, bins):
@@ -31,8 +33,7 @@ def sends_right(tree, node, bins):
     if len(tree.rules):
         return goes_right(tree.rules[node], bins)
     link = int(tree.links[node])
-    blanks_right = link % 256 == 255
-    return np.where(bins == 0, blanks_right, bins >= 256 - (link >> 32) % 256 + blanks_right)
+    return np.isin(bins, (link % 256 + np.arange(link // 256 % 256)) % 256)
 
 
 def walk(tree, row):
@@ -144,10 +145,10 @@ def test_histograms_match_adding_row_by_row():
     rows, values = make_rows(0, 3, weighted=True), np.random.default_rng(0).normal(0, 1e6, 600)
     scale = histogram.fixed_point_scale(values)
     records, features = histogram.make_records(values, rows.arm, scale), np.uint32([4, 0, 2, 1])
-    cells, mass = np.zeros((3, 4, 256), np.int64), np.zeros((3, 4, 256))
+    cells, mass = np.ones((3, 4, histogram.ROW), np.int64), np.ones((3, 4, histogram.ROW))
     histogram.count_rows(records, rows.bins.T.copy(), features, cells)
     histogram.weigh_rows(records, rows.bins.T.copy(), features, rows.weight, mass)
-    expected = np.zeros((3, 3, 4, 256))
+    expected = np.zeros((3, *cells.shape))
     for row in range(600):
         for slot, feature in enumerate(features):
             expected[:, rows.arm[row], slot, rows.bins[row, feature]] += (
@@ -160,11 +161,13 @@ def test_histograms_match_adding_row_by_row():
     np.testing.assert_allclose(mass, expected[2])
 
 
-def test_partition_keeps_every_record_on_its_side():
-    rows, rule = make_rows(0), np.uint64([0b1010011, 0, 0, 0])
+@pytest.mark.parametrize(("bits", "is_set"), [(0b1010011, True), (0b1111000, False)])
+def test_partition_keeps_every_record_on_its_side(bits, is_set):
+    rows, rule = make_rows(0), np.uint64([bits, 0, 0, 0])
     records = histogram.make_records(rows.y, rows.arm, 1.0)
     out, right = np.empty_like(records), goes_right(rule, rows.bins[:, 2])
-    middle = partition(records, rows.bins[:, 2].copy(), rule, out)
+    route = np.uint64(split_link(1, 2, rule)), rule, is_set
+    middle = partition(records, rows.bins[:, 2].copy(), route, out)
     assert sorted(out[:middle]) == sorted(records[~right])
     assert sorted(out[middle:]) == sorted(records[right])
 
@@ -185,11 +188,65 @@ def test_predictions_match_walking_each_row_down_each_tree(categories):
     assert unseen.mean() == pytest.approx(0.5, abs=0.03)
 
 
+@pytest.mark.parametrize("categories", [False, True])
+@pytest.mark.parametrize(("traffic", "share"), [(0, 1), (1, 1), (1, 0.1), (1e6, 1), (1e6, 0.01)])
+def test_sweeping_any_part_of_a_tree_finds_the_same_leaves(categories, traffic, share):
+    rows = make_rows(0, rows=9_000, categories=categories)
+    tree = tree_of(grow_forest(rows, Growth(1, 14, 3, 2, 1, row_share=1.0))[0], 0)
+    assert len(tree.links) > 600
+    tree = tree._replace(traffic=tree.traffic * np.float32(traffic))
+    assert (len(plan_sweeps(tree, 0.01).moves) > 0) == (traffic > 0)
+    chosen = rows_between(0, 0, 9_000, 0.0, share)
+    children, features = left_children(tree.links), split_features(tree.links)
+    expected = np.zeros(len(chosen), int)
+    for node in np.flatnonzero(children != np.arange(len(children))):
+        right = sends_right(tree, node, rows.bins[chosen, features[node]])
+        expected = np.where(expected == node, children[node] + right, expected)
+    np.testing.assert_array_equal(find_leaves(tree, rows.bins.T, chosen), expected)
+
+
+def test_the_runs_of_a_rule_cover_each_of_its_bins_once():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        right = (rng.random(256) < rng.choice([0.005, 0.02, 0.5])).cumsum() % 2 == rng.integers(2)
+        right[rng.integers(256)] &= not right.all()
+        rule, covered = np.packbits(right, bitorder="little").view(np.uint64), []
+        first, length = next_run(rule, 0)
+        while length:
+            covered += [(first + step) % 256 for step in range(length)]
+            first, length = next_run(rule, first + length)
+        assert sorted(covered) == np.flatnonzero(right).tolist()
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_node_with_inherited_histograms_splits_as_if_it_were_a_root(weighted):
+    rows = make_rows(1, weighted=weighted, rows=8_000)
+    plain = {"row_share": 1.0, "honest": False, "shrinkage": 0.0}
+    tree = tree_of(grow_forest(rows, Growth(1, 3, 5, 90, 10, **plain))[0], 0)
+    children, features = left_children(tree.links), split_features(tree.links)
+    under = {0: np.arange(8_000)}
+    for node in np.flatnonzero(children != np.arange(len(children))):
+        own = under[node]
+        weight = rows.weight[own] if weighted else NO_WEIGHT
+        alone = Rows(
+            np.asfortranarray(rows.bins[own]), rows.binning, rows.y[own], rows.arm[own], 2, weight
+        )
+        right = sends_right(tree, node, alone.bins[:, features[node]])
+        np.testing.assert_array_equal(right, stump(alone))
+        under[children[node]], under[children[node] + 1] = own[~right], own[right]
+    assert len(under) > 7
+
+
+def test_the_logarithm_matches_the_library():
+    for p in np.geomspace(1e-6, 1, 500):
+        assert log2_ratio(p, 0.03) == pytest.approx(np.log2(p / 0.03), abs=1e-10)
+
+
 def test_node_totals_match_summing_the_rows_of_each_leaf():
     rows = make_rows(1, 3, weighted=True)
     tree = tree_of(grow_forest(rows, Growth(1, 3, 5, 10, 1))[0], 0)
     everyone = np.arange(600, dtype=np.uint32)
-    leaves = find_leaves(tree, rows.bins, everyone)
+    leaves = find_leaves(tree, rows.bins.T, everyone)
     totals = node_totals(
         left_children(tree.links), leaves, everyone, rows.arm, 3, rows.y, rows.weight
     )

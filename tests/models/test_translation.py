@@ -28,7 +28,7 @@ def boost(x, rng, categorical, **settings):
 def test_our_kernel_predicts_what_lightgbm_does(objective, categorical):
     rng = np.random.default_rng(0)
     booster = boost(features(rng, 4000, 12), rng, categorical, objective=objective)
-    translation = translate(booster.dump_model())
+    translation = translate(booster.model_to_string())
     new = features(rng, 4000, 400)
     new[rng.random(new.shape) < 0.1] = np.nan
     # Right on each threshold, and the next number above it.
@@ -46,4 +46,22 @@ def test_our_kernel_predicts_what_lightgbm_does(objective, categorical):
 def test_what_it_cannot_express_is_left_to_lightgbm(levels, settings):
     rng = np.random.default_rng(0)
     booster = boost(features(rng, 4000, levels), rng, True, **{"objective": "binary"} | settings)
-    assert translate(booster.dump_model()) is None
+    assert translate(booster.model_to_string()) is None
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_boosters_of_any_shape_translate_exactly(seed):
+    rng = np.random.default_rng(seed)
+    settings = {
+        "objective": rng.choice(["binary", "regression"]),
+        "num_leaves": rng.choice([2, 5, 400]),
+        "min_data_in_leaf": rng.choice([1, 30]),
+        "min_data_per_group": 1,
+        "extra_trees": seed % 3 == 0,
+        "min_gain_to_split": rng.choice([0, 1]),
+    }
+    booster = boost(features(rng, 3000, rng.choice([2, 40, 200])), rng, seed % 2 == 0, **settings)
+    new = features(rng, 5000, 260)
+    new[rng.random(new.shape) < 0.1] = np.nan
+    translated = translate(booster.model_to_string()).predict(new, 1, False)
+    np.testing.assert_allclose(translated, booster.predict(new), atol=1e-13)

@@ -52,7 +52,7 @@ class Grower:
     def grow(self, order: Order) -> Grown:
         forest, binning = self.forest, self.forest.binning_
         records = read_shard(order.stretches, len(binning.edges))
-        bins, y, arm = (np.ascontiguousarray(records[name]) for name in ("bins", "y", "arm"))
+        bins, y, arm = (np.asfortranarray(records[name]) for name in ("bins", "y", "arm"))
         repeats = np.count_nonzero(np.diff(np.sort(records["id"])) == 0) if order.is_first else 0
         del records
         if np.bincount(arm, minlength=len(forest.arms_)).min() == 0:
@@ -78,7 +78,7 @@ def join_trees(parts: list[Trees]) -> Trees:
     sizes = np.concatenate([np.diff(part.starts) for part in parts])
     arrays = {
         name: np.concatenate([getattr(part, name) for part in parts])
-        for name in ("links", "rules", "depths", "values", "seeds")
+        for name in ("links", "rules", "traffic", "values", "seeds")
     }
     starts = np.cumsum([0, *sizes])
     return Trees(**arrays, starts=starts, row_share=1.0, features=parts[0].features)

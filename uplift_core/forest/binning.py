@@ -11,7 +11,7 @@ BLANK = 0
 MAX_BINS = 256
 SAMPLE_ROWS = 32_768
 GRID = 8_192
-CACHED_ROWS = 4_096
+CACHED_ROWS = 2_048
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,17 +26,23 @@ class Binning:
     categorical: Flags
 
     @classmethod
-    def fit(cls, x: Floats, categorical: Flags, max_bins: int = MAX_BINS) -> "Binning":
+    def fit(
+        cls, x: Floats, categorical: Flags, max_bins: int = MAX_BINS, n_jobs: int | None = 1
+    ) -> "Binning":
         edges = np.full((x.shape[1], max_bins), np.inf, np.float32)
-        rows = np.sort(np.random.default_rng(0).integers(len(x), size=SAMPLE_ROWS))
-        for feature, column in enumerate(x.T):
-            found: Floats
+        rows: Ints | slice = slice(None)
+        if len(x) > SAMPLE_ROWS:
+            rows = np.sort(np.random.default_rng(0).integers(len(x), size=SAMPLE_ROWS))
+
+        def fill(feature: int) -> None:
+            column = x[:, feature]
             if categorical[feature]:
-                levels = int(np.fmax.reduce(column, initial=0)) + 1
-                found = np.arange(min(levels, max_bins - 1) - 1.0)
+                cuts = min(int(np.fmax.reduce(column, initial=0)), max_bins - 2)
+                edges[feature, :cuts] = np.arange(cuts)
             else:
-                found = _edges(column[rows] if len(x) > SAMPLE_ROWS else column, max_bins - 1)
-            edges[feature, : len(found)] = found
+                _write_edges(np.sort(column[rows]), max_bins - 1, edges[feature])
+
+        thread_map(fill, range(x.shape[1]), n_jobs if len(x) > SAMPLE_ROWS else 1)
         return cls(edges, categorical)
 
     @property
@@ -45,35 +51,48 @@ class Binning:
         return np.isfinite(self.edges).sum(axis=1) + 2
 
     def transform(self, x: Floats, n_jobs: int | None = None) -> Ints:
-        """(rows, features) float32 to uint8, with each row's bins side by side in memory."""
+        """(rows, features) float32 to uint8, each column contiguous."""
         columns = np.asfortranarray(x, dtype=np.float32).T
-        bins = np.empty(x.shape, np.uint8)
+        bins = np.empty(columns.shape, np.uint8)
         grids = _make_grids(self.edges)
         thread_map(
             lambda rows: _bin_rows(columns, self.edges, grids, rows.start, rows.stop, bins),
             row_blocks(len(x)),
             n_jobs,
         )
-        return bins
+        return bins.T
 
 
-def _edges(column: Floats, value_bins: int) -> Floats:
+@kernel
+def _write_edges(ordered: Floats, value_bins: int, edges: Floats) -> None:
     """Cuts between distinct values, leaving about the same number of rows in each bin."""
-    values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
-    last_in_bin = np.arange(len(values) - 1)
-    if len(values) > value_bins:
-        # Capped, so that a nearly constant feature does not spend its bins on that one value.
-        mass = np.minimum(counts, counts.sum() / value_bins).cumsum()
-        targets = mass[-1] * np.arange(1, value_bins) / value_bins
-        last_in_bin = np.unique(np.searchsorted(mass, targets).clip(max=len(values) - 2))
-    below, above = values[last_in_bin], values[last_in_bin + 1]
-    middle = below / 2 + above / 2
-    return np.where(middle < above, middle, below)
+    values, counts = np.empty_like(ordered), np.zeros(len(ordered))
+    distinct = rows = 0
+    for value in ordered:
+        if np.isfinite(value):
+            distinct += distinct == 0 or value != values[distinct - 1]
+            values[distinct - 1] = value
+            counts[distinct - 1] += 1
+            rows += 1
+    # Capped, so that a nearly constant feature does not spend its bins on that one value.
+    cap, mass = rows / value_bins, 0.0
+    for place in range(distinct):
+        mass += min(counts[place], cap)
+    made, passed, so_far, bins_per_row = 0, 0, 0.0, value_bins / mass
+    for place in range(distinct - 1):
+        so_far += min(counts[place], cap)
+        reached = int(so_far * bins_per_row)
+        if distinct <= value_bins or reached > passed:
+            below, above = values[place], values[place + 1]
+            middle = np.float32(below / 2 + above / 2)
+            edges[made] = middle if middle < above else below
+            made, passed = made + 1, reached
 
 
 @inner_kernel
 def _grid_cell(value: float, origin: float, density: float) -> np.uint32:
-    return np.uint32(min(max((value - origin) * density, 0.0), GRID - 1.0))
+    place = (value - origin) * density
+    return np.uint32(np.int32(min(place, GRID - 1.0) if place > 0 else 0.0))
 
 
 @kernel
@@ -96,23 +115,27 @@ def _make_grids(edges: Floats) -> tuple[Floats, Ints]:
 def _bin_rows(
     columns: Floats, edges: Floats, grids: tuple[Floats, Ints], start: int, stop: int, bins: Ints
 ) -> None:
-    """Most grid cells hold no edge, so most values need no search."""
+    """Most grid cells hold one edge at most, so most values need a single comparison."""
     spans, before = grids
-    for first in range(start, stop, CACHED_ROWS):
-        out = bins[first : min(first + CACHED_ROWS, stop)]
-        for feature in range(len(edges)):
-            origin, density = spans[feature]
-            cuts, table = edges[feature], before[feature]
-            for row, value in enumerate(columns[feature][first : first + len(out)]):
-                if np.isnan(value):
-                    out[row, feature] = BLANK
-                    continue
-                cell = _grid_cell(value, origin, density)
-                low, high = np.uint32(table[cell]), np.uint32(table[cell + np.uint32(1)])
-                while low < high:
-                    middle = np.uint32((low + high) >> np.uint32(1))
-                    if cuts[middle] < value:
-                        low = np.uint32(middle + np.uint32(1))
-                    else:
-                        high = middle
-                out[row, feature] = low + 1
+    cells = np.empty(CACHED_ROWS, np.uint32)
+    for feature in range(len(edges)):
+        origin, density = spans[feature]
+        cuts, table = edges[feature], before[feature]
+        for first in range(start, stop, CACHED_ROWS):
+            rows = slice(first, min(first + CACHED_ROWS, stop))
+            values, out = columns[feature][rows], bins[feature][rows]
+            for row in range(len(values)):
+                cells[row] = _grid_cell(values[row], origin, density)
+            for row in range(len(values)):
+                out[row] = 1 + _edges_below(values[row], cuts, table, cells[row])
+            for row in range(len(values)):
+                out[row] = BLANK if np.isnan(values[row]) else out[row]
+
+
+@inner_kernel
+def _edges_below(value: float, cuts: Floats, before: Ints, cell: np.uint32) -> np.uint32:
+    low, high = np.uint32(before[cell]), np.uint32(before[cell + np.uint32(1)])
+    while high - low > 1:
+        middle = np.uint32((low + high) >> np.uint32(1))
+        low, high = (middle, high) if cuts[middle] < value else (low, middle)
+    return np.uint32(low + (cuts[low] < value))

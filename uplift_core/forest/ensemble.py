@@ -7,11 +7,13 @@ import numpy as np
 from uplift_core.arrays import Floats, Ints
 from uplift_core.compiled import kernel, row_blocks, thread_map
 from uplift_core.forest.binning import Binning
+from uplift_core.forest.choosing import TreeSample
 from uplift_core.forest.criteria import CTS, EUCLIDEAN, NEEDS_RATES, VARIANCE
-from uplift_core.forest.grower import TreeSample, grow_tree
+from uplift_core.forest.grower import grow_tree
 from uplift_core.forest.histogram import MAX_TREE_ROWS, fixed_point_scale, make_records
 from uplift_core.forest.leaves import node_means, node_totals
-from uplift_core.forest.nodes import Tree, find_leaves, left_children
+from uplift_core.forest.nodes import Tree, left_children
+from uplift_core.forest.routing import find_leaves
 from uplift_core.forest.sampling import rows_between
 from uplift_core.forest.splitting import SplitSettings
 from uplift_core.forest.trees import Trees
@@ -24,7 +26,10 @@ CENTRING_ROWS = 40_000
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """bins: (rows, features) uint8. weight: positive with mean 1, or empty for none."""
+    """bins: (rows, features) uint8, each column contiguous.
+
+    weight: positive with mean 1, or empty for none.
+    """
 
     bins: Ints
     binning: Binning
@@ -67,16 +72,14 @@ def grow_forest(rows: Rows, growth: Growth, baseline: Floats | None = None) -> t
     else:
         shrinkages = np.array(SHRINKAGES if growth.row_share < 1 else [100.0])
     row_share = min(growth.row_share, 0.99 * MAX_TREE_ROWS / len(rows.y))
-    # Honesty: one half of a tree's rows chooses the splits, and the other fills the leaves.
-    split_share = row_share / 2 if growth.honest else row_share
-    fill_from = split_share if growth.honest else 0.0
 
     def one_tree(seed: int) -> tuple[Tree, Floats]:
-        chosen = rows_between(seed, 0, len(rows.y), 0.0, split_share)
-        tree = _choose_splits(rows, chosen, split_on, growth, seed)
-        chosen = rows_between(seed, 0, len(rows.y), fill_from, row_share)
-        children, leaves = left_children(tree.links), find_leaves(tree, rows.bins, chosen)
-        totals = node_totals(children, leaves, chosen, rows.arm, rows.arms, centred, rows.weight)
+        splitting = filling = rows_between(seed, 0, len(rows.y), 0.0, row_share)
+        if growth.honest:
+            splitting, filling = filling[::2].copy(), filling[1::2].copy()
+        tree = _choose_splits(rows, splitting, split_on, growth, seed)
+        children, leaves = left_children(tree.links), find_leaves(tree, rows.bins.T, filling)
+        totals = node_totals(children, leaves, filling, rows.arm, rows.arms, centred, rows.weight)
         return tree, node_means(children, totals, overall, shrinkages)
 
     seeds = np.random.default_rng(growth.seed).integers(2**62, size=growth.trees)
@@ -119,7 +122,7 @@ def _choose_splits(rows: Rows, chosen: Ints, target: Floats, growth: Growth, see
     weighted = len(rows.weight) > 0
     weight = rows.weight[chosen] if weighted else rows.weight
     columns, values, arm = (
-        _own_columns(rows.bins, chosen),
+        _own_columns(rows.bins.T, chosen),
         target.take(chosen),
         rows.arm.take(chosen),
     )
@@ -147,27 +150,38 @@ def _best_option(trees: Trees, rows: Rows, centred: Floats, n_jobs: int | None) 
     """The shrinkage whose out-of-bag uplift best explains how the arms differ."""
     blocks = spread_blocks(len(rows.y))
     means = trees.predict_out_of_bag(rows.bins, n_jobs, blocks)
-    means = means.reshape(len(means), -1, rows.arms)
     used = np.r_[tuple(blocks)]
     arm, weight = rows.arm[used], rows.weight[used] if len(rows.weight) else np.ones(len(used))
-    level = means @ (np.bincount(arm, weight, rows.arms) / weight.sum())
-    contrast = means[np.arange(len(used)), :, arm] - level
-    residual = centred[used] - level[:, -1]
-    return int((weight @ (residual[:, None] - contrast) ** 2).argmin())
+    shares = np.bincount(arm, weight, rows.arms) / weight.sum()
+    by_option = means.reshape(len(means), -1, rows.arms)
+    return int(_contrast_errors(by_option, shares, arm, centred[used], weight).argmin())
 
 
 @kernel
-def _own_columns(bins: Ints, chosen: Ints) -> Ints:
-    """A tree's own copy of its rows, by feature, so that the few in use stay near the processor."""
-    columns = np.empty((bins.shape[1], len(chosen)), np.uint8)
-    cells, width = bins.ravel(), np.uint64(bins.shape[1])
-    for first in range(0, len(chosen), 512):
-        starts = chosen[first : first + 512] * width
-        for feature in range(bins.shape[1]):
-            source, column = cells[feature:], columns[feature, first : first + 512]
-            for place in range(len(starts)):
-                column[place] = source[starts[place]]
-    return columns
+def _contrast_errors(means: Floats, shares: Floats, arm: Ints, y: Floats, weight: Floats) -> Floats:
+    """means: (rows, options, arms). Every option is judged around the last one's level."""
+    errors, levels = np.zeros(means.shape[1]), np.empty(means.shape[1])
+    for row in range(len(y)):
+        for option in range(len(errors)):
+            level = 0.0
+            for each in range(len(shares)):
+                level += shares[each] * means[row, option, each]
+            levels[option] = level
+        for option in range(len(errors)):
+            error = y[row] - levels[-1] - (means[row, option, arm[row]] - levels[option])
+            errors[option] += weight[row] * error * error
+    return errors
+
+
+@kernel
+def _own_columns(columns: Ints, chosen: Ints) -> Ints:
+    """A tree's own copy of its rows, so that the few in use stay near the processor."""
+    own = np.empty((len(columns), len(chosen)), np.uint8)
+    for feature in range(len(columns)):
+        source, target = columns[feature], own[feature]
+        for place in range(len(chosen)):
+            target[place] = source[chosen[place]]
+    return own
 
 
 @kernel

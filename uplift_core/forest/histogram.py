@@ -12,6 +12,8 @@ from uplift_core.compiled import inner_kernel, kernel
 from uplift_core.forest.binning import MAX_BINS
 
 BATCH = 4  # features counted in one pass over the rows
+# Padded, since a processor confuses addresses that lie a multiple of 4 KiB apart.
+ROW = MAX_BINS + 8
 PLACE_BITS = 27
 COUNT_BITS = 25
 MAX_TREE_ROWS = 2**24
@@ -63,21 +65,32 @@ def sum_of(cell: int) -> int:
 
 @inner_kernel
 def count_rows(records: Ints, columns: Ints, features: Ints, cells: Ints) -> None:
-    """Add each record to cells[arm, slot, bin], for the BATCH features given."""
+    """Fill in the (arms, BATCH, ROW) cells, for the BATCH features given."""
     # A tuple stays in registers; the array might be changed by any write to `cells`.
     batch = (columns[features[0]], columns[features[1]], columns[features[2]], columns[features[3]])
     flat = cells.flat
+    for cell in range(cells.size):
+        flat[cell] = 0
     for record in records:
         place, cell = place_of(record), as_cell(record)
+        bins = (batch[0][place], batch[1][place], batch[2][place], batch[3][place])
         # Indexed by hand, so that the strides are constants.
-        start = arm_of(record) * np.uint64(BATCH * MAX_BINS)
+        start = arm_of(record) * np.uint64(BATCH * ROW)
         for slot in range(BATCH):
-            flat[start + np.uint64(slot * MAX_BINS) + batch[slot][place]] += cell
+            flat[start + bins[slot] + np.uint64(slot * ROW)] += cell
 
 
 @inner_kernel
 def weigh_rows(records: Ints, columns: Ints, features: Ints, weight: Floats, mass: Floats) -> None:
+    for cell in range(mass.size):
+        mass.flat[cell] = 0.0
     for record in records:
         place, arm = place_of(record), arm_of(record)
         for slot in range(BATCH):
             mass[arm, slot, columns[features[slot], place]] += weight[place]
+
+
+@inner_kernel
+def subtract(whole: np.ndarray, part: np.ndarray) -> None:
+    for cell in range(whole.size):
+        whole.flat[cell] -= part.flat[cell]

@@ -1,7 +1,7 @@
 """Finds the best split of one feature from its histogram.
 
-A split is a *rule*: 256 bits, one a bin, set where the bin goes right. Thresholds, sets of
-categories and the side that blanks take are all rules.
+The occupied bins are lined up, and cut c sends the first c + 1 of them left. Each stage handles
+all cuts before the next begins, which lets it vectorise.
 """
 
 from typing import NamedTuple
@@ -11,12 +11,11 @@ import numpy as np
 from uplift_core.arrays import Floats, Ints
 from uplift_core.compiled import inner_kernel, kernel
 from uplift_core.forest.binning import BLANK, MAX_BINS
-from uplift_core.forest.criteria import node_worth, normaliser
+from uplift_core.forest.criteria import LEAST_NORMALISER, node_worths, normalise
 from uplift_core.forest.histogram import count_of, sum_of
+from uplift_core.forest.rules import write_set, write_threshold
 
-RULE_WORDS = MAX_BINS // 64
 NO_SPLIT = -np.inf
-LEFT, RIGHT, PARENT = range(3)
 
 
 class SplitSettings(NamedTuple):
@@ -30,28 +29,44 @@ class SplitSettings(NamedTuple):
     unit: float  # the outcome that 1 stands for in a cell's sum
 
 
-class Sides(NamedTuple):
-    """Totals by arm for the LEFT and RIGHT of a candidate split and for their PARENT."""
+class Parent(NamedTuple):
+    """The node to split, by arm. Mass is summed row weights."""
 
-    cells: Ints  # (3, arms)
-    mass: Floats  # (3, arms): summed row weights
-    means: Floats  # (3, arms)
+    cells: Ints
+    mass: Floats
+    means: Floats
+
+
+class Histogram(NamedTuple):
+    """One feature's, at `slot` of a batch. `mass` is read only for weighted rows."""
+
+    cells: Ints  # (arms, slots, bins)
+    mass: Floats
+    slot: int
+    bins: int
+
+
+class Cuts(NamedTuple):
+    """Room to work in."""
+
     order: Ints  # the occupied bins, in the order that they are moved left
-    keys: Floats
+    left_cells: Ints  # (arms, cuts)
+    left_mass: Floats  # (arms + 1, cuts), the last for all arms together
+    means: Floats  # (arms, nodes): each allowed cut's left child, then each right one, the parent
+    worths: Floats  # (nodes,)
+    scores: Floats  # (cuts,)
 
 
 @kernel
-def make_sides(arms: int) -> Sides:
-    order, keys = np.zeros(MAX_BINS + 1, np.uint8), np.zeros(MAX_BINS)
-    return Sides(
-        np.zeros((3, arms), np.int64), np.zeros((3, arms)), np.zeros((3, arms)), order, keys
+def make_room(arms: int) -> tuple[Parent, Cuts]:
+    return Parent(np.zeros(arms, np.int64), np.zeros(arms), np.zeros(arms)), Cuts(
+        np.zeros(MAX_BINS + 1, np.uint8),
+        np.zeros((arms, MAX_BINS), np.int64),
+        np.zeros((arms + 1, MAX_BINS)),
+        np.zeros((arms, 2 * MAX_BINS)),
+        np.zeros(2 * MAX_BINS),
+        np.zeros(MAX_BINS),
     )
-
-
-@inner_kernel
-def goes_right(rule: Ints, bin_: int) -> np.uint64:
-    word, bit = np.uint64(bin_) >> np.uint64(6), np.uint64(bin_) & np.uint64(63)
-    return np.uint64((rule[word] >> bit) & np.uint64(1))
 
 
 @inner_kernel
@@ -62,59 +77,76 @@ def shrunk_mean(cell: int, mass: float, prior: float, settings: SplitSettings) -
 
 @inner_kernel
 def best_split(
-    cells: Ints,
-    mass: Floats,
+    histogram: Histogram,
     categorical: bool,
     offer: int,
-    sides: Sides,
+    room: tuple[Parent, Cuts],
     settings: SplitSettings,
     to_beat: float,
     rule: Ints,
 ) -> float:
     """The best score so far; where this feature gives it, `rule` is overwritten.
 
-    cells, mass: (arms, bins), the latter read only for weighted rows. Categories are lined up
-    by their uplift for `offer`, and then cut like numbers.
+    Categories are lined up by their uplift for `offer`, and then cut like numbers.
     """
-    occupied = _list_occupied(cells, settings.arms, sides.order)
+    parent, cuts = room
+    occupied = _list_occupied(histogram, cuts)
     if categorical:
-        _sort_by_uplift(cells, mass, offer, sides, occupied, settings)
+        _sort_by_uplift(histogram, offer, room, occupied, settings)
     # Blanks are tried on the left, and then on the right by moving them to the end.
-    sides.order[occupied] = BLANK
-    has_blanks = not categorical and sides.order[0] == BLANK
+    cuts.order[occupied] = BLANK
+    has_blanks = not categorical and cuts.order[0] == BLANK
     for shift in range(1 + has_blanks):
-        order = sides.order[shift : shift + occupied]
-        score, cut, mostly_right = _best_cut(cells, mass, order, sides, settings, to_beat)
+        order = cuts.order[shift : shift + occupied]
+        _accumulate(histogram, order, cuts, settings.weighted)
+        first, stop = _allowed_cuts(occupied - 1, room, settings)
+        if first >= stop:
+            continue
+        score, cut = _best_cut(first, stop, room, settings, to_beat)
         if score > to_beat:
             to_beat = score
-            _write_rule(order, cut, categorical, mostly_right, rule)
+            mostly_right = 2 * cuts.left_mass[settings.arms, cut] < _total(parent.mass)
+            if categorical:
+                write_set(order, cut + 1, mostly_right, rule)
+            else:
+                write_threshold(order, cut + 1, mostly_right, rule)
     return to_beat
 
 
 @inner_kernel
-def _list_occupied(cells: Ints, arms: int, order: Ints) -> int:
-    occupied = 0
-    for bin_ in range(cells.shape[1]):
-        seen = 0
-        for arm in range(arms):
-            seen |= cells[arm, bin_]
-        order[np.uint64(occupied)] = bin_
-        occupied += seen != 0
-    return occupied
+def _list_occupied(histogram: Histogram, cuts: Cuts) -> int:
+    cells, _, slot, bins = histogram
+    seen = cuts.left_cells[0]
+    for bin_ in range(bins):
+        seen[bin_] = cells[0, slot, bin_]
+    for arm in range(1, len(cells)):
+        for bin_ in range(bins):
+            seen[bin_] |= cells[arm, slot, bin_]
+    occupied = np.uint64(0)
+    for bin_ in range(bins):
+        cuts.order[occupied] = bin_
+        occupied += np.uint64(seen[bin_] != 0)
+    return int(np.int64(occupied))
 
 
 @inner_kernel
 def _sort_by_uplift(
-    cells: Ints, mass: Floats, offer: int, sides: Sides, occupied: int, settings: SplitSettings
+    histogram: Histogram,
+    offer: int,
+    room: tuple[Parent, Cuts],
+    occupied: int,
+    settings: SplitSettings,
 ) -> None:
-    order, keys = sides.order, sides.keys
+    parent, cuts = room
+    order, keys = cuts.order, cuts.scores
+    cells, mass = histogram.cells[:, histogram.slot], histogram.mass[:, histogram.slot]
     for done in range(occupied):
         bin_ = order[done]
         key = 0.0
         # With a single arm, as when centring, the key is its mean.
         for arm, sign in ((offer, 1.0), (0, -1.0 if offer else 0.0)):
             rows = mass[arm, bin_] if settings.weighted else count_of(cells[arm, bin_])
-            key += sign * shrunk_mean(cells[arm, bin_], rows, sides.means[PARENT, arm], settings)
+            key += sign * shrunk_mean(cells[arm, bin_], rows, parent.means[arm], settings)
         slot = done
         while slot > 0 and keys[slot - 1] > key:
             keys[slot], order[slot] = keys[slot - 1], order[slot - 1]
@@ -123,80 +155,92 @@ def _sort_by_uplift(
 
 
 @inner_kernel
-def _best_cut(
-    cells: Ints, mass: Floats, order: Ints, sides: Sides, settings: SplitSettings, to_beat: float
-) -> tuple[float, int, bool]:
-    """The score, how many bins of `order` go left, and whether most rows go right."""
-    arms = settings.arms
-    parent_mass, parent_rows = 0.0, 0
-    for arm in range(arms):
-        sides.cells[LEFT, arm], sides.mass[LEFT, arm] = 0, 0.0
-        parent_mass += sides.mass[PARENT, arm]
-        parent_rows += count_of(sides.cells[PARENT, arm])
-    parent_worth = node_worth(settings.criterion, sides.means[PARENT], settings.arms)
-    best_cut, mostly_right = 0, False
-    for position in range(len(order) - 1):
-        left_rows, fewest = 0, parent_rows
-        for arm in range(arms):
-            sides.cells[LEFT, arm] += cells[arm, order[position]]
-            rows = count_of(sides.cells[LEFT, arm])
-            left_rows += rows
-            fewest = min(fewest, rows, count_of(sides.cells[PARENT, arm]) - rows)
-            if settings.weighted:
-                sides.mass[LEFT, arm] += mass[arm, order[position]]
-            else:
-                sides.mass[LEFT, arm] = rows
-        if fewest < settings.min_arm or min(left_rows, parent_rows - left_rows) < settings.min_leaf:
-            continue
-        score = _children_worth(sides, settings) / parent_mass - parent_worth
-        # The normaliser is at least 1/2, so most candidates lose without it.
-        if settings.normalise and score > 0 and 2 * score > to_beat:
-            score /= normaliser(settings.criterion, sides.mass[LEFT], sides.mass[PARENT], arms)
-        if score > to_beat:
-            to_beat, best_cut, mostly_right = score, position + 1, 2 * left_rows < parent_rows
-    return to_beat, best_cut, mostly_right
+def _accumulate(histogram: Histogram, order: Ints, cuts: Cuts, weighted: bool) -> None:
+    cells, mass, slot, _ = histogram
+    for arm in range(len(cells)):
+        left_cell, left_mass = 0, 0.0
+        for cut in range(len(order)):
+            left_cell += cells[arm, slot, order[cut]]
+            cuts.left_cells[arm, cut] = left_cell
+        for cut in range(len(order) if weighted else 0):
+            left_mass += mass[arm, slot, order[cut]]
+            cuts.left_mass[arm, cut] = left_mass
 
 
 @inner_kernel
-def _children_worth(sides: Sides, settings: SplitSettings) -> float:
-    cells, mass, means = sides.cells, sides.mass, sides.means
-    left_mass = right_mass = 0.0
+def _allowed_cuts(
+    count: int, room: tuple[Parent, Cuts], settings: SplitSettings
+) -> tuple[int, int]:
+    """The first, and one past the last, that leave each side rows enough."""
+    first, stop = 0, count
+    while first < stop and not _has_enough(first, False, room, settings):
+        first += 1
+    while first < stop and not _has_enough(stop - 1, True, room, settings):
+        stop -= 1
+    return first, stop
+
+
+@inner_kernel
+def _has_enough(cut: int, right: bool, room: tuple[Parent, Cuts], settings: SplitSettings) -> bool:
+    parent, cuts = room
+    rows, fewest = 0, settings.min_arm
     for arm in range(settings.arms):
-        left, right = mass[LEFT, arm], mass[PARENT, arm] - mass[LEFT, arm]
-        right_cell = cells[PARENT, arm] - cells[LEFT, arm]
-        means[LEFT, arm] = shrunk_mean(cells[LEFT, arm], left, means[PARENT, arm], settings)
-        means[RIGHT, arm] = shrunk_mean(right_cell, right, means[PARENT, arm], settings)
-        left_mass += left
-        right_mass += right
-    left_worth = node_worth(settings.criterion, means[LEFT], settings.arms)
-    return left_mass * left_worth + right_mass * node_worth(
-        settings.criterion, means[RIGHT], settings.arms
-    )
+        left = cuts.left_cells[arm, np.uint64(cut)]
+        own = count_of(parent.cells[arm] - left if right else left)
+        rows, fewest = rows + own, min(fewest, own)
+    return rows >= settings.min_leaf and fewest >= settings.min_arm
 
 
 @inner_kernel
-def _write_rule(order: Ints, cut: int, categorical: bool, mostly_right: bool, rule: Ints) -> None:
-    """Blanks and categories that the node never saw follow the majority of its rows."""
-    ones = ~np.uint64(0)
-    if categorical:
-        for word in range(RULE_WORDS):
-            rule[word] = ones if mostly_right else np.uint64(0)
-        for position in range(len(order)):
-            _send(rule, order[position], position >= cut)
-        return
-    # An empty stretch of bins is cut in the middle, unless the split only parts blanks.
-    last_left, next_right = int(np.int64(order[cut - 1])), int(np.int64(order[cut]))
-    first_right = (last_left + next_right) // 2 + 1
-    if last_left == BLANK or next_right == BLANK:
-        first_right = 1 if last_left == BLANK else MAX_BINS
-    for word in range(RULE_WORDS):
-        left_bits = max(first_right - 64 * word, 0)
-        rule[word] = ones << np.uint64(left_bits) if left_bits < 64 else np.uint64(0)
-    blanks_right = order[len(order) - 1] == BLANK or (order[0] != BLANK and mostly_right)
-    _send(rule, BLANK, blanks_right)
+def _best_cut(
+    first: int, stop: int, room: tuple[Parent, Cuts], settings: SplitSettings, to_beat: float
+) -> tuple[float, int]:
+    parent, cuts = room
+    count, mass = stop - first, _total(parent.mass)
+    _child_means(first, stop, room, settings)
+    worths, scores = cuts.worths[: 2 * count + 1], cuts.scores[:count]
+    node_worths(settings.criterion, cuts.means, worths)
+    left_mass, right_worths = cuts.left_mass[settings.arms][first:stop], worths[count:]
+    parent_worth, per_mass, contenders = worths[2 * count], 1 / mass, 0
+    bar = to_beat * LEAST_NORMALISER if settings.normalise else to_beat
+    for cut in range(count):
+        lead = left_mass[cut] * per_mass * (worths[cut] - right_worths[cut])
+        scores[cut] = lead + right_worths[cut] - parent_worth
+        contenders += scores[cut] > bar
+    if contenders == 0:
+        return NO_SPLIT, 0
+    if settings.normalise:
+        left = cuts.left_mass[0][first:stop], left_mass
+        normalise(settings.criterion, left, (parent.mass[0], mass), scores)
+    best, best_cut = to_beat, 0
+    for cut in range(count):
+        if scores[cut] > best:
+            best, best_cut = scores[cut], cut
+    return best, first + best_cut
 
 
 @inner_kernel
-def _send(rule: Ints, bin_: int, right: bool) -> None:
-    bit = np.uint64(1) << np.uint64(bin_ % 64)
-    rule[bin_ // 64] = rule[bin_ // 64] | bit if right else rule[bin_ // 64] & ~bit
+def _child_means(first: int, stop: int, room: tuple[Parent, Cuts], settings: SplitSettings) -> None:
+    parent, cuts = room
+    count, all_arms = stop - first, cuts.left_mass[settings.arms][first:stop]
+    for arm in range(settings.arms):
+        cells, left_mass = cuts.left_cells[arm][first:stop], cuts.left_mass[arm][first:stop]
+        cell, mass, prior = parent.cells[arm], parent.mass[arm], parent.means[arm]
+        for cut in range(0 if settings.weighted else count):
+            left_mass[cut] = count_of(cells[cut])
+        for cut in range(count):
+            all_arms[cut] = left_mass[cut] + (all_arms[cut] if arm else 0.0)
+        left, right = cuts.means[arm], cuts.means[arm][count:]
+        for cut in range(count):
+            left[cut] = shrunk_mean(cells[cut], left_mass[cut], prior, settings)
+        for cut in range(count):
+            right[cut] = shrunk_mean(cell - cells[cut], mass - left_mass[cut], prior, settings)
+        right[count] = prior
+
+
+@inner_kernel
+def _total(by_arm: Floats) -> float:
+    total = 0.0
+    for value in by_arm:
+        total += value
+    return total

@@ -6,17 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.compiled import kernel, row_blocks, thread_map
-from uplift_core.forest.nodes import (
-    CARRY,
-    Tree,
-    find_leaves,
-    left_children,
-    node_depths,
-    split_features,
-)
+from uplift_core.compiled import inner_kernel, kernel, row_blocks, thread_map
+from uplift_core.forest.nodes import Tree, left_children, node_depths, split_features
+from uplift_core.forest.routing import find_leaves
+from uplift_core.forest.rules import RULE_WORDS
 from uplift_core.forest.sampling import rows_between
-from uplift_core.forest.splitting import RULE_WORDS
 
 # Few enough rows that their bins stay in cache from one tree to the next.
 BLOCK_ROWS = 16_384
@@ -32,7 +26,7 @@ class Trees:
 
     links: Ints
     rules: Ints
-    depths: Ints
+    traffic: Floats
     values: Floats
     starts: Ints
     seeds: Ints
@@ -45,19 +39,18 @@ class Trees:
         if not (
             self.links.shape == (self.starts[-1],)
             and self.rules.shape in ((len(self.links), RULE_WORDS), (0, RULE_WORDS))
-            and len(self.values) == len(self.links)
-            and len(self.seeds) == len(self.depths) == len(sizes)
+            and len(self.values) == len(self.traffic) == len(self.links)
+            and len(self.seeds) == len(sizes)
             and self.starts[0] == 0
             and sizes.min() > 0
         ):
             raise ValueError("The trees' arrays do not fit together.")
         children, own = left_children(self.links), self._own_index()
         inside = (children > own) & (children + 1 < np.repeat(sizes, sizes))
-        steps_on = (
-            self.rules.any(axis=1) if len(self.rules) else (self.links >> CARRY).astype(np.uint8)
-        )
-        is_leaf = (children == own) & (steps_on == 0)
-        if not (inside | is_leaf).all() or split_features(self.links).max() >= self.features:
+        if (
+            not (inside | (children == own)).all()
+            or split_features(self.links).max() >= self.features
+        ):
             raise ValueError("A tree links to a node or feature that does not exist.")
 
     def __len__(self) -> int:
@@ -70,9 +63,9 @@ class Trees:
     def of(
         cls, grown: Sequence[Tree], values: Floats, seeds: Ints, row_share: float, features: int
     ) -> "Trees":
-        links, rules, depths = zip(*grown, strict=True)
+        links, rules, traffic = zip(*grown, strict=True)
         starts = np.cumsum([0, *map(len, links)])
-        nodes = np.concatenate(links), np.concatenate(rules), np.array(depths)
+        nodes = np.concatenate(links), np.concatenate(rules), np.concatenate(traffic)
         return cls(*nodes, values, starts, seeds, row_share, features)
 
     def first(self, trees: int) -> "Trees":
@@ -81,7 +74,7 @@ class Trees:
             self,
             links=self.links[:end],
             rules=self.rules[:end],
-            depths=self.depths[:trees],
+            traffic=self.traffic[:end],
             values=self.values[:end],
             starts=self.starts[: trees + 1],
             seeds=self.seeds[:trees],
@@ -105,13 +98,17 @@ class Trees:
     ) -> Floats:
         if bins.shape[1] != self.features:
             raise ValueError("These trees were grown on other features.")
-        trees = (self.links, self.rules, self.depths, self.values, self.starts, self.seeds)
-        parts = thread_map(
-            lambda rows: _average_block(trees, bins, rows.start, rows.stop, lowest_draw),
-            blocks or [slice(0, 0)],
-            n_jobs,
-        )
-        return np.concatenate(parts)
+        trees = (self.links, self.rules, self.traffic, self.values, self.starts, self.seeds)
+        columns = np.ascontiguousarray(bins.T)
+        ends = np.cumsum([0, *(rows.stop - rows.start for rows in blocks)])
+        means = np.empty((ends[-1], self.values.shape[1]))
+
+        def average(block: int) -> None:
+            own = means[ends[block] : ends[block + 1]]
+            _average_block(trees, columns, blocks[block].start, lowest_draw, own)
+
+        thread_map(average, range(len(blocks)), n_jobs)
+        return means
 
     def leaf_depths(self) -> list[Ints]:
         """For each tree, the depth of each of its leaves."""
@@ -121,31 +118,44 @@ class Trees:
 
 @kernel
 def _average_block(
-    trees: tuple[Ints, Ints, Ints, Floats, Ints, Ints],
-    bins: Ints,
+    trees: tuple[Ints, Ints, Floats, Floats, Ints, Ints],
+    columns: Ints,
     start: int,
-    stop: int,
     lowest_draw: float,
-) -> Floats:
-    links, rules, depths, values, starts, seeds = trees
-    sums = np.zeros((values.shape[1], stop - start))
-    votes = np.full(stop - start, 0 if lowest_draw > 0 else len(seeds), np.int32)
+    means: Floats,
+) -> None:
+    links, rules, traffic, values, starts, seeds = trees
+    stop, outputs = start + len(means), means.shape[1]
+    votes = np.full(len(means), 0 if lowest_draw > 0 else len(seeds), np.int32)
     rows: Ints = np.arange(start, stop).astype(np.uint32)
-    places = rows - np.uint32(start)
+    means.fill(0.0)
     for tree in range(len(seeds)):
         if lowest_draw > 0:
             rows = rows_between(seeds[tree], start, stop, lowest_draw, 1.0)
-            places = rows - np.uint32(start)
-            for place in places:
-                votes[place] += 1
+            for row in rows:
+                votes[np.uint32(row - start)] += 1
         own = slice(starts[tree], starts[tree + 1])
-        leaves = find_leaves(Tree(links[own], rules[own], depths[tree]), bins, rows)
-        for output in range(len(sums)):
-            total, own_values = sums[output], values[own, output]
-            for found in range(len(rows)):
-                total[places[found]] += own_values[leaves[found]]
-    means = np.empty((stop - start, len(sums)))
-    for output in range(len(sums)):
-        for row, count in enumerate(votes):
-            means[row, output] = sums[output, row] / count if count else values[0, output]
-    return means
+        leaves = find_leaves(Tree(links[own], rules[own], traffic[own]), columns, rows)
+        # The usual widths are named, so that the compiler unrolls them.
+        if outputs == 1:
+            _add_values(values[own], leaves, rows, start, means, 1)
+        elif outputs == 2:
+            _add_values(values[own], leaves, rows, start, means, 2)
+        elif outputs == 3:
+            _add_values(values[own], leaves, rows, start, means, 3)
+        else:
+            _add_values(values[own], leaves, rows, start, means, outputs)
+    for row, count in enumerate(votes):
+        for output in range(outputs):
+            means[row, output] = means[row, output] / count if count else values[0, output]
+
+
+@inner_kernel
+def _add_values(
+    values: Floats, leaves: Ints, rows: Ints, start: int, sums: Floats, outputs: int
+) -> None:
+    width, flat_values, flat_sums = np.uint64(outputs), values.flat, sums.flat
+    for found in range(len(rows)):
+        source, target = leaves[found] * width, np.uint32(rows[found] - start) * width
+        for output in range(width):
+            flat_sums[target + output] += flat_values[source + output]

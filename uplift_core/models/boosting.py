@@ -1,5 +1,6 @@
 """LightGBM, on features that are binned once however many models are fitted to them."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.compiled import thread_count
+from uplift_core.compiled import Item, Result, thread_count, thread_map
 from uplift_core.errors import InputError
 from uplift_core.models.translation import Translation, translate
 
@@ -29,10 +30,10 @@ FIXED: Settings = {
 }
 MAX_ROUNDS = 600
 CHECK_EVERY, PATIENCE = 5, 3
-# Below this, a second thread costs more than it saves.
+# Below this, LightGBM's threads gain little, and on a busy machine they wait for each other.
 ROWS_PER_THREAD = 15_000
 # From here, translating a booster for our own kernel pays for itself.
-TRANSLATED_FROM_ROWS = 100_000
+TRANSLATED_FROM_ROWS = 2_000
 _translations: WeakKeyDictionary[lightgbm.Booster, Translation | None] = WeakKeyDictionary()
 
 
@@ -78,6 +79,13 @@ class Table:
 
     def run_settings(self, rows: int) -> Settings:
         return FIXED | {"num_threads": min(thread_count(self.n_jobs), 1 + rows // ROWS_PER_THREAD)}
+
+    def each(self, fit: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Fits on this table: side by side, where it is too small to give one several threads."""
+        if self.run_settings(len(self.x))["num_threads"] > 1:
+            return [fit(item) for item in items]
+        _ = self._binned  # Once, before the threads need it.
+        return thread_map(fit, items, self.n_jobs)
 
     def dataset(self, target: Target) -> lightgbm.Dataset:
         data = lightgbm.Dataset(None, reference=self._binned, params=self._binned.params)
@@ -127,7 +135,7 @@ def predict(booster: lightgbm.Booster, x: Floats, n_jobs: int | None, raw: bool 
         return np.zeros(0)
     if len(x) >= TRANSLATED_FROM_ROWS:
         if booster not in _translations:
-            _translations[booster] = translate(booster.dump_model())
+            _translations[booster] = translate(booster.model_to_string())
         if translation := _translations[booster]:
             return translation.predict(x, n_jobs, raw)
     return np.asarray(booster.predict(x, raw_score=raw, num_threads=thread_count(n_jobs)))

@@ -1,5 +1,6 @@
 """What every learner does, and the checks on what it is given."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -72,8 +73,10 @@ class UpliftModel(BaseEstimator):
     def _sample(self, X: Any, y: Any, treatment: Any, weight: Any, propensity: Any) -> Sample:
         self.encoding_ = Encoding.fit(X)
         self.n_features_in_ = len(self.encoding_.names)
-        x = self.encoding_.transform(X, n_jobs=self.n_jobs)
-        arm, names = _read_arms(treatment, self.control, len(x))
+        with ThreadPoolExecutor(1) as beside:
+            arms = beside.submit(_read_arms, treatment, self.control, np.shape(X)[0])
+            x = self.encoding_.transform(X, n_jobs=self.n_jobs)
+        arm, names = arms.result()
         sample = Sample(x, self.encoding_.categorical, numbers(y, "y", len(x)), arm, names)
         if sample.y.min() == sample.y.max():
             raise InputError("The outcome is the same for every row, so there is nothing to learn.")

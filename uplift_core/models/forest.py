@@ -109,7 +109,7 @@ class UpliftForest(UpliftModel):
 
 def binned(sample: Sample, max_bins: int = MAX_BINS, n_jobs: int | None = None) -> Rows:
     def bin_rows() -> Rows:
-        binning = Binning.fit(sample.x, sample.categorical, max_bins)
+        binning = Binning.fit(sample.x, sample.categorical, max_bins, n_jobs)
         weight = np.empty(0) if sample.weight is None else sample.weights
         bins = binning.transform(sample.x, n_jobs)
         return Rows(bins, binning, sample.y, sample.arm, sample.arms, weight)

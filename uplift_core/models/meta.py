@@ -45,7 +45,7 @@ class MetaLearner(UpliftModel):
             return recipe.fit(table, target_on(sample, rows, sample.y[rows]), _learns(sample))
 
         key = ("arm models", repr(recipe))
-        return sample.shared(key, lambda: [fit_arm(arm) for arm in range(sample.arms)])
+        return sample.shared(key, lambda: table.each(fit_arm, range(sample.arms)))
 
     def _each(self, models: list[Regressor], x: Floats) -> Floats:
         return np.column_stack([model.predict(x, self.n_jobs) for model in models])
@@ -95,10 +95,11 @@ class CrossEffect:
         effects: tuple[Floats, Floats],
     ) -> "CrossEffect":
         """`effects` are imputed for the control's rows, and for the offer's."""
-        from_control, from_offer = (
-            recipe.fit(table, target_on(sample, sample.rows_of(arm), imputed), "effect")
+        targets = [
+            target_on(sample, sample.rows_of(arm), imputed)
             for arm, imputed in zip((0, offer), effects, strict=True)
-        )
+        ]
+        from_control, from_offer = table.each(lambda own: recipe.fit(table, own, "effect"), targets)
         share = sample.shares[offer] / (sample.shares[offer] + sample.shares[0])
         return cls(from_control, from_offer, float(share))
 

@@ -1,19 +1,20 @@
-"""LightGBM's trees in the forest's form, whose kernel predicts several times faster."""
+"""LightGBM's trees in the forest's form, whose kernel predicts many times faster."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit
 
-from uplift_core.arrays import Floats, Ints
+from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.forest.binning import BLANK, MAX_BINS, Binning
-from uplift_core.forest.nodes import Tree, leaf_link, node_depths, split_link
+from uplift_core.forest.nodes import link_nodes
 from uplift_core.forest.trees import Trees
 
-Node = dict[str, Any]
 MAX_EDGES = MAX_BINS - 2
+# The bits of a split's `decision_type`.
+CATEGORICAL, BLANKS_LEFT, ZERO_IS_BLANK, SAW_BLANKS = 1, 2, 4, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,81 +30,94 @@ class Translation:
         return np.asarray(expit(scores)) if self.logistic and not raw else scores
 
 
-def translate(model: dict[str, Any]) -> Translation | None:
-    """From `Booster.dump_model()`. None for a model that bytes and plain leaves cannot express."""
-    trees = [list(_level_order(tree["tree_structure"])) for tree in model["tree_info"]]
-    nodes = [node for tree in trees for node in tree]
-    splits = [node for node in nodes if "split_feature" in node]
-    is_plain = model.get("objective") in ("regression", "binary sigmoid:1")
-    is_exotic = any("leaf_coeff" in node or node.get("missing_type") == "Zero" for node in nodes)
-    if not splits or not is_plain or is_exotic or model["average_output"]:
+def translate(model: str) -> Translation | None:
+    """From `Booster.model_to_string()`. None where bytes and plain leaves cannot express it."""
+    objective, kinds = _lines(model, "objective"), _numbers(model, "decision_type", int)
+    is_plain = objective in (["regression"], ["binary sigmoid:1"])
+    is_exotic = "\naverage_output\n" in model or "1" in _lines(model, "is_linear")
+    if not is_plain or is_exotic or len(kinds) == 0 or (kinds & ZERO_IS_BLANK).any():
         return None
-
-    features = sorted({node["split_feature"] for node in splits})
+    features, feature = np.unique(_numbers(model, "split_feature", int), return_inverse=True)
+    thresholds, is_set = _numbers(model, "threshold", float), (kinds & CATEGORICAL) > 0
+    # Each split's last value to go left. A category's is its code.
+    last_left, sets = _largest_float32_within(thresholds), _categories_going_left(model)
+    last_left[is_set] = [members.max(initial=0) for members in sets]
     edges = np.full((len(features), MAX_BINS), np.inf, np.float32)
-    categorical = np.zeros(len(features), bool)
-    for place, feature in enumerate(features):
-        own = [node for node in splits if node["split_feature"] == feature]
-        categorical[place] = own[0]["decision_type"] == "=="
-        if categorical[place]:
-            cuts = np.arange(max(max(_categories(node)) for node in own) + 1)
-        else:
-            cuts = np.unique([_edge(node) for node in own])
+    categorical, first_right = np.bincount(feature, is_set) > 0, np.empty(len(kinds), int)
+    for place in range(len(features)):
+        own = last_left[feature == place]
+        cuts = np.arange(own.max() + 1) if categorical[place] else np.unique(own)
         if len(cuts) > MAX_EDGES:
             return None
         edges[place, : len(cuts)] = cuts
-
-    binning = Binning(edges, categorical)
-    grown = [_as_tree(tree, features, binning) for tree in trees]
-    values = np.array([[node.get("leaf_value", 0.0)] for node in nodes], float)
-    forest = Trees.of(grown, values, np.zeros(len(grown), np.int64), 1.0, len(features))
-    return Translation(np.array(features), binning, forest, model["objective"] != "regression")
-
-
-def _level_order(root: Node) -> Iterator[Node]:
-    queue = [root]
-    for node in queue:
-        yield node
-        if "split_feature" in node:
-            queue += node["left_child"], node["right_child"]
+        first_right[feature == place] = np.searchsorted(cuts, own) + 2
+    right = np.arange(MAX_BINS) >= first_right[:, None]
+    # LightGBM reads a blank as zero in a feature that had none in training.
+    right[:, BLANK] = np.where(kinds & SAW_BLANKS, kinds & BLANKS_LEFT == 0, thresholds < 0)
+    for split, members in zip(np.flatnonzero(is_set), sets, strict=True):
+        right[split] = True
+        right[split, members + 1] = False
+    trees = _lay_out(model, feature, right, keep_rules=bool(is_set.any()))
+    return Translation(features, Binning(edges, categorical), trees, objective != ["regression"])
 
 
-def _categories(node: Node) -> list[int]:
-    return [int(code) for code in str(node["threshold"]).split("||")]
+def _lay_out(model: str, feature: Ints, right: Flags, keep_rules: bool) -> Trees:
+    """A tree's split i gets the nodes 2i + 1 and 2i + 2 for its children."""
+    leaves = _numbers(model, "num_leaves", int)
+    starts, first_leaf = np.cumsum([0, *2 * leaves - 1]), np.cumsum([0, *leaves])
+    first_split = first_leaf - np.arange(len(first_leaf))
+    tree = np.repeat(np.arange(len(leaves)), leaves - 1)
+    left_child = 2 * (np.arange(len(tree)) - first_split[tree]) + 1
+    split_nodes, leaf_nodes = starts[tree], np.repeat(starts[:-1], leaves)
+    for side, name in enumerate(("left_child", "right_child")):
+        # LightGBM numbers a tree's splits 0, 1, ... and its leaves -1, -2, ...
+        child, node = _numbers(model, name, int), starts[tree] + left_child + side
+        split_nodes[(first_split[tree] + child)[child >= 0]] = node[child >= 0]
+        leaf_nodes[(first_leaf[tree] + ~child)[child < 0]] = node[child < 0]
 
+    def by_node(nodes: Ints, entries: np.ndarray) -> np.ndarray:
+        spread = np.zeros((starts[-1], *entries.shape[1:]), entries.dtype)
+        spread[nodes] = entries
+        return spread
 
-def _edge(node: Node) -> np.float32:
-    """The largest float32 that goes left."""
-    threshold = min(node["threshold"], float(np.finfo(np.float32).max))
-    edge = np.float32(threshold)
-    return edge if float(edge) <= threshold else np.nextafter(edge, np.float32(-np.inf))
-
-
-def _rule(node: Node, edges: Floats) -> Ints:
-    right = np.ones(MAX_BINS, bool)
-    if node["decision_type"] == "==":
-        right[np.add(_categories(node), 1)] = False
-    else:
-        right[: np.searchsorted(edges, _edge(node)) + 2] = False
-        # LightGBM reads a blank as zero in a feature that had none in training.
-        saw_blanks = node["missing_type"] == "NaN"
-        right[BLANK] = not node["default_left"] if saw_blanks else node["threshold"] < 0
-    return np.packbits(right, bitorder="little").view(np.uint64)
-
-
-def _as_tree(nodes: list[Node], features: list[int], binning: Binning) -> Tree:
-    links, rules = (
-        np.zeros(len(nodes), np.uint64),
-        np.zeros((len(nodes), MAX_BINS // 64), np.uint64),
+    children = np.arange(starts[-1]) - np.repeat(starts[:-1], np.diff(starts))
+    children[split_nodes] = left_child
+    rules = by_node(split_nodes, np.packbits(right, axis=1, bitorder="little").view(np.uint64))
+    rows = _numbers(model, "internal_count", np.float32)
+    return Trees(
+        links=link_nodes(children, by_node(split_nodes, feature), rules),
+        rules=rules if keep_rules else rules[:0],
+        traffic=by_node(split_nodes, rows / rows[first_split[tree]].clip(1)),
+        values=by_node(leaf_nodes, _numbers(model, "leaf_value", float)[:, None]),
+        starts=starts,
+        seeds=np.zeros(len(leaves), np.int64),
+        row_share=1.0,
+        features=int(feature.max()) + 1,
     )
-    children, next_free = np.arange(len(nodes)), 1
-    for number, node in enumerate(nodes):
-        if "split_feature" not in node:
-            links[number] = leaf_link(number)
-            continue
-        place = features.index(node["split_feature"])
-        rules[number], children[number] = _rule(node, binning.edges[place]), next_free
-        links[number] = split_link(next_free, place, rules[number])
-        next_free += 2
-    kept_rules = rules if binning.categorical.any() else rules[:0]
-    return Tree(links, kept_rules, int(node_depths(children).max()))
+
+
+def _categories_going_left(model: str) -> list[Ints]:
+    """For each split on a set, in order. Each tree's sets are one row of 32-bit words."""
+    sets: list[Ints] = []
+    for bounds, words in zip(
+        _lines(model, "cat_boundaries"), _lines(model, "cat_threshold"), strict=True
+    ):
+        bits = np.unpackbits(np.array(words.split(), "<u4").view(np.uint8), bitorder="little")
+        ends = [32 * int(bound) for bound in bounds.split()]
+        sets += [bits[start:stop].nonzero()[0] for start, stop in pairwise(ends)]
+    return sets
+
+
+def _largest_float32_within(thresholds: Floats) -> Floats:
+    thresholds = thresholds.clip(max=float(np.finfo(np.float32).max))
+    nearest = thresholds.astype(np.float32)
+    return np.where(nearest <= thresholds, nearest, np.nextafter(nearest, np.float32(-np.inf)))
+
+
+def _lines(model: str, name: str) -> list[str]:
+    return re.findall(f"\n{name}=(.*)", model)
+
+
+def _numbers(model: str, name: str, kind: type) -> np.ndarray:
+    """Every tree's, end to end."""
+    return np.array(" ".join(_lines(model, name)).split(), kind)

@@ -87,9 +87,7 @@ class Dictionary:
                 factor.multiply(centres.astype(np.float32), values[feature, shape])
             factors[feature] = list(priors)
         means = np.einsum("fsb,fb->fs", values, shares)
-        return cls(
-            np.asfortranarray(bins), categorical, factors, values, log_prior, means, shares > 0
-        )
+        return cls(bins, categorical, factors, values, log_prior, means, shares > 0)
 
     def range_of(self, feature: int) -> tuple[float, float]:
         line = self.factors[feature][0]
