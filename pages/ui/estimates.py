@@ -25,13 +25,13 @@ def show_estimate_table(
     text: pd.DataFrame,
     estimates: Collection[str],
     name: str,
-    download: pd.DataFrame,
+    download: pd.DataFrame | None = None,
     first_is_advised: bool = False,
 ) -> None:
     """A short table whose text wraps, so that nothing is cut off on a narrow screen."""
     with st.container(gap="xxsmall", horizontal_alignment="right"):
         st.html(str(html_table(text, name, estimates, first_is_advised)))
-        download_table(download, name)
+        download_table(text if download is None else download, name)
 
 
 def show_terms(terms: dict[str, str]) -> None:

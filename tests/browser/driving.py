@@ -67,10 +67,6 @@ class Server:
             time.sleep(0.05)
         return self
 
-    def wait_for_warm_up(self):
-        children = psutil.Process(self.process.pid).children()
-        psutil.wait_procs([child for child in children if "uplift_core.warmup" in child.cmdline()])
-
     def stop(self):
         if self.process.poll() is None:
             children = psutil.Process(self.process.pid).children(recursive=True)

@@ -213,7 +213,7 @@ def test_a_backtest_from_the_command_is_on_the_page_and_follows_new_costs(projec
     [
         ("backtest", ["--date", "age"], 'Choose from "sent_on"'),
         ("backtest", ["--periods", "1"], "2 to 24 periods"),
-        ("compare", ["--offer", "No coupon"], "'5 off'"),
+        ("compare", ["--offer", "No coupon"], '"5 off"'),
         ("compare", ["--top", "0"], "such as 30"),
     ],
 )

@@ -57,7 +57,6 @@ def report_html(record: Record, study: Study, summary: Summary, data: str) -> by
         charts=_charts(budgeted),
         policies=html_table(policies, "Policies", ESTIMATES, first_is_advised=True),
         checks=summary.checks,
-        fates=[{"Audience": fate, "Rows": f"{n:,}"} for fate, n in text.fates(record).items()],
         costs=_costs(record.economics, record.arm_names),
         settings=_settings(record, study, summary, data),
         plotly=Markup(get_plotlyjs()),
@@ -73,7 +72,7 @@ def _who_gets_what(budgeted: Budgeted) -> list[dict[str, str]]:
     study, choice = budgeted.decision.accounts.study, budgeted.policy.held_out
     tree, names = study.segment_trees.shown, study.arm_names
     given = pd.DataFrame(
-        {name: choice.collect(_only(arm, study)) for arm, name in enumerate(names)}
+        {name: choice.gets(arm, len(study.judged)) for arm, name in enumerate(names)}
     )
     shares = given.groupby(tree.leaf).mean().sort_values(names[0], kind="stable")
     sizes = np.bincount(tree.leaf) / len(tree.leaf)
@@ -87,11 +86,6 @@ def _who_gets_what(budgeted: Budgeted) -> list[dict[str, str]]:
         }
         for leaf, mix in shares.iterrows()
     ]
-
-
-def _only(arm: int, study: Study) -> np.ndarray:
-    arms = len(study.arm_names)
-    return np.broadcast_to(np.eye(arms)[arm], (len(study.judged), arms))
 
 
 def _mix_in_words(mix: pd.Series) -> str:

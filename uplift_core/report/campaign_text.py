@@ -2,7 +2,7 @@
 
 from uplift_core.campaign.record import Record, Status
 from uplift_core.report import formats
-from uplift_core.report.outcome_words import arm_words
+from uplift_core.report.outcome_words import MOST_OFFERS_NAMED, arm_words, in_a_sentence
 from uplift_core.study.targeting import Targeting
 
 OFFER_PROFIT = "Extra profit (95% range)"
@@ -27,8 +27,10 @@ def decision_sentence(record: Record) -> str:
     contact = f"Contact {formats.count(record.contacted)} of {customers} customers"
     if len(counts) == 1:
         return f"{contact}, with {arm_words(record.arm_names, *counts)}."
-    *others, last = (f"“{name}” to {formats.count(count)}" for name, count in counts.items())
-    return f"{contact}: {', '.join(others)} and {last}."
+    if len(counts) > MOST_OFFERS_NAMED:
+        return f"{contact}, each with one of {len(counts)} offers."
+    given = [f"“{name}” to {formats.count(count)}" for name, count in counts.items()]
+    return f"{contact}: {in_a_sentence(given)}."
 
 
 def why_empty(record: Record) -> str:
@@ -71,6 +73,10 @@ def why_not_the_sum(record: Record) -> str:
 def fates(record: Record) -> dict[str, int]:
     """What became of the audience's rows."""
     return {text: record.count(status) for status, text in FATES.items() if record.count(status)}
+
+
+def fate_rows(record: Record) -> list[dict[str, str]]:
+    return [{"Audience": fate, "Rows": formats.count(rows)} for fate, rows in fates(record).items()]
 
 
 def offer_rows(record: Record) -> list[dict[str, str]]:

@@ -9,7 +9,7 @@ from uplift_core.metrics.qini import Standing
 from uplift_core.report import formats
 from uplift_core.report.ab_result import PER_CUSTOMERS
 from uplift_core.report.estimate_columns import UNKNOWN, Row
-from uplift_core.report.outcome_words import arm_words
+from uplift_core.report.outcome_words import arm_words, in_a_sentence
 from uplift_core.study.comparison import TOP_SHARE, Comparison
 from uplift_core.study.forest_report import ForestReport
 
@@ -58,8 +58,7 @@ def _rivals(comparison: Comparison) -> str:
     tied = [comparison.title(standing.name) for standing in rest if standing.tied_with_best]
     if not tied:
         return "Every other model is clearly behind." if rest else ""
-    others = f"{', '.join(tied[:-1])} or {tied[-1]}" if len(tied) > 1 else tied[0]
-    return f"This test cannot tell {comparison.title(best.name)} from {others}."
+    return f"This test cannot tell {comparison.title(best.name)} from {in_a_sentence(tied, 'or')}."
 
 
 def standing_rows(comparison: Comparison, outdated: Collection[str]) -> list[Row]:

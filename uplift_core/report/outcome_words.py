@@ -6,12 +6,20 @@ from dataclasses import dataclass
 from uplift_core.data.reading.words import NO, YES
 from uplift_core.experiment import Experiment
 
+# A headline that names more offers than this is no longer taken in at a glance.
+MOST_OFFERS_NAMED = 3
+
 
 def arm_words(arm_names: Sequence[str], name: str) -> str:
     """An arm in a sentence. Where the file only says yes or no, its label would read oddly."""
     if len(arm_names) == 2 and all(arm.lower() in YES | NO for arm in arm_names):
         return "the control" if name == arm_names[0] else "the offer"
     return f"“{name}”"
+
+
+def in_a_sentence(phrases: Sequence[str], last_word: str = "and") -> str:
+    *others, last = phrases
+    return f"{', '.join(others)} {last_word} {last}" if others else last
 
 
 def capitalised(sentence: str) -> str:

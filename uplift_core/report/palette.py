@@ -23,7 +23,16 @@ MODEL_COLOURS = (
     "#6670B0",
     "#CDB03A",
 )
-OFFER_COLOURS = ("#8B5CF6", "#12B5CB", "#D62F55", "#93B514", "#B23AA8", "#3B8132")
+OFFER_COLOURS = (
+    "#8B5CF6",
+    "#12B5CB",
+    "#D62F55",
+    "#93B514",
+    "#B23AA8",
+    "#3B8132",
+    "#F08A8A",
+    "#0B7285",
+)
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 MARKERS = ("circle", "square", "diamond", "triangle-up", "cross", "star", "triangle-down")
 GREY = "#8A919E"

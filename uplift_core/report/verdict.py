@@ -4,7 +4,12 @@ from functools import partial
 
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
-from uplift_core.report.outcome_words import OutcomeWords, arm_words
+from uplift_core.report.outcome_words import (
+    MOST_OFFERS_NAMED,
+    OutcomeWords,
+    arm_words,
+    in_a_sentence,
+)
 from uplift_core.study.decision import Decision
 from uplift_core.study.plan import EVERYONE
 
@@ -25,11 +30,13 @@ def headline(decision: Decision) -> str:
         for offer in judged.offers
         if shares[offer] >= 0.005
     ]
+    if len(given) > MOST_OFFERS_NAMED:
+        contacted = formats.percent(1 - shares[judged.arm_names[0]], decimals=0)
+        given = [f"one of {len(given)} offers to {contacted}"]
     rest = "nothing" if judged.control_is_untreated else named(judged.arm_names[0])
     ending = f", and {rest} to the rest" if shares[judged.arm_names[0]] >= 0.005 else ""
-    return (
-        f"Personalise: give {' and '.join(given) or 'an offer to under 1%'} of customers{ending}."
-    )
+    offers = in_a_sentence(given or ["an offer to under 1%"])
+    return f"Personalise: give {offers} of customers{ending}."
 
 
 def explanation(decision: Decision) -> str:

@@ -37,13 +37,20 @@ def choice_buttons(
         source, roles = answer(setup.source, setup.roles, question, choice)
         return replace(setup, source=source, roles=roles)
 
-    @layout.showing_input_errors()
     def choose(choice: str) -> None:
         change_setup(project, lambda setup: answered(setup, choice))
         then()
 
+    offer_choices(question, choose)
+
+
+def offer_choices(question: Question, choose: Callable[[str], None], about: str = "") -> None:
+    """`about` tells apart the same question on two files."""
     with st.container(horizontal=True):
         for choice in question.choices:
-            label = WORDING.get(question.setting, {}).get(choice, choice)
-            key = repr((question.setting, question.column, choice))
-            st.button(plain(label), key=key, on_click=choose, args=(choice,))
+            st.button(
+                plain(WORDING.get(question.setting, {}).get(choice, choice)),
+                key=repr((about, question.setting, question.column, choice)),
+                on_click=layout.showing_input_errors()(choose),
+                args=(choice,),
+            )

@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from pages.ui import layout, state
-from pages.ui.display import DOWNLOAD_ICON, show_table
-from pages.ui.estimates import show_figures
+from pages.ui.display import DOWNLOAD_ICON
+from pages.ui.estimates import show_estimate_table, show_figures
 from pages.ui.send.files import offer_download, show_other_formats
 from pages.ui.stored import stored
 from pages.ui.text import plain
@@ -67,11 +67,11 @@ def show_campaign(project: Project, campaign: Campaign, is_outdated: bool) -> No
 
 def _show_details(record: Record) -> None:
     if record.contacted:
-        show_table(pd.DataFrame(text.offer_rows(record)), "Forecast by offer")
+        offers = pd.DataFrame(text.offer_rows(record))
+        show_estimate_table(offers, ["Spend", text.OFFER_PROFIT], "Forecast by offer")
         st.caption(plain(text.why_not_the_sum(record)))
-    whole = st.column_config.NumberColumn(format="localized")
-    fates = pd.DataFrame(text.fates(record).items(), columns=["Audience", "Rows"])
-    show_table(fates, "What became of the audience", {"Rows": whole})
+    fates = pd.DataFrame(text.fate_rows(record))
+    show_estimate_table(fates, (), "What became of the audience")
     if record.count(Status.HELD_OUT, Status.SUPPRESSED):
         st.caption("Those held out or suppressed are in the ledger, and in no file for sending.")
     for note in record.notes:
@@ -82,4 +82,4 @@ def _show_details(record: Record) -> None:
             help="The share of the audience that would have to change for a feature to be spread "
             "as it was in the test. Under 10% is little.",
         )
-        show_table(pd.DataFrame(text.drift_rows(record)), "Drift from the test")
+        show_estimate_table(pd.DataFrame(text.drift_rows(record)), (), "Drift from the test")

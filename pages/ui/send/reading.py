@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from pages.ui import layout
-from pages.ui.data.questions import WORDING
+from pages.ui.data.questions import offer_choices
 from pages.ui.text import code, plain
 from uplift_core.data.questions import Question, answer
 from uplift_core.data.reading.parts import open_parts
@@ -49,11 +49,9 @@ def ask(question: Question, source: Source, save: Callable[[Source], None]) -> N
     if question.setting == "success":
         st.caption("Export that column as yes and no, or as 1 and 0, or choose another.")
         return
-    with st.container(horizontal=True):
-        for choice in question.choices:
-            st.button(
-                plain(WORDING.get(question.setting, {}).get(choice, choice)),
-                key=repr((source.path, question.setting, question.column, choice)),
-                on_click=layout.showing_input_errors()(save),
-                args=(answer(source, Roles(), question, choice)[0],),
-            )
+
+    def choose(choice: str) -> None:
+        answered, _ = answer(source, Roles(), question, choice)
+        save(answered)
+
+    offer_choices(question, choose, about=source.path)

@@ -1,0 +1,23 @@
+from types import SimpleNamespace
+
+from uplift_core.report.verdict import headline
+
+
+def personalising(shares):
+    names = tuple(shares)
+    judged = SimpleNamespace(arm_names=names, offers=names[1:], control_is_untreated=True)
+    return SimpleNamespace(
+        verdict=SimpleNamespace(kind="personalise"),
+        accounts=SimpleNamespace(study=SimpleNamespace(judged=judged)),
+        lead=SimpleNamespace(name="auto"),
+        table={"auto": SimpleNamespace(shares=shares)},
+    )
+
+
+def test_the_headline_names_a_few_offers_and_counts_many():
+    few = personalising({"None": 0.0, "A": 0.5, "B": 0.3, "C": 0.2})
+    assert headline(few) == "Personalise: give “A” to 50%, “B” to 30% and “C” to 20% of customers."
+    many = personalising({"None": 0.2, "A": 0.2, "B": 0.2, "C": 0.2, "D": 0.2})
+    assert headline(many) == (
+        "Personalise: give one of 4 offers to 80% of customers, and nothing to the rest."
+    )
