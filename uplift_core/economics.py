@@ -98,10 +98,19 @@ class Prices:
 
     def spend(self, revenue: Floats, bought: Floats, arm: Ints | slice = slice(None)) -> Floats:
         """With `arm`, one figure a row; without, the arrays have a column for each arm."""
-        return self.contact[arm] + self.amount[arm] * bought + self.share[arm] * revenue
+        return _total(self.share[arm] * revenue, self.amount[arm], bought, self.contact[arm])
 
     def profit(self, revenue: Floats, bought: Floats, arm: Ints | slice = slice(None)) -> Floats:
-        return self.margin * revenue - self.spend(revenue, bought, arm)
+        kept = (self.margin - self.share)[arm] * revenue
+        return _total(kept, -self.amount[arm], bought, -self.contact[arm])
+
+
+def _total(amounts: Floats, per_purchase: Floats, bought: Floats, per_contact: Floats) -> Floats:
+    """Adds to `amounts` in place, since a new array of this size costs more than the sums."""
+    if per_purchase.any():
+        amounts += per_purchase * bought
+    amounts += per_contact
+    return amounts
 
 
 @dataclass(frozen=True, eq=False)

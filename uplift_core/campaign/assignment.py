@@ -47,7 +47,7 @@ def assign(
         limits = _left_by_slice(limits, limits.room(len(study.arm_names)) - used)
 
     with_held_out = limits.scaled(1 / (1 - holdout))
-    costs = calibrate_costs(accounts, scoring.policy, with_held_out, open_rows)
+    costs = calibrate_costs(accounts, advice, with_held_out, open_rows)
     allocate_parts(parts, costs, with_held_out, spread)
     if holdout:
         by_draw = total(spread, partial(_use_by_draw, costs, scoring.seed), parts)

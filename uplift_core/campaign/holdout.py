@@ -7,7 +7,7 @@ from uplift_core.policy.limits import Limits
 from uplift_core.policy.value import Choice
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.money import realised_money
-from uplift_core.study.policies import Policy
+from uplift_core.study.policies import Policy, advise
 from uplift_core.study.spending import calibrate_costs
 
 
@@ -16,7 +16,7 @@ def holdout_tradeoff(
 ) -> HoldoutTradeoff | None:
     """For an audience like the test's customers. None if the policy targets next to nobody."""
     study, judged = accounts.study, accounts.study.judged
-    arm = calibrate_costs(accounts, policy, limits, audience).arm
+    arm = calibrate_costs(accounts, advise(accounts, policy, study.held_out), limits, audience).arm
     targeted = arm > 0
     groups = targeted & (judged.arm == arm), targeted & (judged.arm == 0)
     if min(map(np.count_nonzero, groups)) < 2:

@@ -10,6 +10,7 @@ from uplift_core.arrays import Floats
 # Folds share training rows, so whatever was learned in them varies up to twice as much as
 # independent rows would suggest.
 FOLD_INFLATION = 2**0.5
+CACHED_ROWS = 32_768
 
 
 def critical_value(choices: int = 1) -> float:
@@ -55,10 +56,13 @@ class Moments:
 
     @classmethod
     def of(cls, values: Floats) -> "Moments":
-        mean = float(values.mean(dtype=np.float64))
-        centred = np.subtract(values, mean, dtype=np.float64)
-        squares = float(np.einsum("i,i->", centred, centred))
-        return cls(len(values), mean, squares, float(np.einsum("i,i,i->", *[centred] * 3)))
+        mean, squares, cubes = float(values.mean(dtype=np.float64)), 0.0, 0.0
+        for start in range(0, len(values), CACHED_ROWS):
+            centred = np.subtract(values[start : start + CACHED_ROWS], mean, dtype=np.float64)
+            squared = centred * centred
+            squares += float(squared.sum())
+            cubes += float(np.einsum("i,i->", squared, centred))
+        return cls(len(values), mean, squares, cubes)
 
     def __add__(self, other: "Moments") -> "Moments":
         rows = self.rows + other.rows

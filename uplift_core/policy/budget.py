@@ -19,7 +19,7 @@ ROUNDS_PER_LIMIT = 4
 
 def allocate(gain: Floats, cost: Floats, tiebreak: Hashes, limits: Limits) -> Ints:
     """The arm for each row, as int8. `Block` describes the arrays."""
-    return allocate_blocks([Block(gain, cost, tiebreak)], limits)
+    return allocate_blocks([Block(gain, cost, tiebreak).contiguous()], limits)
 
 
 def allocate_blocks(blocks: Iterable[Block], limits: Limits) -> Ints:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.metrics.estimate import Estimate
+from uplift_core.compiled import kernel
+from uplift_core.metrics.estimate import Estimate, Moments
 
 
 def robust_scores(expected: Floats, arm: Ints, realised: Floats, propensity: Floats) -> Floats:
@@ -14,8 +15,9 @@ def robust_scores(expected: Floats, arm: Ints, realised: Floats, propensity: Flo
     `expected` must come from a model that never saw the row.
     """
     scores = np.array(expected, np.float64, order="F")
-    own = np.arange(len(arm)), arm
-    scores[own] += (realised - scores[own]) / propensity
+    surprise = (realised - Choice(arm).collect(scores)) / propensity
+    for number, column in enumerate(scores.T):
+        column += surprise * (arm == number)
     return scores
 
 
@@ -33,13 +35,32 @@ class Choice:
     def shares(self, arms: int) -> Floats:
         if self.arm is None:
             return np.asarray(self.mix)
-        return np.bincount(self.arm, minlength=arms) / len(self.arm)
+        return np.array([np.count_nonzero(self.arm == arm) for arm in range(arms)]) / len(self.arm)
+
+    def gets(self, arm: int, rows: int) -> Floats:
+        """Each row's chance of being given `arm`."""
+        if self.arm is None:
+            return np.full(rows, np.asarray(self.mix)[arm])
+        return (self.arm == arm).astype(float)
 
     def collect(self, scores: Floats) -> Floats:
         """Each row's score at its choice."""
-        if self.arm is None:
-            return np.asarray(scores @ np.asarray(self.mix))
-        return np.take_along_axis(scores, self.arm[:, None], axis=1)[:, 0]
+        if self.arm is not None:
+            arm = self.arm.astype(np.uint8)
+            # The kernel does not check its indices, and the arms may come from a file.
+            if len(arm) != len(scores) or arm.max(initial=0) >= scores.shape[1]:
+                raise ValueError("The choices do not fit the scores.")
+            return _pick(np.require(scores.T, np.float64, ["C", "W"]), arm)
+        mix = np.asarray(self.mix)
+        return scores[:, mix.argmax()] if mix.max() == 1 else np.asarray(scores @ mix)
+
+
+@kernel
+def _pick(by_arm: Floats, arm: Ints) -> Floats:
+    picked = np.empty(len(arm))
+    for row in range(len(arm)):
+        picked[row] = by_arm[arm[row], row]
+    return picked
 
 
 def policy_mean(choice: Choice, scores: Floats, inflation: float, choices: int = 1) -> Estimate:
@@ -48,11 +69,12 @@ def policy_mean(choice: Choice, scores: Floats, inflation: float, choices: int =
     That part is how it differs from giving everyone its commonest arm.
     """
     values = choice.collect(scores)
+    whole = Moments.of(values)
     if choice.arm is None or inflation == 1:
-        return Estimate.of_mean(values, choices=choices)
-    learned = values - scores[:, choice.shares(scores.shape[1]).argmax()]
-    share = min(float(learned.var() / max(values.var(), 1e-300)), 1)
-    return Estimate.of_mean(values, (1 + (inflation**2 - 1) * share) ** 0.5, choices)
+        return whole.estimate(choices=choices)
+    learned = Moments.of(values - scores[:, choice.shares(scores.shape[1]).argmax()])
+    share = min(learned.variance / max(whole.variance, 1e-300), 1)
+    return whole.estimate((1 + (inflation**2 - 1) * share) ** 0.5, choices)
 
 
 def best_on_other_folds(scores: Floats, fold: Ints, allowed: slice = slice(None)) -> Ints:

@@ -57,7 +57,7 @@ class Accounts:
         expected = self._own_pricing.profit(self.study.held_out.outlook.outcome)
         return over_nothing(self._scores(expected, self._realised[0]))
 
-    @property
+    @cached_property
     def single_actions(self) -> Floats:
         """`profit` where an arm goes to everyone, so that an offer bears the fixed cost."""
         return self.profit - self.fixed_cost_each * (np.arange(self.profit.shape[1]) > 0)
@@ -71,7 +71,7 @@ class Accounts:
     def outcome(self) -> Floats:
         return self._scores(self.study.held_out.outlook.outcome, self.study.judged.outcome)
 
-    @property
+    @cached_property
     def stakes(self) -> float:
         """A size to measure gains against: the dearest offer, or a fifth of business as usual."""
         judged = self.study.judged

@@ -41,8 +41,7 @@ def _account(accounts: Accounts, choice: Choice, arm: int) -> OfferAccount:
     study, profit = accounts.study, accounts.profit[:, arm]
     offer = study.arm_names[arm]
     contact_cost = accounts.economics.contact_cost.get(offer, 0.0)
-    is_this_offer = np.eye(len(study.arm_names))[arm]
-    gets_it = choice.collect(np.broadcast_to(is_this_offer, accounts.profit.shape))
+    gets_it = choice.gets(arm, len(profit))
     inflation = 1.0 if choice.arm is None else study.inflation
     picked = profit[gets_it > 0]
     for_picked = None

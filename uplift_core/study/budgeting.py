@@ -7,15 +7,19 @@ import pandas as pd
 
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.blocks import tiebreak_of
 from uplift_core.policy.budget_curve import spend_curve
 from uplift_core.policy.limits import Limits
 from uplift_core.policy.value import Choice, policy_mean
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.break_even import OfferAccount, offer_accounts
 from uplift_core.study.decision import Decision, PolicyResult
-from uplift_core.study.policies import Policy, advise
-from uplift_core.study.spending import calibrate_costs, chance_above, expected_spend
+from uplift_core.study.policies import Advice, Policy, advise
+from uplift_core.study.spending import (
+    CostCalibration,
+    calibrate_costs,
+    chance_above,
+    expected_spend,
+)
 from uplift_core.study.targeting import Targeting
 
 
@@ -35,19 +39,28 @@ class Budgeted:
         return self.limits != Limits()
 
     @cached_property
+    def _advice(self) -> Advice:
+        accounts = self.decision.accounts
+        return advise(accounts, self.targeting.chosen(self.decision), accounts.study.held_out)
+
+    @cached_property
+    def _calibration(self) -> CostCalibration:
+        accounts = self.decision.accounts
+        return calibrate_costs(accounts, self._advice, self.limits, accounts.audience_size)
+
+    @cached_property
     def policy(self) -> Policy:
         """Under a budget its costs are corrected as the list's are, so both stop at one place."""
-        accounts, policy = self.decision.accounts, self.targeting.chosen(self.decision)
-        if not self.has_limits:
-            return policy
-        calibration = calibrate_costs(accounts, policy, self.limits, accounts.audience_size)
-        return replace(policy, held_out=Choice(calibration.arm))
+        policy = self.targeting.chosen(self.decision)
+        return (
+            replace(policy, held_out=Choice(self._calibration.arm)) if self.has_limits else policy
+        )
 
     @cached_property
     def spend(self) -> Estimate:
         """The audience's total with the fixed cost. Its range includes the luck of redemptions."""
-        accounts, policy = self.decision.accounts, self.targeting.chosen(self.decision)
-        spend = expected_spend(accounts, policy, self.limits, accounts.audience_size)
+        accounts = self.decision.accounts
+        spend = expected_spend(accounts, self._advice, self._calibration, self.limits)
         contacts_nobody = self.result.shares[accounts.study.arm_names[0]] == 1
         return spend if contacts_nobody else spend.plus(accounts.economics.fixed_cost)
 
@@ -63,8 +76,7 @@ class Budgeted:
     @cached_property
     def curve(self) -> pd.DataFrame | None:
         """`profit_by_spend`, which minds the floor on return and no other limit."""
-        policy = self.targeting.chosen(self.decision)
-        return profit_by_spend(self.decision.accounts, policy, self.targeting.min_return)
+        return profit_by_spend(self.decision.accounts, self._advice, self.targeting.min_return)
 
     @cached_property
     def offers(self) -> list[OfferAccount]:
@@ -77,19 +89,18 @@ def extra_outcome(decision: Decision, policy: Policy) -> Estimate:
     return policy_mean(policy.held_out, extra, decision.inflation(policy), decision.rivals(policy))
 
 
-def profit_by_spend(accounts: Accounts, policy: Policy, min_return: float) -> pd.DataFrame | None:
+def profit_by_spend(accounts: Accounts, advice: Advice, min_return: float) -> pd.DataFrame | None:
     """Totals for the audience, with the fixed cost: spend, profit, low, high and untargeted.
 
     It ends at the best spend. None if the policy pays for nothing.
     """
     study = accounts.study
-    advice = advise(accounts, policy, study.held_out)
     curve = spend_curve(
         advice.priority,
         advice.spend,
         accounts.profit,
         accounts.spend,
-        tiebreak_of(study.held_out.ids, study.plan.seed),
+        study.tiebreak,
         min_return,
         study.inflation,
     )

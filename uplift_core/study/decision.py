@@ -121,8 +121,9 @@ class Decision:
         """How much the folds' shared training rows widen the learned part of a policy's interval.
 
         Folds err together only through choices that their training rows could have changed. So
-        the variance grows by the share of the policy's departures from its commonest arm on which
+        the variance grows with the share of the policy's departures from its commonest arm on which
         two folds disagree: not at all for a rule that every fold finds, and twofold for noise.
+        That share is doubled, because any two folds still have most of their rows in common.
         """
         study = self.accounts.study
         if policy.name not in study.second_opinions or policy.held_out.arm is None:
@@ -132,7 +133,7 @@ class Decision:
         first = policy.held_out.arm[probe]
         departures = len(first) - np.bincount(first).max()
         disagreements = np.count_nonzero(policy.choose(again) != first)
-        return float(np.sqrt(1 + min((disagreements + 1) / (departures + 1), 1)))
+        return float(np.sqrt(1 + min(2 * (disagreements + 1) / (departures + 1), 1)))
 
     def _fixed_cost(self, policy: Policy) -> float:
         contacts_nobody = policy.held_out.shares(len(self.accounts.study.arm_names))[0] == 1

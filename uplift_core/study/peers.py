@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uplift_core.arrays import Ints
+from uplift_core.arrays import Floats, Ints
 from uplift_core.experiment import Experiment
 from uplift_core.policy.value import best_arm
 from uplift_core.study.policies import Advice
@@ -23,9 +23,19 @@ def peers_by_offer(judged: Experiment, advice: Advice, arm: Ints) -> dict[int, I
         if len(peers[offer]) < fewest:
             gain, cost = advice.priority[:, offer], advice.spend[:, offer]
             worth = np.divide(gain, cost, out=np.array(gain, float), where=cost > 0)
-            in_line = np.lexsort((-worth, best_arm(advice.priority) != offer, arm != offer))
-            peers[offer] = np.sort(in_line[:fewest])
+            has_it, suits = arm == offer, best_arm(advice.priority) == offer
+            for in_line in (suits & ~has_it, ~suits & ~has_it):
+                joining = _best(np.flatnonzero(in_line), worth, fewest - len(peers[offer]))
+                peers[offer] = np.union1d(peers[offer], joining)
     return peers
+
+
+def _best(rows: Ints, worth: Floats, count: int) -> Ints:
+    if count >= len(rows):
+        return rows
+    lowness = -worth[rows]
+    bar = np.partition(lowness, count)[count]
+    return np.concatenate([rows[lowness < bar], rows[lowness == bar]])[:count]
 
 
 def _fewest_rows(judged: Experiment) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
+from uplift_core.compiled import thread_map
 from uplift_core.economics import over_nothing
 from uplift_core.errors import InputError
 from uplift_core.models.catalogue import ModelSpec
@@ -48,7 +49,8 @@ class Advice:
 
 def list_policies(accounts: Accounts) -> dict[str, Policy]:
     plan = accounts.study.plan
-    models = {spec.name: model_policy(accounts, spec) for spec in plan.models}
+    each = thread_map(lambda spec: model_policy(accounts, spec), plan.models)
+    models = {policy.name: policy for policy in each}
     return models | {policy.name: policy for policy in _baselines(accounts, models[plan.lead.name])}
 
 

@@ -13,13 +13,12 @@ import numpy as np
 from uplift_core.arrays import Floats, Ints
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.blocks import tiebreak_of
 from uplift_core.policy.budget import allocate
 from uplift_core.policy.limits import Limits
-from uplift_core.policy.value import best_arm
+from uplift_core.policy.value import Choice, best_arm
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.peers import peers_by_offer
-from uplift_core.study.policies import Advice, Policy, advise
+from uplift_core.study.policies import Advice
 
 # How far predicted redemptions may plausibly be off, before any held-out row is seen.
 PRIOR_ERROR = 0.5
@@ -60,22 +59,21 @@ def redemptions(accounts: Accounts, advice: Advice) -> Floats:
 
 
 def calibrate_costs(
-    accounts: Accounts, policy: Policy, limits: Limits, audience: int
+    accounts: Accounts, advice: Advice, limits: Limits, audience: int
 ) -> CostCalibration:
-    """`limits` are totals for `audience` customers."""
+    """`advice` is for the held-out rows; `limits` are totals for `audience` customers."""
     study = accounts.study
-    advice = advise(accounts, policy, study.held_out)
     if limits == Limits():
         return calibration_for(accounts, advice, best_arm(advice.priority))
     per_head = limits.scaled(len(study.judged) / max(audience, 1))
-    tiebreak = tiebreak_of(study.held_out.ids, study.plan.seed)
-    arm = allocate(advice.priority, advice.spend, tiebreak, per_head)
+    arm = allocate(advice.priority, advice.spend, study.tiebreak, per_head)
     calibration = calibration_for(accounts, advice, arm)
     if limits.budget is None or calibration.factor == 1:
         return calibration
     # Corrected costs move the budget's cut, and so whom they should be corrected on.
     cost = calibration.cost(redemptions(accounts, advice))
-    return calibration_for(accounts, advice, allocate(advice.priority, cost, tiebreak, per_head))
+    arm = allocate(advice.priority, cost, study.tiebreak, per_head)
+    return calibration_for(accounts, advice, arm)
 
 
 def calibration_for(accounts: Accounts, advice: Advice, arm: Ints) -> CostCalibration:
@@ -101,17 +99,15 @@ def calibration_for(accounts: Accounts, advice: Advice, arm: Ints) -> CostCalibr
     return CostCalibration(contact, arm, factor, (trust * variance) ** 0.5, noise / total)
 
 
-def expected_spend(accounts: Accounts, policy: Policy, limits: Limits, audience: int) -> Estimate:
+def expected_spend(
+    accounts: Accounts, advice: Advice, calibration: CostCalibration, limits: Limits
+) -> Estimate:
     """For an audience like the test's customers. It leaves out the fixed cost."""
-    calibration = calibrate_costs(accounts, policy, limits, audience)
-    study = accounts.study
-    advice = advise(accounts, policy, study.held_out)
-    by_arm, arm = redemptions(accounts, advice), calibration.arm
-    if limits.budget is not None:
+    audience, by_arm, arm = accounts.audience_size, redemptions(accounts, advice), calibration.arm
+    if limits.budget is not None and calibration.factor != 1:
         per_head = limits.scaled(len(arm) / audience)
-        tiebreak = tiebreak_of(study.held_out.ids, study.plan.seed)
-        arm = allocate(advice.priority, calibration.cost(by_arm), tiebreak, per_head)
-    contact, redemption = calibration.contact[arm].mean(), by_arm[np.arange(len(arm)), arm].mean()
+        arm = allocate(advice.priority, calibration.cost(by_arm), accounts.study.tiebreak, per_head)
+    contact, redemption = calibration.contact[arm].mean(), Choice(arm).collect(by_arm).mean()
     return calibration.total(audience * float(contact), audience * float(redemption))
 
 

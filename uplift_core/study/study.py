@@ -9,6 +9,7 @@ from uplift_core.data.source import Reading
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import FOLD_INFLATION
+from uplift_core.policy.blocks import Hashes, tiebreak_of
 from uplift_core.study.customers import Customers
 from uplift_core.study.forest_report import ForestReport
 from uplift_core.study.plan import Plan
@@ -49,6 +50,10 @@ class Study:
     @property
     def inflation(self) -> float:
         return FOLD_INFLATION if self.folds > 1 else 1.0
+
+    @cached_property
+    def tiebreak(self) -> Hashes:
+        return tiebreak_of(self.held_out.ids, self.plan.seed)
 
     @cached_property
     def segment_trees(self) -> Trees:
