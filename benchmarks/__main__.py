@@ -9,6 +9,7 @@ NAMES = (
     "curves",
     "reading",
     "scale",
+    "redraw",
     "accuracy",
     "studies",
     "verdicts",

@@ -1,22 +1,19 @@
-"""Whole commands on Criteo-shaped CSV files: time, peak memory, and the cost of a redraw."""
+"""Whole commands on Criteo-shaped CSV files: time, peak memory, and the models' error."""
 
 import argparse
 import os
 import shutil
-import time
 from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from benchmarks.cases import CRITEO
+from benchmarks.accuracy import squared_error
+from benchmarks.cases import CRITEO, TEST_ROWS
 from benchmarks.peers import OUT
 from benchmarks.timing import run_command
-from uplift_core.economics import Economics
 from uplift_core.project.runs import require_run
 from uplift_core.project.store import Project
-from uplift_core.study.accounts import Accounts
-from uplift_core.study.decision import Decision
 
 BLOCK_ROWS = 1_000_000
 CONTACT_COST = 0.01
@@ -49,13 +46,14 @@ def train(rows: int, models: str) -> str:
     flags = ["--project", project, "--outcome", "visit", "--contact-cost", f"1={CONTACT_COST}"]
     flags += [] if models == "default" else ["--models", models]
     seconds, peak = run_command("train", simulated_file(rows, "csv"), *flags)
-    study = require_run(Project.open(project)).study
-    redraws = []
-    for cost in (0.02, 0.03, 0.04):
-        start = time.perf_counter()
-        _ = Decision(Accounts(study, Economics(contact_cost={"1": cost}))).table
-        redraws.append(time.perf_counter() - start)
-    return f"{seconds:.1f} s, {peak:.2f} GiB; policy table at a new cost {sorted(redraws)[1]:.2f} s"
+    run, new = require_run(Project.open(project)), CRITEO.draw(10**9, TEST_ROWS)
+    scorer = run.scorer([spec.name for spec in run.study.plan.models])
+    predictions = scorer.score(new.features.index.to_series(), new.features).predictions
+    errors = ", ".join(
+        f"{name} {1e4 * squared_error(by_arm[:, 1:] - by_arm[:, :1], new):.2f}"
+        for name, by_arm in predictions.items()
+    )
+    return f"{seconds:.1f} s, {peak:.2f} GiB; squared error x 10^4: {errors}"
 
 
 def score(rows: int, models: str) -> str:

@@ -1,7 +1,4 @@
-"""How often the verdict is wrong, and its intervals miss, with all of its choices included.
-
-Finished runs are kept in out/, so an interrupted benchmark goes on where it stopped.
-"""
+"""How often the verdict is wrong, and its intervals miss, with all of its choices included."""
 
 import argparse
 import json
@@ -122,15 +119,16 @@ def _plain_split_finds_gain(decision: Decision, cost: float) -> bool:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400, help="for each case")
-    runs = parser.parse_args(arguments).runs
+    parser.add_argument("--resume", action="store_true", help="after the runs kept in out/")
+    args = parser.parse_args(arguments)
     os.environ["LIFTBOARD_THREADS"] = "1"
     OUT.mkdir(exist_ok=True)
     table = {}
     with ProcessPoolExecutor() as pool:
         for number, (case, _) in enumerate(CASES):
             path = OUT / f"verdicts-{case.name}.json"
-            done = json.loads(path.read_text()) if path.exists() else []
-            done += pool.map(one_run, [(number, seed) for seed in range(len(done), runs)])
+            done = json.loads(path.read_text()) if args.resume and path.exists() else []
+            done += pool.map(one_run, [(number, seed) for seed in range(len(done), args.runs)])
             path.write_text(json.dumps(done))
             table[f"{case.name} ({len(done)})"] = pd.DataFrame(done).mean()
     print(pd.DataFrame(table).to_string(float_format="{:.1%}".format))

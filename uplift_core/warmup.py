@@ -10,6 +10,7 @@ def warm_up() -> None:
     from uplift_core.data import demo
     from uplift_core.experiment import Experiment, share_of_own_arm
     from uplift_core.metrics.chart_lines import chart_lines
+    from uplift_core.models.boosting import TRANSLATED_FROM_ROWS
     from uplift_core.report.training_json import training_json
     from uplift_core.study.accounts import Accounts
     from uplift_core.study.budgeting import Budgeted
@@ -20,7 +21,7 @@ def warm_up() -> None:
     from uplift_core.study.targeting import Targeting
     from uplift_core.study.training import Trainer
 
-    test = demo.demo_test(900)
+    test = demo.demo_test(TRANSLATED_FROM_ROWS)
     arm = pd.Index(demo.ARMS).get_indexer(test["offer"]).astype(np.int8)
     experiment = Experiment(
         features=test[["share_bought_on_sale", "channel"]].astype({"channel": "category"}),
