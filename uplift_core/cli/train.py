@@ -92,6 +92,7 @@ def _train_on_cluster(args: Namespace) -> "Project":
     from uplift_core.cluster.training import FOREST_PLAN, ClusterTrainer, cluster_plan
     from uplift_core.cluster.workers import connect
     from uplift_core.data.prepare import prepare
+    from uplift_core.project.batch import batch_of
     from uplift_core.project.jobs import exclusive
     from uplift_core.project.store import Project
 
@@ -102,8 +103,8 @@ def _train_on_cluster(args: Namespace) -> "Project":
         prepared = sampled.marked(prepare(sampled.table, roles))
         economics = _checked_economics(args, prepared)
         project = Project.open_or_create(args.project)
-        with exclusive(project):
-            trainer = ClusterTrainer(workers, project, plan, economics, progress)
+        with exclusive(project), batch_of(project) as batch:
+            trainer = ClusterTrainer(workers, batch, plan, economics, progress)
             trainer.train_on(source.path, prepared, sampled.whole)
     return project
 

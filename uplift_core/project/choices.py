@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from uplift_core.data.prepare import Prepared
 from uplift_core.data.reading.partitions import Partitioned
 from uplift_core.economics import Economics
+from uplift_core.project.batch import batch_of
 from uplift_core.project.dataset import DATA, read_dataset, write_dataset
 from uplift_core.project.store import Project
 from uplift_core.study.plan import Plan
@@ -45,9 +46,6 @@ def replace_data(
     experiment, earlier = prepared.experiment, project.current(DATA)
     outcome = prepared.summary.roles.outcome
     is_new_outcome = earlier is not None and read_dataset(earlier).summary.roles.outcome != outcome
-    read_economics(project)  # If the costs are damaged, that must come out before any change.
-    with project.new_generation(DATA) as draft:
-        write_dataset(draft, experiment, prepared.summary, file_name, is_demo, whole)
 
     def carried_over(old: Economics) -> Economics:
         contact, conversion, discount = (
@@ -63,4 +61,7 @@ def replace_data(
             discount_share=discount,
         )
 
-    project.update(ECONOMICS, Economics(), carried_over)
+    with batch_of(project) as batch:
+        with batch.new_generation(DATA) as draft:
+            write_dataset(draft, experiment, prepared.summary, file_name, is_demo, whole)
+        batch.update(ECONOMICS, Economics(), carried_over)

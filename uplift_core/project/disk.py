@@ -48,11 +48,11 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def move_into_place(draft: Path, destination: Path) -> None:
-    """Make a finished folder appear at once, with everything in it already on disk."""
+    """Make a finished file or folder appear at once, with everything in it already on disk."""
     for path in [*draft.rglob("*"), draft]:
         _flush(path)
     destination.parent.mkdir(exist_ok=True)
-    draft.rename(destination)
+    draft.replace(destination)
     _flush(destination.parent)
 
 

@@ -28,7 +28,7 @@ from uplift_core.project.scratch import Scratch
 
 FORMAT_VERSION = 1
 LONGEST_NAME = 120
-WORK = ".work"
+WORK, BATCH = ".work", "batch"
 
 
 class ProjectBusy(InputError):
@@ -81,6 +81,7 @@ class Project(Folder):
                 "Update Liftboard to open it."
             )
         project.read("project", ProjectInfo)
+        project.finish_batch()
         return project
 
     @classmethod
@@ -160,6 +161,15 @@ class Project(Folder):
             if changed != stored:
                 self.write(name, changed)
             return changed
+
+    def finish_batch(self) -> None:
+        """Put a batch's documents in their places (see batch.py), even if its writer was killed."""
+        batch = self.work.path / BATCH
+        if batch.exists():
+            with self.locked():
+                for path in sorted(batch.rglob("*.json")):
+                    move_into_place(path, self.path / path.relative_to(batch))
+                shutil.rmtree(batch, ignore_errors=True)
 
     def current(self, kind: str) -> Generation | None:
         """The last finished generation. It outlives the next one; to read for longer, `pin` it."""

@@ -7,6 +7,7 @@ from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.progress import Progress
+from uplift_core.project.batch import batch_of
 from uplift_core.project.choices import ECONOMICS, PLAN, read_economics, read_plan
 from uplift_core.project.dataset import DATA, read_dataset, read_experiment, write_dataset
 from uplift_core.project.folder import Folder
@@ -41,11 +42,11 @@ def train_on(
     progress: Progress,
 ) -> None:
     """New data, plan and costs together. Unless training ends well, the project is as it was."""
-    with project.new_generation(DATA) as data:
+    with batch_of(project) as batch, batch.new_generation(DATA) as data:
         write_dataset(data, prepared.experiment, prepared.summary, file_name)
-        _train(project, data, prepared.experiment, plan, economics, progress)
-        project.write(ECONOMICS, economics)
-        project.write(PLAN, plan)
+        _train(batch, data, prepared.experiment, plan, economics, progress)
+        batch.write(ECONOMICS, economics)
+        batch.write(PLAN, plan)
 
 
 def _train(
