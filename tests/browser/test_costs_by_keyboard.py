@@ -4,6 +4,8 @@ from tests.browser.driving import assert_no_error, click, settle, visit
 from tests.pages.dated_project import copy_of, train_dated
 from uplift_core.project.choices import read_economics
 
+CLIPPED = "nodes => nodes.map(node => node.scrollWidth > node.clientWidth)"
+
 
 def test_costs_typed_straight_through_are_all_kept_and_models_can_be_refitted(
     server, page, tmp_path, tmp_path_factory
@@ -22,6 +24,12 @@ def test_costs_typed_straight_through_are_all_kept_and_models_can_be_refitted(
     assert sorted(costs.contact_cost.values()) == [0.0625, 0.125]
     assert list(costs.discount_share.values()) == [0.025]
     expect(page.get_by_text("Across 2,000,000 customers")).to_be_visible()
+
+    page.get_by_role("spinbutton", name="Audience size").fill(str(10**13))
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Across 10,000,000,000,000 customers")).to_be_visible()
+    settle(page)
+    assert set(page.locator("[data-testid=stMetricValue] *").evaluate_all(CLIPPED)) == {False}
 
     click(page, "Refit for the present costs")
     expect(page.get_by_text("out of date")).to_have_count(0, timeout=120_000)
