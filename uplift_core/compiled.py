@@ -38,7 +38,9 @@ def inner_kernel(function: Kernel) -> Kernel:
 
 
 def _compile(function: Kernel, **options: Any) -> Kernel:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
     usual_folder = numba.config.CACHE_DIR
     package = Path(function.__code__.co_filename).parent
     numba.config.CACHE_DIR = str(Path(usual_folder or CACHE) / _fingerprint(package))

@@ -10,6 +10,7 @@ def warm_up() -> None:
     from uplift_core.data import demo
     from uplift_core.experiment import Experiment, share_of_own_arm
     from uplift_core.metrics.chart_lines import chart_lines
+    from uplift_core.metrics.percentiles import uplift_at_top
     from uplift_core.models.boosting import TRANSLATED_FROM_ROWS
     from uplift_core.report.training_json import training_json
     from uplift_core.study.accounts import Accounts
@@ -41,6 +42,7 @@ def warm_up() -> None:
     _ = budgeted.result, budgeted.curve
     for ranking in rankings_for(study, 1).values():
         chart_lines(ranking)
+        uplift_at_top(ranking, 0.3)
 
 
 if __name__ == "__main__":

@@ -104,10 +104,11 @@ def _make_grids(edges: Floats) -> tuple[Floats, Ints]:
         cuts = padded[np.isfinite(padded)].astype(np.float64)
         if len(cuts):
             width = cuts[-1] - cuts[0] if len(cuts) > 1 else 1e-3
-            spans[feature] = (cuts[0] - width / 100, 0.98 * GRID / width)
+            spans[feature, 0], spans[feature, 1] = (cuts[0] - width / 100, 0.98 * GRID / width)
         for cut in cuts:
             before[feature, _grid_cell(cut, spans[feature, 0], spans[feature, 1]) + 1] += 1
-        before[feature] = before[feature].cumsum()
+        for cell in range(GRID):
+            before[feature, cell + 1] += before[feature, cell]
     return spans, before
 
 

@@ -39,7 +39,8 @@ def grow_tree(
         if feature < 0:
             links[number], rules[number], traffic[number] = leaf_link(number), 0, 0
             continue
-        priors[depth + 1] = room[0].means
+        for arm, mean in enumerate(room[0].means):
+            priors[depth + 1, arm] = mean
         links[number], traffic[number] = split_link(used, feature, rule), len(records) / rows
         spare, middle = buffers[(depth + 1) % 2], start
         if depth + 1 < max_depth:

@@ -40,7 +40,8 @@ def node_means(children: Ints, totals: Floats, overall: Floats, shrinkages: Floa
     """
     nodes, arms, _ = totals.shape
     means = np.empty((nodes, len(shrinkages), arms), np.float32)
-    means[0] = overall
+    for arm in range(arms):
+        means[0, :, arm] = overall[arm]
     for parent in range(nodes):
         left = children[parent]
         for node in range(left, left + 2 if left != parent else left):

@@ -195,7 +195,7 @@ def _draw_shape(
 ) -> tuple[int, float]:
     scores = np.full((len(sums), SHAPES, OFFSETS), -np.inf)
     for slot in range(len(sums)):
-        whole = sums[slot].sum(axis=0)
+        whole = [sums[slot, :, kind].sum() for kind in range(5)]
         for shape in range(SHAPES):
             if log_prior[slot, shape] == -np.inf:
                 continue
