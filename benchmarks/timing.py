@@ -1,6 +1,5 @@
 """Wall-clock time and peak memory."""
 
-import os
 import subprocess
 import sys
 import time
@@ -8,6 +7,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+# A process inherits its parent's peak memory, so a small one stands between.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def median_seconds(action: Callable[[], Any], repeats: int = 3) -> float:
@@ -23,11 +30,7 @@ def median_seconds(action: Callable[[], Any], repeats: int = 3) -> float:
 def run_command(*arguments: object) -> tuple[float, float]:
     """The seconds and the peak GiB of one `liftboard` command."""
     command = [sys.executable, "-m", "uplift_core.cli.main", *map(str, arguments)]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
+    printed = subprocess.check_output([sys.executable, "-c", MEASURE, *command], text=True)
+    seconds, peak = map(float, printed.split())
     unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, usage.ru_maxrss * unit / 2**30
+    return seconds, peak * unit / 2**30

@@ -14,7 +14,7 @@ from uplift_core.forest.leaves import MASS, ROWS, SUM, node_means, node_totals
 from uplift_core.forest.nodes import Tree, left_children, split_features, split_link
 from uplift_core.forest.routing import find_leaves, plan_sweeps
 from uplift_core.forest.rules import next_run
-from uplift_core.forest.sampling import rows_between
+from uplift_core.forest.sampling import halve, rows_between
 
 NO_WEIGHT = np.empty(0)
 
@@ -235,6 +235,15 @@ def test_a_node_with_inherited_histograms_splits_as_if_it_were_a_root(weighted):
         np.testing.assert_array_equal(right, stump(alone))
         under[children[node]], under[children[node] + 1] = own[~right], own[right]
     assert len(under) > 7
+
+
+@pytest.mark.parametrize("count", [0, 1, 4_000, 4_001])
+def test_each_tree_parts_the_same_rows_into_its_own_honest_halves(count):
+    rows = 3 * np.arange(count, dtype=np.uint32)
+    (splitting, filling), (another, _) = halve(1, rows), halve(2, rows)
+    assert sorted([*splitting, *filling]) == rows.tolist()
+    assert list(splitting) == sorted(splitting) and list(filling) == sorted(filling)
+    assert np.isin(splitting, another).sum() == pytest.approx(count // 4, rel=0.1)
 
 
 def test_the_logarithm_matches_the_library():

@@ -14,8 +14,6 @@ from uplift_core.models.sample import Sample
 
 # Few enough that a lone shard's trees still spread over several workers.
 MOST_TREES_A_TASK = 25
-# Honest halves alternate among a tree's rows, so trees that took every row would all share them.
-MOST_ROW_SHARE = 0.95
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class Grower:
             usual,
             trees=order.trees,
             # The share is one of the whole table, as far as a shard can supply it.
-            row_share=min(MOST_ROW_SHARE, usual.row_share * self.shards),
+            row_share=min(1.0, usual.row_share * self.shards),
             # A shard has too few trees to choose this out of bag.
             shrinkage=forest.shrinkage_,
             seed=order.seed,

@@ -14,7 +14,7 @@ from uplift_core.forest.histogram import MAX_TREE_ROWS, fixed_point_scale, make_
 from uplift_core.forest.leaves import node_means, node_totals
 from uplift_core.forest.nodes import Tree, left_children
 from uplift_core.forest.routing import find_leaves
-from uplift_core.forest.sampling import rows_between
+from uplift_core.forest.sampling import halve, rows_between
 from uplift_core.forest.splitting import SplitSettings
 from uplift_core.forest.trees import Trees
 
@@ -76,7 +76,7 @@ def grow_forest(rows: Rows, growth: Growth, baseline: Floats | None = None) -> t
     def one_tree(seed: int) -> tuple[Tree, Floats]:
         splitting = filling = rows_between(seed, 0, len(rows.y), 0.0, row_share)
         if growth.honest:
-            splitting, filling = filling[::2].copy(), filling[1::2].copy()
+            splitting, filling = halve(seed, filling)
         tree = _choose_splits(rows, splitting, split_on, growth, seed)
         children, leaves = left_children(tree.links), find_leaves(tree, rows.bins.T, filling)
         totals = node_totals(children, leaves, filling, rows.arm, rows.arms, centred, rows.weight)

@@ -35,6 +35,20 @@ def rows_between(seed: int, start: int, stop: int, low: float, high: float) -> I
     return rows[:found]
 
 
+@kernel
+def halve(seed: int, rows: Ints) -> tuple[Ints, Ints]:
+    """Two random halves, each in order: a coin parts each pair of neighbours."""
+    key, pairs = np.uint32(scramble(seed, 1)), len(rows) // 2
+    first, second = np.empty(pairs, np.uint32), np.empty(len(rows) - pairs, np.uint32)
+    for pair in range(pairs):
+        one, other = rows[2 * pair], rows[2 * pair + 1]
+        is_heads = _row_draw(key, np.uint32(pair)) < DRAWS // 2
+        first[pair], second[pair] = (one, other) if is_heads else (other, one)
+    if len(rows) % 2:
+        second[pairs] = rows[-1]
+    return first, second
+
+
 @inner_kernel
 def _row_draw(key: np.uint32, row: np.uint32) -> np.uint32:
     """Uniform below DRAWS: the finaliser of MurmurHash3, in 32 bits throughout."""
