@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from pages.ui import layout, navigation, steps
+from pages.ui.stored import save_entries
 from uplift_core.server import application
 
 ASSETS = Path(__file__).parent / "assets"
@@ -19,6 +20,7 @@ def main() -> None:
         initial_sidebar_state=240,
     )
     st.html(ASSETS / "style.css")
+    save_entries()
     navigation.sidebar(logo=ASSETS / "logo.svg")
     with layout.showing_input_errors():
         page.run()

@@ -1,11 +1,26 @@
-"""Widgets that show a value stored in the project, and store each change at once."""
+"""Widgets that show a value stored in the project, and store each change at once.
+
+Someone who types quickly enters the next field while the page is still being drawn. Streamlit then
+cuts callbacks short, and any value sent to the browser overwrites what was typed meanwhile. So an
+entry waits here until it is saved, and a value is sent only where the browser's differs.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
 from pages.ui import layout
+
+FIELDS = "stored fields"
+
+
+@dataclass
+class Field:
+    settled: object  # the last value drawn or saved
+    save: Callable[[Any], object]
+    setup: str  # with another, Streamlit may take it for a new widget
 
 
 def stored(
@@ -17,11 +32,28 @@ def stored(
     **options: Any,
 ) -> None:
     """The stored value wins on every redraw, so a change in another tab shows here too."""
-    name = f"stored {key or label}"
+    name, fields = f"stored {key or label}", _fields()
+    setup = repr(
+        [widget.__name__, label, *(each for each in options.values() if not callable(each))]
+    )
+    drawn = fields.get(name)
+    if drawn is None or (drawn.setup, drawn.settled) != (setup, current):
+        # Forgotten first, so that this value is never mistaken for an entry.
+        fields.pop(name, None)
+        st.session_state[name] = current
+    shown = widget(label, key=name, on_change=save_entries, persist_state="session", **options)
+    fields[name] = Field(shown, save, setup)
 
-    @layout.showing_input_errors()
-    def on_change() -> None:
-        save(st.session_state[name])
 
-    st.session_state[name] = current
-    widget(label, key=name, on_change=on_change, **options)
+def save_entries() -> None:
+    """The shell calls this before each page too, for entries whose callback was cut short."""
+    for name, field in _fields().items():
+        entry = st.session_state.get(name, field.settled)
+        if entry != field.settled:
+            field.settled = entry
+            with layout.showing_input_errors():
+                field.save(entry)
+
+
+def _fields() -> dict[str, Field]:
+    return st.session_state.setdefault(FIELDS, {})

@@ -1,3 +1,5 @@
+import time
+
 from playwright.sync_api import expect
 
 from tests.browser.driving import assert_no_error, click, settle, visit
@@ -14,9 +16,13 @@ def test_costs_typed_straight_through_are_all_kept_and_models_can_be_refitted(
     visit(page, server, "policy", project)
     page.get_by_role("spinbutton", name="Value per conversion").select_text()
     for entry in ("95.5", "35", "250", "2000000", "€", "0.125", "4.75", "2.5", "0.0625"):
-        page.keyboard.type(entry, delay=120)
+        page.keyboard.type(entry, delay=10)
         page.keyboard.press("Tab")
-    settle(page)
+    deadline = time.monotonic() + 30
+    while (
+        0.0625 not in read_economics(project).contact_cost.values() and time.monotonic() < deadline
+    ):
+        settle(page)
 
     costs = read_economics(project)
     assert (costs.value, costs.margin, costs.fixed_cost) == (95.5, 0.35, 250)

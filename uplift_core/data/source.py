@@ -77,7 +77,7 @@ class Reading:
     @property
     def description(self) -> str:
         if self.kind == "category":
-            return f"category, {len(self.levels):,} values"
+            return f"category, {len(self.levels):,} value{'' if len(self.levels) == 1 else 's'}"
         if self.kind == "number" and self.decimal:
             return f"number, decimal {self.decimal}"
         if self.kind == "date" and self.date_order:
