@@ -5,8 +5,9 @@ cuts callbacks short, and any value sent to the browser overwrites what was type
 entry waits here until it is saved, and a value is sent only where the browser's differs.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 import streamlit as st
@@ -21,6 +22,12 @@ class Field:
     settled: object  # the last value drawn or saved
     save: Callable[[Any], object]
     setup: str  # with another, Streamlit may take it for a new widget
+    choices: Collection[Any] | None
+
+    def offers(self, entry: object) -> bool:
+        """A choice whose label has since changed comes back as that old label."""
+        picked = entry if isinstance(entry, list) else [entry]
+        return self.choices is None or all(each is None or each in self.choices for each in picked)
 
 
 def stored(
@@ -33,16 +40,17 @@ def stored(
 ) -> None:
     """The stored value wins on every redraw, so a change in another tab shows here too."""
     name, fields = f"stored {key or label}", _fields()
-    setup = repr(
-        [widget.__name__, label, *(each for each in options.values() if not callable(each))]
-    )
+    choices = options.get("options")
+    # The browser names a choice by its label, so new labels need the value sent again.
+    labels = list(map(options.get("format_func", str), choices or ()))
+    setup = repr([widget.__name__, label, labels, *filterfalse(callable, options.values())])
     drawn = fields.get(name)
     if drawn is None or (drawn.setup, drawn.settled) != (setup, current):
         # Forgotten first, so that this value is never mistaken for an entry.
         fields.pop(name, None)
         st.session_state[name] = current
     shown = widget(label, key=name, on_change=save_entries, persist_state="session", **options)
-    fields[name] = Field(shown, save, setup)
+    fields[name] = Field(shown, save, setup, choices)
 
 
 def save_entries() -> None:
@@ -52,7 +60,8 @@ def save_entries() -> None:
         if entry != field.settled:
             field.settled = entry
             with layout.showing_input_errors():
-                field.save(entry)
+                if field.offers(entry):
+                    field.save(entry)
 
 
 def _fields() -> dict[str, Field]:

@@ -38,3 +38,28 @@ def test_a_change_from_elsewhere_is_shown_and_never_saved_over(app, change):
     expected = dict(app.session_state["project"])
     assert app.run().run().number_input[0].value == expected["cost"]
     assert app.session_state["project"] == expected
+
+
+def chooser():
+    import streamlit as st
+
+    from pages.ui.stored import save_entries, stored
+
+    project = st.session_state.setdefault("project", {"policy": "a", "title": "Best: A"})
+    if "sent by the browser" in st.session_state:
+        st.session_state["stored Policy"] = st.session_state.pop("sent by the browser")
+    save_entries()
+    titles = {"a": project["title"], "b": "B"}
+    save = lambda name: project.update(policy=name)  # noqa: E731
+    stored(
+        st.selectbox, "Policy", project["policy"], save, options=["a", "b"], format_func=titles.get
+    )
+
+
+def test_a_choice_whose_label_changes_is_sent_again_and_its_old_label_is_not_saved():
+    app = AppTest.from_function(chooser, default_timeout=60).run().run()
+    app.session_state["project"]["title"] = "Best: B"
+    assert app.run().selectbox[0].proto.raw_value == "Best: B"
+    app.session_state["sent by the browser"] = "Best: A"
+    assert app.run().session_state["project"]["policy"] == "a"
+    assert app.selectbox[0].value == "a"

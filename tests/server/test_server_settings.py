@@ -5,7 +5,6 @@ import httpx
 import pytest
 from starlette.responses import PlainTextResponse
 from streamlit import config
-from streamlit.testing.v1.util import patch_config_options
 
 from uplift_core.errors import InputError
 from uplift_core.project.home import Home
@@ -75,9 +74,9 @@ def test_a_missing_data_folder_is_named_before_anything_starts(tmp_path):
 
 def test_streamlit_is_given_the_same_hosts_as_the_guard(monkeypatch):
     monkeypatch.setenv("LIFTBOARD_HOSTS", "team.example")
-    with patch_config_options({"server.address": "127.0.0.1"}):
-        monkeypatch.setattr(config, "set_option", (options := {}).__setitem__)
-        application.middleware()
+    monkeypatch.setattr("streamlit.get_option", {"server.address": "127.0.0.1"}.get)
+    monkeypatch.setattr(config, "set_option", (options := {}).__setitem__)
+    application.middleware()
     assert options == {"server.allowedHosts": ["127.0.0.1", "::1", "localhost", "team.example"]}
 
 
