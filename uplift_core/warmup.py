@@ -1,4 +1,4 @@
-"""Compiles every kernel into the cache by analysing a tiny test: `python -m uplift_core.warmup`."""
+"""Compiles every kernel into the cache by analysing a tiny test. The server runs it at start."""
 
 from uplift_core.project.processes import exit_with_parent
 
