@@ -43,6 +43,7 @@ def _add_role_options(parser: ArgumentParser) -> None:
     add("--control", metavar="LABEL", help="the arm that the offers are compared with")
     add("--outcome", metavar="COL", help="the result to improve: yes/no, or a number")
     add("--id", metavar="COL", help="the customer's ID; '' for none")
+    add("--sent", metavar="DATE|COL", help="the day of the send, or a column that holds it")
     for flag, meaning in [
         ("--features", "use only these columns, which were known before the send"),
         ("--exclude", "never use these columns"),
@@ -109,6 +110,7 @@ def source_and_roles(args: Namespace) -> tuple[Source, Roles]:
         propensity=args.propensity,
         strata=_names(args.strata),
         planned_split=tuple(map(_share, args.planned_split or [])),
+        sent=args.sent,
     )
     return _with_overrides(source, args), roles
 

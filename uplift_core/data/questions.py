@@ -15,16 +15,48 @@ MOST_FLAGS_SHOWN = 8
 
 
 @dataclass(frozen=True)
+class Answer:
+    """`choice` is the code that is stored, and `label` says it in the user's words.
+
+    `flags` are the command-line words that give it, where they are not `--setting choice`.
+    """
+
+    choice: str
+    label: str = ""
+    flags: str = ""
+
+
+@dataclass(frozen=True)
 class Question:
-    """`setting` is the field of Source, Override or Roles that the answer goes into."""
+    """`text` holds the evidence. `setting` names the field that the answer goes into."""
 
     setting: str
     text: str
     choices: tuple[str, ...]
     column: str | None = None
+    answers: tuple[Answer, ...] = ()
+    recommended: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        setting: str,
+        text: str,
+        *answers: Answer,
+        column: str | None = None,
+        recommended: str | None = None,
+    ) -> "Question":
+        choices = tuple(each.choice for each in answers)
+        return cls(setting, text, choices, column, answers, recommended)
+
+    def label(self, choice: str) -> str:
+        """Empty where the choice speaks for itself, as a column's name does."""
+        return self._answer(choice).label
 
     def flag(self, choice: str) -> str:
         """The command-line words that give this answer."""
+        if flags := self._answer(choice).flags:
+            return flags
         if self.setting == "timing":
             option = "--before-send" if choice == BEFORE_SEND else "--exclude"
             return f"{option} {shlex.quote(_as_list_item(str(self.column)))}"
@@ -32,11 +64,24 @@ class Question:
         return f"--{self.setting.replace('_', '-')} {shlex.quote(value)}"
 
     @property
-    def with_flags(self) -> str:
-        flags = [self.flag(choice) for choice in self.choices[:MOST_FLAGS_SHOWN]]
+    def how_to_answer(self) -> str:
+        ways = [self._way(choice) for choice in self.choices[:MOST_FLAGS_SHOWN]]
         if len(self.choices) > MOST_FLAGS_SHOWN:
-            flags.append("another")
-        return f"{self.text} Answer with {' or '.join(flags)}."
+            ways.append("another")
+        return f"Answer with {' or '.join(ways)}." if ways else ""
+
+    @property
+    def with_flags(self) -> str:
+        return f"{self.text} {self.how_to_answer}".strip()
+
+    def _answer(self, choice: str) -> Answer:
+        return next((each for each in self.answers if each.choice == choice), Answer(choice))
+
+    def _way(self, choice: str) -> str:
+        label = self.label(choice)
+        remarks = [label[:1].lower() + label[1:], "recommended" * (choice == self.recommended)]
+        remark = "; ".join(filter(None, remarks))
+        return f"{self.flag(choice)} ({remark})" if remark else self.flag(choice)
 
 
 def _as_list_item(name: str) -> str:
@@ -45,11 +90,15 @@ def _as_list_item(name: str) -> str:
 
 
 class Unanswered(InputError):
-    """Work cannot go on without an answer. The text names the flags; a page uses `question`."""
+    """Work cannot go on without answers. The text names the flags; a page uses `questions`."""
 
-    def __init__(self, question: Question) -> None:
-        super().__init__(question.with_flags)
-        self.question = question
+    def __init__(self, question: Question, *more: Question) -> None:
+        self.question, self.questions = question, (question, *more)
+        super().__init__("\n".join(each.with_flags for each in self.questions))
+
+    def __reduce__(self) -> tuple[type["Unanswered"], tuple[Question, ...]]:
+        """So that it can come back from another process."""
+        return type(self), self.questions
 
 
 def answer(source: Source, roles: Roles, question: Question, choice: str) -> tuple[Source, Roles]:

@@ -22,6 +22,7 @@ class Roles:
     strata         columns within whose groups the arms were drawn at random
     planned_split  (arm, share) pairs, in any unit
     repeats        for IDs on several rows: merge into one row a customer, or keep every row
+    sent           the day of the send, as a date or as the name of a column of dates
     """
 
     treatment: str | None = None
@@ -41,3 +42,4 @@ class Roles:
     propensity: str | None = None
     strata: tuple[str, ...] = ()
     planned_split: tuple[tuple[str, float], ...] = ()
+    sent: str | None = None

@@ -16,12 +16,16 @@ Design = Literal["randomised", "column", "strata", "estimated"]
 
 @dataclass(frozen=True)
 class Check:
-    """A `stop` blocks training. Answering its `questions`, if it has any, lifts it."""
+    """A `stop` blocks training. Answering its `questions`, if it has any, lifts it.
+
+    A warning that only says what was put right does not undermine the verdict.
+    """
 
     name: str
     level: Level
     message: str
     questions: tuple[Question, ...] = ()
+    undermines_verdict: bool = True
 
     @property
     def with_flags(self) -> str:
@@ -103,6 +107,16 @@ class Summary:
     def stops(self) -> tuple[Check, ...]:
         return tuple(check for check in self.checks if check.level == "stop")
 
+    @property
+    def caveats(self) -> tuple[Check, ...]:
+        """The warnings that give a reason to doubt the verdict, to be shown beside it."""
+        doubts = (check for check in self.checks if check.level == "warning")
+        return tuple(check for check in doubts if check.undermines_verdict)
+
+    @property
+    def better(self) -> Literal["higher", "lower"]:
+        return "lower" if self.roles.lower_is_better else "higher"
+
     def require_trainable(self) -> None:
         if self.stops:
             raise InputError(" ".join(check.with_flags for check in self.stops))
@@ -114,6 +128,7 @@ def inspect_json(summary: Summary) -> dict[str, Any]:
         "treatment": summary.roles.treatment,
         "control": summary.roles.control,
         "outcome": summary.roles.outcome,
+        "better": summary.better,
         "id": summary.id_column,
         "features": list(summary.features),
         "left_out": dict(summary.left_out),

@@ -48,9 +48,12 @@ def offer_choices(question: Question, choose: Callable[[str], None], about: str 
     """`about` tells apart the same question on two files."""
     with st.container(horizontal=True):
         for choice in question.choices:
+            label = question.label(choice) or WORDING.get(question.setting, {}).get(choice, choice)
+            is_recommended = choice == question.recommended
             st.button(
-                plain(WORDING.get(question.setting, {}).get(choice, choice)),
+                plain(label) + " (recommended)" * is_recommended,
                 key=repr((about, question.setting, question.column, choice)),
+                type="primary" if is_recommended else "secondary",
                 on_click=layout.showing_input_errors()(choose),
                 args=(choice,),
             )

@@ -105,7 +105,7 @@ def check_leaks(left_out: list[str], put_back: list[str]) -> Check:
             "recorded after the send, leave it out, or the forecast will be far too good."
         )
     message = " ".join(sentences) or "No column gives away the outcome or the arm."
-    return Check("Leaks", "warning" if sentences else "ok", message)
+    return Check("Leaks", "warning" if sentences else "ok", message, (), bool(put_back))
 
 
 def check_features(features: list[str], left_out: dict[str, str]) -> Check:
@@ -121,5 +121,5 @@ def check_features(features: list[str], left_out: dict[str, str]) -> Check:
             f"Left out as free text or IDs: {listed(varied)}. Nearly every row has its own value, "
             "so nothing can be learned from them. To use one, group it into a few categories."
         )
-        return Check("Features", "warning", message)
+        return Check("Features", "warning", message, undermines_verdict=False)
     return Check("Features", "ok", f"Features that describe the customers: {len(features):,}.")
