@@ -1,8 +1,11 @@
 """Which files to read, and how each column was read. Light to import, and fit to store."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
+from uplift_core.data.notes import quoted
 from uplift_core.errors import InputError
 
 Kind = Literal["number", "yes_no", "date", "category", "text"]
@@ -12,11 +15,27 @@ DateOrder = Literal["day-first", "month-first"]
 
 @dataclass(frozen=True)
 class Part:
-    """A file, or one sheet of it. `arm` labels its rows when parts are stacked."""
+    """A file, or one sheet of it.
+
+    arm        labels its rows when parts are stacked
+    encoding   the user's word on a text file's encoding
+    name       what the user calls the file, where `path` is that of a copy
+    """
 
     path: str
     sheet: str | None = None
     arm: str | None = None
+    encoding: str | None = None
+    name: str | None = None
+
+    @property
+    def file_name(self) -> str:
+        return self.name or Path(self.path).name
+
+    @property
+    def label(self) -> str:
+        """For a message."""
+        return quoted(self.file_name)
 
 
 @dataclass(frozen=True)
@@ -33,6 +52,7 @@ class Override:
 class Source:
     """Everything needed to read a table again.
 
+    path, sheet, arm, encoding and name are those of the first part
     stacked    more parts to put below the first; a new column says which part each row is from
     features   a part whose columns are joined on `join_on`, or on the one ID that both share
     sample     the share of rows to keep, drawn at random, of a test too large for the machine
@@ -46,6 +66,8 @@ class Source:
     join_on: str | None = None
     overrides: tuple[Override, ...] = ()
     sample: float = 1.0
+    encoding: str | None = None
+    name: str | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.sample <= 1:
@@ -53,7 +75,17 @@ class Source:
 
     @property
     def parts(self) -> tuple[Part, ...]:
-        return (Part(self.path, self.sheet, self.arm), *self.stacked)
+        return (Part(self.path, self.sheet, self.arm, self.encoding, self.name), *self.stacked)
+
+    @property
+    def label(self) -> str:
+        return self.parts[0].label
+
+    def with_each_part(self, change: Callable[[Part], Part]) -> "Source":
+        """The features are a part too."""
+        first, *stacked = map(change, self.parts)
+        features = change(self.features) if self.features else None
+        return replace(self, **asdict(first), stacked=tuple(stacked), features=features)
 
     def overriding(self, column: str, **settings: Any) -> "Source":
         """A copy with some of one column's settings changed."""

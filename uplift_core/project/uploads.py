@@ -63,14 +63,8 @@ def locate(project: Project, source: Source, find_data_file: FindDataFile) -> So
             raise InputError("The file that was uploaded is no longer in this project.")
         return str(folder.file(_stored_name(name)))
 
-    def located(part: Part) -> Part:
-        return replace(part, path=path_of(part.path))
-
-    return replace(
-        source,
-        path=path_of(source.path),
-        stacked=tuple(map(located, source.stacked)),
-        features=located(source.features) if source.features else None,
+    return source.with_each_part(
+        lambda part: replace(part, path=path_of(part.path), name=file_name(part.path))
     )
 
 

@@ -5,7 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from uplift_core.data import limits
 from uplift_core.data.names import require
@@ -13,6 +19,7 @@ from uplift_core.data.notes import Note, listed, quoted
 from uplift_core.data.questions import Question, Unanswered
 from uplift_core.data.reading import files, layout
 from uplift_core.data.reading.grid import Block, Grid
+from uplift_core.data.source import Part
 from uplift_core.errors import InputError
 
 FEWEST_TABLE_ROWS = 10
@@ -26,6 +33,24 @@ def sheet_names(path: str) -> list[str]:
         return []
     with files.explaining_failure(path, CalamineError), Path(path).open("rb") as file:
         return CalamineWorkbook.from_filelike(file).sheet_names
+
+
+def filled_sheets(part: Part, hidden: bool = False) -> list[str]:
+    """The visible sheets that hold any cell, or else the hidden ones. Other files have none."""
+    if files.file_format(part.path) != "workbook":
+        return []
+    with files.explaining_failure(part.path, CalamineError), Path(part.path).open("rb") as file:
+        workbook = CalamineWorkbook.from_filelike(file)
+        return [name for name in _names(workbook, hidden) if _sheet(workbook, name).height]
+
+
+def _names(workbook: CalamineWorkbook, hidden: bool = False) -> list[str]:
+    return [
+        sheet.name
+        for sheet in workbook.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet
+        and (sheet.visible != SheetVisibleEnum.Visible) == hidden
+    ]
 
 
 def read_sheet(path: str, wanted: str | None, has_header: bool = True) -> Grid:
@@ -68,7 +93,7 @@ def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _only_table(workbook: CalamineWorkbook, path: str) -> CalamineSheet:
-    sheets = [_sheet(workbook, name) for name in workbook.sheet_names]
+    sheets = [_sheet(workbook, name) for name in _names(workbook) or workbook.sheet_names]
     filled = [sheet for sheet in sheets if sheet.height] or sheets[:1]
     tables = [s for s in filled if s.height >= FEWEST_TABLE_ROWS and s.width > 1] or filled
     if len(tables) == 1:
