@@ -1,0 +1,14 @@
+"""Random draws that cannot fall in step with the user's own.
+
+Arms are often drawn, and test data simulated, from NumPy's seed 0. Rows that are picked with the
+same seed are picked by their arm, or by whatever else was drawn first.
+"""
+
+import zlib
+
+import numpy as np
+
+
+def random_stream(purpose: str, seed: int = 0) -> np.random.Generator:
+    """Independent of `default_rng(seed)`, and of every other purpose's stream."""
+    return np.random.default_rng([zlib.crc32(f"liftboard {purpose}".encode()), seed])
