@@ -8,32 +8,27 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+from duckdb.func import PythonUDFType
+from duckdb.sqltypes import VARCHAR
 
-from uplift_core.campaign.ids import SPACES
 from uplift_core.compiled import thread_count
 from uplift_core.errors import InputError
+from uplift_core.ids import SAMPLE_IDS, case_matters, id_keys, loose_keys, tidied
 
 Database = duckdb.DuckDBPyConnection
 MEGABYTES_A_THREAD = 300
 MOST_THREADS = 2
 BATCH_ROWS = 250_000
-# `loose` is what survives a trip through a spreadsheet or another system. Trimming is slow,
-# so each macro first asks whether there can be anything to trim.
-MACROS = rf"""
-    CREATE MACRO tidy(id) AS
-        if(ascii(id) BETWEEN 33 AND 126 AND ascii(right(id, 1)) BETWEEN 33 AND 126,
-           id, trim(id, '{SPACES}'));
-    CREATE MACRO whole(id) AS if(ends_with(id, '0'), regexp_replace(id, '[.,]0+$', ''), id);
-    CREATE MACRO bare(id) AS if(ascii(id) > ascii('0'), id, ltrim(id, '''+0'));
-    CREATE MACRO loose(id) AS bare(whole(lower(tidy(id))));
-"""
 
 
 @contextmanager
 def connect(
     scratch: Path, n_jobs: int | None = None, **views: Sequence[Path]
 ) -> Iterator[Database]:
-    """`views` are Parquet files, by the name that queries know them by."""
+    """`views` are Parquet files with a column `id`, by the name that queries know them by.
+
+    Queries can call the rule for IDs: `tidy(id)`, `id_key(id)` and `loose(id)`.
+    """
     threads = min(thread_count(n_jobs), MOST_THREADS)
     settings: dict[str, str | bool | int | float | list[str]] = {
         "memory_limit": f"{threads * MEGABYTES_A_THREAD}MB",
@@ -46,12 +41,13 @@ def connect(
     }
     with duckdb.connect(config=settings) as database:
         database.execute("SET enable_progress_bar = false")
-        database.execute(MACROS)
         try:
             for name, files in views.items():
                 # DuckDB reads a path as a pattern, and a folder called a=b as a column.
                 patterns = [glob.escape(str(path)) for path in files]
                 database.read_parquet(patterns, hive_partitioning=False).create_view(name)
+            if views:
+                _lend_id_rule(database, next(iter(views)))
             yield database
         except duckdb.OutOfMemoryException as error:
             raise MemoryError from error
@@ -60,6 +56,19 @@ def connect(
                 f"The campaign's files could not be read or written ({str(error)[:200]}). "
                 "Check that the disk has room, and make the list again."
             ) from error
+
+
+def _lend_id_rule(database: Database, view: str) -> None:
+    """The view's IDs settle whether case matters."""
+    sample = database.table(view).select("id").limit(SAMPLE_IDS).to_arrow_table()
+    keep_case = case_matters(sample["id"])
+    functions = {
+        "tidy": tidied,
+        "id_key": lambda ids: id_keys(ids, keep_case),
+        "loose": lambda ids: loose_keys(ids, keep_case),
+    }
+    for name, function in functions.items():
+        database.create_function(name, function, [VARCHAR], VARCHAR, type=PythonUDFType.ARROW)
 
 
 def batches(database: Database, query: str) -> Iterator[pa.RecordBatch]:

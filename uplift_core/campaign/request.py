@@ -23,6 +23,7 @@ class Request:
     holdout         the share of the targeted who are not contacted
     random_share    the share of the audience that gets an arm at random
     seed            of those two draws; None is the seed of the training
+    sent            the day that the list is for, as it was typed
     """
 
     audience: Source | None = None
@@ -33,6 +34,7 @@ class Request:
     random_share: float = 0.0
     seed: int | None = None
     name: str | None = None
+    sent: str | None = None
 
     def __post_init__(self) -> None:
         for name, share in (("hold-out", self.holdout), ("random slice", self.random_share)):

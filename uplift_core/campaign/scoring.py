@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.draws import Purpose, draw
 from uplift_core.campaign.drift import Profile
-from uplift_core.campaign.ids import are_blank, fingerprints, id_text
 from uplift_core.campaign.parts import Fates, Part
 from uplift_core.campaign.record import Status
 from uplift_core.data.notes import Note, merged
+from uplift_core.ids import fingerprints, id_keys, id_text
 from uplift_core.policy.blocks import Hashes, tiebreak_of
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.customers import Customers, Scorer
@@ -64,11 +65,13 @@ def write_part(scoring: Scoring, customers: Customers, start: int, folder: Path)
     path = folder / f"part-{start:012d}.parquet"
     part = Part(path, start, len(customers), len(study.judged.offers))
     ids, tiebreak = id_text(customers.ids), tiebreak_of(customers.ids, study.plan.seed)
+    # Whether case matters is not for one chunk to say, so repeats are first sought without it.
+    keys = id_keys(ids, keep_case=False)
     columns = {
         "position": np.arange(start, start + part.rows),
         "id": ids,
         "tiebreak": tiebreak,
-        "fingerprint": fingerprints(ids, tiebreak, study.plan.seed),
+        "fingerprint": fingerprints(keys),
         **_predictions(scoring, customers),
     }
     if scoring.value_column:
@@ -82,7 +85,7 @@ def write_part(scoring: Scoring, customers: Customers, start: int, folder: Path)
         fates = _with_slice(fates, scoring, tiebreak)
         drawn = np.flatnonzero(fates.status)
         features.iloc[drawn].set_axis(drawn).to_parquet(part.slice_path, index=True)
-    part.save(fates.marked(are_blank(ids), Status.NO_ID))
+    part.save(fates.marked(np.asarray(pc.equal(keys, "")), Status.NO_ID))
     return Scored([part], scoring.profile.count(features))
 
 

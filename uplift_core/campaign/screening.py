@@ -29,7 +29,7 @@ REPEATS = """
     )
     SELECT position FROM audience WHERE fingerprint IN (FROM shared)
     QUALIFY row_number() OVER (
-        PARTITION BY tidy(id) ORDER BY profit_1, priority_1, redemption_1, id, position
+        PARTITION BY id_key(id) ORDER BY profit_1, priority_1, redemption_1, id, position
     ) > 1
     ORDER BY position
 """

@@ -26,6 +26,7 @@ def add_to(commands: Any) -> None:
     add("audience", nargs="?", metavar="AUDIENCE", help="default: the test's own customers")
     add("--out", required=True, type=Path, metavar="LIST.csv", help="or .xlsx for a workbook")
     add("--campaign", metavar="NAME", help="the name to keep it under (default: a new one)")
+    add("--sent", metavar="DATE", help="the day that the list is for")
     add("--json", action="store_true", help="print the result as JSON")
 
     add = parser.add_argument_group("who gets what").add_argument
@@ -127,6 +128,7 @@ def _request(args: Namespace) -> Request:
         random_share=args.random,
         seed=args.seed,
         name=args.campaign,
+        sent=args.sent,
     )
 
 
