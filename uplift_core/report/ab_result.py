@@ -8,7 +8,7 @@ from uplift_core.data.summary import ArmResult, Summary
 from uplift_core.metrics.estimate import Estimate, critical_value
 from uplift_core.report import formats
 from uplift_core.report.estimate_columns import UNKNOWN, Cell, Writer, as_text
-from uplift_core.report.outcome_words import arm_words, capitalised
+from uplift_core.report.outcome_words import arm_words, capitalised, direction_sentence
 
 PER_CUSTOMERS = 1_000
 
@@ -49,10 +49,10 @@ def ab_explanation(summary: Summary) -> str:
         change = formats.with_interval(total, partial(formats.count, signed=True))
     subject = f"The best, “{best.name}”," if len(offers) > 1 else _names(summary, [best])
     adjusted = "" if summary.design == "randomised" else ", adjusted for the split"
-    direction = " Lower is better." if summary.roles.lower_is_better else ""
+    direction = direction_sentence(str(summary.roles.outcome), bool(summary.roles.lower_is_better))
     return (
         f"{subject} changed “{summary.roles.outcome}” by {change} for every "
-        f"{PER_CUSTOMERS:,} customers, against {control}{adjusted}.{direction} "
+        f"{PER_CUSTOMERS:,} customers, against {control}{adjusted}. {direction} "
         "Ranges are 95% intervals."
     )
 

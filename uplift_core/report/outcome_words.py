@@ -26,6 +26,11 @@ def capitalised(sentence: str) -> str:
     return sentence[:1].upper() + sentence[1:]
 
 
+def direction_sentence(outcome_name: str, lower_is_better: bool) -> str:
+    """Goes with every result, since a direction that is set wrong reverses the advice."""
+    return f"{'Lower' if lower_is_better else 'Higher'} “{outcome_name}” counts as better."
+
+
 @dataclass(frozen=True)
 class OutcomeWords:
     """event      what a conversion cost is paid on
@@ -33,6 +38,7 @@ class OutcomeWords:
     extra      more of the good outcome, or less of the bad, as a heading
     uplift     the same for one customer
     reference  what profit is measured against
+    direction  the sentence that says which way is better
     """
 
     event: str
@@ -40,16 +46,20 @@ class OutcomeWords:
     extra: str
     uplift: str
     reference: str
+    direction: str
 
     @classmethod
     def of(cls, test: Experiment) -> "OutcomeWords":
         name = f"“{test.outcome_name}”"
         control = arm_words(test.arm_names, test.arm_names[0])
         reference = "sending nothing" if test.control_is_untreated else control
+        direction = direction_sentence(test.outcome_name, test.lower_is_better)
         if test.lower_is_better:
             event = "customer kept" if test.is_yes_no else "case"
             unit = "case avoided" if test.is_yes_no else "unit avoided"
-            return cls(event, unit, f"Reduction in {name}", "Reduction", reference)
+            return cls(event, unit, f"Reduction in {name}", "Reduction", reference, direction)
         if test.is_yes_no:
-            return cls("conversion", "conversion", "Extra conversions", "Uplift", reference)
-        return cls("purchase", "unit", f"Extra {name}", "Uplift", reference)
+            return cls(
+                "conversion", "conversion", "Extra conversions", "Uplift", reference, direction
+            )
+        return cls("purchase", "unit", f"Extra {name}", "Uplift", reference, direction)
