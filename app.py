@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from pages.ui import layout, navigation, steps
+from pages.ui.actions import one_draw
 from pages.ui.stored import save_entries
 from uplift_core.server import application
 
@@ -22,7 +23,7 @@ def main() -> None:
     st.html(ASSETS / "style.css")
     save_entries()
     navigation.sidebar(logo=ASSETS / "logo.svg")
-    with layout.showing_input_errors():
+    with one_draw(), layout.showing_input_errors():
         page.run()
 
 

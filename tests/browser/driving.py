@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 from uplift_core.project.home import Home
 
 ROOT = Path(__file__).parents[2]
+OFFLINE = Path(__file__).with_name("offline")
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -47,7 +48,7 @@ class Server:
         self._environment = {
             **os.environ,
             "LIFTBOARD_HOME": str(self.home.path),
-            "PYTHONPATH": str(Path(__file__).with_name("offline")),
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(OFFLINE), os.getenv("PYTHONPATH")])),
             **environment,
         }
 

@@ -48,7 +48,10 @@ class Tab:
         return next((each for each in widgets if each.label.replace("\\", "") == label), None)
 
     def set(self, label, value=True):
-        self.widget(label).set_value(value)
+        widget = self.widget(label)
+        if widget.type == "text_input":
+            value = "" if value is None else str(value)
+        widget.set_value(value)
         self.run()
 
     @property

@@ -18,6 +18,7 @@ from uplift_core.project.processes import start_module
 from uplift_core.project.standby import STANDBY
 from uplift_core.server.downloads import DOWNLOAD_ROUTE
 from uplift_core.server.guard import Guard
+from uplift_core.server.pending_uploads import UploadWatch, note_announced_uploads
 from uplift_core.server.settings import OPEN_BROWSER, Access
 from uplift_core.server.sign_in import configured_sign_in
 
@@ -34,7 +35,11 @@ def middleware() -> list[Middleware]:
     forbid_address_lookups()
     # A second lock on the WebSocket. The names depend on the address, so config.toml cannot say.
     config.set_option("server.allowedHosts", sorted(access().hosts))
-    return [Middleware(Guard, access=access(), sign_in=configured_sign_in())]
+    note_announced_uploads()
+    return [
+        Middleware(Guard, access=access(), sign_in=configured_sign_in()),
+        Middleware(UploadWatch),
+    ]
 
 
 def routes(first_page: str) -> list[Route]:

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.ui import layout
-from pages.ui.stored import stored
+from pages.ui.number_field import number_field
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import MAX_ARMS
 from uplift_core.project.next_test import NEXT_TEST, read_next_test
@@ -25,28 +25,35 @@ def next_test(project: Project, data: Generation, summary: Summary) -> None:
             project.write(NEXT_TEST, replace(read_next_test(project, data, summary), **changes))
 
     def amount(label: str, field: str, scale: int, **options: Any) -> None:
-        shown = scale * float(getattr(test, field))
-        options |= {"format": "%g"}
-        stored(st.number_input, label, shown, lambda new: save(**{field: new / scale}), **options)
+        shown, is_share = scale * float(getattr(test, field)), scale == 100
+        number_field(
+            label, shown, lambda new: save(**{field: new / scale}), percent=is_share, **options
+        )
 
     with section, layout.showing_input_errors():
         base, uplift, arms, power = st.columns(4, vertical_alignment="bottom")
         with base:
             if test.is_yes_no:
-                amount("Control's rate, %", "base", 100, step=0.5)
+                amount("Control's rate, %", "base", 100)
             else:
                 meaning = "Of the outcome over all customers, those with zero included."
-                amount("Standard deviation", "base", 1, step=1.0, help=meaning)
+                amount("Standard deviation", "base", 1, help=meaning)
         with uplift:
             unit, scale = ("points", 100) if test.is_yes_no else ("per customer", 1)
             meaning = "The smallest difference from the control that is worth finding."
-            amount(f"Change to find, {unit}", "uplift", scale, step=0.1, help=meaning)
+            amount(f"Change to find, {unit}", "uplift", scale, help=meaning)
         with arms:
-            label, limits = "Arms, with the control", {"min_value": 2, "max_value": MAX_ARMS}
-            stored(st.number_input, label, test.arms, lambda new: save(arms=new), None, **limits)
+            number_field(
+                "Arms, with the control",
+                test.arms,
+                lambda new: save(arms=new),
+                whole=True,
+                min_value=2,
+                max_value=MAX_ARMS,
+            )
         with power:
             meaning = "The test's power: how often it would show a change of that size."
-            amount("Chance of finding it, %", "power", 100, step=5.0, help=meaning)
+            amount("Chance of finding it, %", "power", 100, help=meaning)
         plan = test.plan
         st.markdown(
             f"You need **{formats.count(plan.customers)} customers**: "
