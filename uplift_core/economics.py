@@ -46,6 +46,17 @@ class Economics:
             raise InputError("The size of the audience must be 1 or more.")
 
     @property
+    def has_costs(self) -> bool:
+        """Whether any has been entered. A margin is one: it takes off the cost of the goods."""
+        by_arm = self.contact_cost or self.conversion_cost or self.discount_share
+        return bool(by_arm or self.fixed_cost or self.margin < 1)
+
+    @property
+    def gain_word(self) -> str:
+        """What to call a gain in front of the user. Before any cost is taken off, not profit."""
+        return "profit" if self.has_costs else "value"
+
+    @property
     def per_customer(self) -> "Economics":
         """Only what can change a customer's best offer."""
         contact, conversion, discount = (

@@ -12,6 +12,8 @@ from uplift_core.errors import InputError
 # A hundred contacts at 0.10 must fit a budget of 10, though their sum in binary is a hair more.
 ROUNDING = 1e-12
 
+BUDGET_RISK = 0.05
+
 # Use and room are vectors: the spend, the contacts, then the customers on each arm from 0.
 SPEND, CONTACTS, FIRST_ARM = 0, 1, 2
 
@@ -20,15 +22,17 @@ SPEND, CONTACTS, FIRST_ARM = 0, 1, 2
 class Limits:
     """None is no limit.
 
-    budget          total expected spend on those contacted
+    budget          total spend
     max_per_offer   customers, by arm number (1 is the first offer)
     min_return      the profit that every further unit of spend must bring: 0.5 is 50%
+    budget_risk     the chance that real spend may have of passing the budget
     """
 
     budget: float | None = None
     max_contacts: int | None = None
     max_per_offer: Mapping[int, int] = field(default_factory=dict)
     min_return: float = 0.0
+    budget_risk: float = BUDGET_RISK
 
     def __post_init__(self) -> None:
         named = [
@@ -40,6 +44,12 @@ class Limits:
         for name, amount in named:
             if amount is not None and not 0 <= amount < math.inf:
                 raise InputError(f"The {name} must be a number, zero or more, but is {amount}.")
+        if not 0 < self.budget_risk <= 0.5:
+            raise InputError("The risk of going over budget must be above 0% and at most 50%.")
+
+    @property
+    def are_set(self) -> bool:
+        return self != Limits(budget_risk=self.budget_risk)
 
     def scaled(self, factor: float) -> "Limits":
         """The same limits per customer, for a population `factor` times the size."""

@@ -36,15 +36,17 @@ class Policy:
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    """(rows, arms) predictions, each over sending nothing.
+    """(rows, arms) predictions, each over the control's.
 
-    priority  what to allocate by: with no limits, its largest entry is the policy's choice
+    priority       what to allocate by: with no limits, its largest entry is the policy's choice
+    control_spend  (rows,): what the control itself costs, where it is an offer
     """
 
     priority: Floats
     profit: Floats
     spend: Floats
     uplift: Floats
+    control_spend: Floats
 
 
 def list_policies(accounts: Accounts) -> dict[str, Policy]:
@@ -86,7 +88,8 @@ def advise(accounts: Accounts, policy: Policy, customers: Customers) -> Advice:
         chosen = np.arange(profit.shape[1]) == arm[:, None]
         priority = np.where(chosen, profit.clip(1e-9 * accounts.stakes + 1e-30), -1.0)
         priority[:, 0] = 0
-    return Advice(priority, profit, over_nothing(pricing.spend(outcomes)), over_nothing(outcomes))
+    spend = pricing.spend(outcomes)
+    return Advice(priority, profit, over_nothing(spend), over_nothing(outcomes), spend[:, 0].copy())
 
 
 def _informant(accounts: Accounts, policy: Policy) -> ModelSpec | None:
@@ -137,7 +140,7 @@ def _baselines(accounts: Accounts, lead: Policy) -> list[Policy]:
         draw = tiebreak_of(customers.ids, study.plan.seed + 1) / 2.0**64
         return np.searchsorted(mix.cumsum()[:-1], draw, side="right").astype(np.int8)
 
-    mix = lead.held_out.shares(arms)
+    mix, gain = lead.held_out.shares(arms), accounts.economics.gain_word
     nothing = "Send nothing" if study.judged.control_is_untreated else f"Keep {names[0]} for all"
     baselines = [Policy("nobody", nothing, Choice.everyone(0, arms), always(0))]
     for arm in range(1, arms):
@@ -148,7 +151,7 @@ def _baselines(accounts: Accounts, lead: Policy) -> list[Policy]:
     return [
         _segment_rules(accounts),
         *baselines,
-        best_single("best-single", "Best single action, by profit", accounts.single_actions, 0),
+        best_single("best-single", f"Best single action, by {gain}", accounts.single_actions, 0),
         best_single("best-converting", "Best single offer, by outcome", accounts.outcome, 1),
         Policy("random", f"At random, in the mix of {lead.title}", Choice(mix=mix), at_random),
         Policy(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from uplift_core.errors import InputError
-from uplift_core.policy.limits import Limits
+from uplift_core.policy.limits import BUDGET_RISK, Limits
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
 from uplift_core.study.policies import Policy, find_policy
@@ -18,6 +18,7 @@ class Targeting:
     max_contacts: int | None = None
     max_per_offer: dict[str, int] = field(default_factory=dict)
     min_return: float = 0.0
+    budget_risk: float = BUDGET_RISK
 
     def chosen(self, decision: Decision) -> Policy:
         if self.policy is None:
@@ -35,4 +36,4 @@ class Targeting:
         budget = self.budget
         if budget is not None and budget > 0:
             budget = max(budget - accounts.economics.fixed_cost, 0)
-        return Limits(budget, self.max_contacts, caps, self.min_return)
+        return Limits(budget, self.max_contacts, caps, self.min_return, self.budget_risk)
