@@ -84,3 +84,8 @@ def test_a_key_and_its_fingerprint_do_not_depend_on_the_other_rows(texts, keep_c
         alone = [rule(column[row : row + 1], keep_case) for row in range(len(column))]
         assert keys.to_pylist() == [key[0].as_py() for key in alone]
         assert fingerprints(keys).tolist() == [fingerprints(key)[0] for key in alone]
+
+
+def test_a_slice_of_a_column_has_its_own_keys():
+    column = pd.Series([f"C{number}" for number in range(100)])
+    assert id_keys(column.iloc[50:52]).to_pylist() == ["c50", "c51"]

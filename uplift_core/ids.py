@@ -38,7 +38,8 @@ HASHED_BYTES = 64
 def id_text(ids: Ids) -> pa.Array:
     """As read, in one array of text with no nulls."""
     text = (pa.array(ids) if isinstance(ids, pd.Series) else ids).cast(pa.string())
-    text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    # Copied, since pyarrow's `ascii_lower` reads the wrong bytes of a slice that has been cast.
+    text = pa.concat_arrays([text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text])
     return text.fill_null("") if text.null_count else text
 
 
