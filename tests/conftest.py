@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.windows import rules
+
 
 @pytest.fixture(scope="session")
 def shared():
@@ -29,3 +31,14 @@ def liftboard_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("LIFTBOARD_HOME", str(home))
     return home
+
+
+@pytest.fixture
+def windows_rules(monkeypatch):
+    """Windows' rules for files and redirected output, here and in every process started here."""
+    if os.name == "nt":
+        return
+    monkeypatch.setenv(rules.VARIABLE, str(os.getpid()))
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    monkeypatch.setenv("PYTHONPATH", str(Path(rules.__file__).with_name("site")), os.pathsep)
+    rules.install(monkeypatch.setattr)

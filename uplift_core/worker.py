@@ -17,7 +17,7 @@ from typing import Any
 from uplift_core.errors import OUT_OF_MEMORY, InputError
 from uplift_core.progress import Progress
 from uplift_core.project.disk import explaining_disk_errors
-from uplift_core.project.jobs import SCHEDULER, Job, record
+from uplift_core.project.jobs import SCHEDULER, Job, record, record_progress
 from uplift_core.project.processes import exit_with_parent
 from uplift_core.project.store import Project
 
@@ -66,7 +66,7 @@ class StoredProgress:
     def __call__(self, fraction: float, text: str) -> None:
         with self._lock:
             if text != self._text or time.monotonic() >= self._due:
-                record(self._project, fraction=min(max(float(fraction), 0.0), 1.0), text=text)
+                record_progress(self._project, fraction, text)
                 self._text = text
                 self._due = time.monotonic() + SECONDS_BETWEEN_REPORTS
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 from uplift_core import __version__
 from uplift_core.cli import backtest, compare, inspect, measure, score, segments, train
 from uplift_core.cli.data_options import add_scheduler_option
-from uplift_core.cli.output import complain
+from uplift_core.cli.output import complain, spell_out_missing_characters
 from uplift_core.errors import OUT_OF_MEMORY, InputError
 
 COMMANDS = (inspect, train, segments, score, measure, compare, backtest)
@@ -54,6 +54,7 @@ def _as_text(arguments: list[str]) -> list[str]:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    spell_out_missing_characters()
     try:
         args = build_parser().parse_args(_as_text(sys.argv[1:] if arguments is None else arguments))
         args.run(args)

@@ -1,5 +1,7 @@
 """Results to standard output, and progress to standard error."""
 
+import codecs
+import io
 import json
 import re
 import sys
@@ -10,12 +12,35 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+IN_ASCII = str.maketrans(
+    {"−": "-", "–": "-", "±": "+/-", "×": "x", "≤": "<=", "≥": ">=", "→": "->", "…": "..."}
+    | {"“": '"', "”": '"', "‘": "'", "’": "'"}
+)
+
+
+def spell_out_missing_characters() -> None:
+    """Redirected output is Windows-1252 on Windows, which has no true minus sign."""
+    codecs.register_error("spell-out", _spelt_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell-out")
+
+
+def _spelt_out(error: UnicodeError) -> tuple[bytes, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    missing = error.object[error.start : error.end]
+    return missing.translate(IN_ASCII).encode("ascii", "backslashreplace"), error.end
 
 
 def say(*paragraphs: str) -> None:
-    text = _harmless("\n\n".join(filter(None, paragraphs)))
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding), end="\n\n")
+    print(_harmless("\n\n".join(filter(None, paragraphs))), end="\n\n")
+
+
+def print_exactly(text: str) -> None:
+    """For text that a program will read, such as SQL: UTF-8 on every system, and never respelt."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    print(text)
 
 
 def warn(*messages: str) -> None:

@@ -4,14 +4,43 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from uplift_core.errors import InputError
 
 NO_SPACE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 NO_PERMISSION = {errno.EACCES, errno.EPERM, errno.EROFS}
+PATIENCE_SECONDS = 5.0
+Result = TypeVar("Result")
+
+
+class FileInUse(InputError):
+    pass
+
+
+def patiently(operation: Callable[[], Result]) -> Result:
+    """Windows refuses to move, replace or delete what is open, and to open what is being replaced.
+
+    A page that reads the file, or a virus scanner, lets go within moments. Windows gives most such
+    refusals the code of a missing permission, so those are tried again too.
+    """
+    deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.002
+    while True:
+        try:
+            return operation()
+        except PermissionError as error:
+            if time.monotonic() > deadline:
+                raise FileInUse(
+                    f"{error.filename2 or error.filename} is in use, or Liftboard is not allowed "
+                    "to use it. Close any program that has it open, or change its permissions, "
+                    "and try again."
+                ) from error
+        time.sleep(pause)
+        pause = min(2 * pause, 0.1)
 
 
 @contextmanager
@@ -41,10 +70,10 @@ def replacing(path: Path) -> Iterator[Path]:
         try:
             yield draft
             _flush(draft)
-            draft.replace(path)
+            patiently(lambda: draft.replace(path))
             _flush(path.parent)
         finally:
-            draft.unlink(missing_ok=True)
+            remove(draft)
 
 
 def move_into_place(draft: Path, destination: Path) -> None:
@@ -52,7 +81,7 @@ def move_into_place(draft: Path, destination: Path) -> None:
     for path in [*draft.rglob("*"), draft]:
         _flush(path)
     destination.parent.mkdir(exist_ok=True)
-    draft.replace(destination)
+    patiently(lambda: draft.replace(destination))
     _flush(destination.parent)
 
 
@@ -70,8 +99,12 @@ def link_or_copy(source: Path, destination: Path) -> None:
 def unlinked(path: Path) -> Path:
     """Clear the way to write `path`. A file there may share its bytes with an earlier result."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.unlink(missing_ok=True)
+    remove(path)
     return path
+
+
+def remove(path: Path) -> None:
+    patiently(lambda: path.unlink(missing_ok=True))
 
 
 def _flush(path: Path) -> None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from uplift_core.errors import InputError
-from uplift_core.project.disk import explaining_disk_errors, link_or_copy, replacing
+from uplift_core.project.disk import explaining_disk_errors, link_or_copy, patiently, replacing
 
 Document = TypeVar("Document")
 LONGEST_PLACE = 80
@@ -31,7 +31,7 @@ class Folder:
         path = self.file(f"{name}.json")
         try:
             with explaining_disk_errors():
-                document = _adapter(cast(Hashable, kind)).validate_json(path.read_bytes())
+                document = _adapter(cast(Hashable, kind)).validate_json(patiently(path.read_bytes))
         except FileNotFoundError:
             return None
         except (IsADirectoryError, NotADirectoryError) as error:

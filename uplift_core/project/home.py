@@ -12,7 +12,7 @@ from platformdirs import user_data_path
 
 from uplift_core.errors import InputError
 from uplift_core.project.archive import snapshot, unpack_project
-from uplift_core.project.disk import explaining_disk_errors, move_into_place
+from uplift_core.project.disk import explaining_disk_errors, move_into_place, patiently, remove
 from uplift_core.project.folder import Folder
 from uplift_core.project.scratch import Scratch
 from uplift_core.project.store import LONGEST_NAME, Project, ProjectInfo, project_id
@@ -85,12 +85,12 @@ class Home:
         """Delete a project. One that is kept elsewhere is only taken off the list."""
         path = self._path_of(id)
         if path.parent != self.path:
-            (self.path / f"{id}.link.json").unlink(missing_ok=True)
+            remove(self.path / f"{id}.link.json")
             return
         Project(path).claim().release()
         # Moved first, so that a kill halfway leaves no half project in the list.
         with self._scratch.folder() as rubbish:
-            path.rename(rubbish / "project")
+            patiently(lambda: path.rename(rubbish / "project"))
 
     @property
     def _scratch(self) -> Scratch:

@@ -19,7 +19,7 @@ from filelock import FileLock
 
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
-from uplift_core.project.disk import explaining_disk_errors
+from uplift_core.project.disk import FileInUse, explaining_disk_errors, remove
 from uplift_core.project.home import home_path
 from uplift_core.project.scratch import Scratch
 from uplift_core.project.standby import STANDBY
@@ -98,7 +98,7 @@ def exclusive(project: Project) -> Iterator[None]:
     claim = project.claim()
     try:
         # How the last job ended says nothing about the results that are about to replace its own.
-        project.work.file("job.json").unlink(missing_ok=True)
+        remove(project.work.file("job.json"))
         with explaining_disk_errors():
             yield
     finally:
@@ -108,6 +108,12 @@ def exclusive(project: Project) -> Iterator[None]:
 def record(project: Project, **changes: Any) -> None:
     """Change the stored job. The worker does so while it lives, the server before and after."""
     project.work.write("job", replace(project.work.read("job", Job), **changes))
+
+
+def record_progress(project: Project, fraction: float, text: str) -> None:
+    """A report that cannot be stored is no reason to give up the work."""
+    with suppress(FileInUse):
+        record(project, fraction=min(max(float(fraction), 0.0), 1.0), text=text)
 
 
 def _look_after(project: Project, job: Job, claim: FileLock) -> None:
@@ -124,7 +130,8 @@ def _look_after(project: Project, job: Job, claim: FileLock) -> None:
         with suppress(InputError):  # With no room even for this, the job shows as interrupted.
             record(project, state="failed", error=str(error))
     finally:
-        cancel.unlink(missing_ok=True)
+        with suppress(OSError):  # It names this job alone, so it does no harm if it stays.
+            cancel.unlink()
         claim.release()
         STANDBY.prepare()
 
@@ -134,7 +141,7 @@ def _wait_for_turn(project: Project, queue: Scratch, ticket: Path, cancel: Path)
     while (ahead := queue.in_use().index(ticket)) and not cancel.exists():
         if ahead != shown:
             others = "1 other job" if ahead == 1 else f"{ahead} other jobs"
-            record(project, text=f"Waiting for {others} to finish")
+            record_progress(project, 0.0, f"Waiting for {others} to finish")
             shown = ahead
         time.sleep(POLL_SECONDS)
 
@@ -143,7 +150,8 @@ def _run_worker(project: Project, cancel: Path) -> None:
     record(project, state="running", text="Starting")
     with STANDBY.take() as worker:
         assert worker.stdin
-        with suppress(BrokenPipeError), worker.stdin:
+        # A dead worker's pipe is a BrokenPipeError, but on Windows a plain OSError.
+        with suppress(OSError), worker.stdin:
             worker.stdin.write(bytes(project.path))
         while worker.poll() is None:
             if cancel.exists():

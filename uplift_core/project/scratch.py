@@ -2,13 +2,15 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from uplift_core.project.disk import explaining_disk_errors
+
+NAMES = "[0-9]" * 12 + ".*"
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,11 @@ class Scratch:
 
     @contextmanager
     def folder(self, label: str = "draft") -> Iterator[Path]:
-        """An empty folder named `<number>.<label>`, numbered after all those in use."""
+        """An empty folder named `<number>.<label>`, numbered after all that are there."""
         with explaining_disk_errors():
             with self._guard():
-                numbers = [int(folder.stem) for folder in self._sweep()]
+                self._sweep()
+                numbers = [int(folder.stem) for folder in self._folders()]
                 folder = self.path / f"{max(numbers, default=0) + 1:012d}.{label}"
                 ownership = FileLock(_lock_path(folder))
                 ownership.acquire()
@@ -41,15 +44,23 @@ class Scratch:
     def _guard(self) -> FileLock:
         return FileLock(self.path / "guard")
 
+    def _folders(self) -> list[Path]:
+        """On Windows a folder that held an open file outlasts its owner, but its lock does not."""
+        return sorted(
+            {self.path / path.name.removesuffix(".lock") for path in self.path.glob(NAMES)}
+        )
+
     def _sweep(self) -> list[Path]:
         alive = []
-        for lock_path in sorted(self.path.glob("*.lock")):
+        for folder in self._folders():
             try:
-                with FileLock(lock_path, blocking=False):
-                    shutil.rmtree(lock_path.with_suffix(""), ignore_errors=True)
-                lock_path.unlink(missing_ok=True)
+                with FileLock(_lock_path(folder), blocking=False):
+                    shutil.rmtree(folder, ignore_errors=True)
             except Timeout:
-                alive.append(lock_path.with_suffix(""))
+                alive.append(folder)
+                continue
+            with suppress(OSError):
+                _lock_path(folder).unlink()
         return alive
 
 

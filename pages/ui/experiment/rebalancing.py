@@ -40,7 +40,7 @@ def choose(project: Project, data: Generation, summary: Summary) -> None:
         with effect:
             after, lost = _effect(data.id, plan.rebalancing, plan.seed, data, summary.rows)
             before, _ = _effect(data.id, "none", plan.seed, data, summary.rows)
-            _sizes(summary, before, after, is_weight=plan.rebalancing == "weights")
+            _sizes(summary, before, after, is_weight=plan.rebalancing in {"weights", "oversample"})
             share = formats.percent(lost / summary.rows)
             st.markdown(f"Rows lost to training: **{formats.count(lost)}** ({share}).")
 
