@@ -21,6 +21,7 @@ class NextTest:
     uplift: float
     arms: int
     power: float = 0.8
+    outcome: str = ""
 
     @property
     def plan(self) -> Plan:
@@ -29,12 +30,16 @@ class NextTest:
 
 
 def read_next_test(project: Project, data: Generation, summary: Summary) -> NextTest:
-    stored = project.find(NEXT_TEST, NextTest)
-    if stored and stored.data_id == data.id:
+    """Entries last as long as the outcome that they are about."""
+    stored, outcome = project.find(NEXT_TEST, NextTest), str(summary.roles.outcome)
+    if stored and (
+        stored.data_id == data.id
+        or (stored.outcome, stored.is_yes_no) == (outcome, summary.is_yes_no)
+    ):
         return stored
     mean = summary.arms[0].mean.value
     base = mean if summary.is_yes_no else read_test_array(data, "outcome", summary.rows).std()
     uplift = USUAL_RELATIVE_UPLIFT * (min(mean, 1 - mean) if summary.is_yes_no else abs(mean))
     uplift *= -1 if summary.roles.lower_is_better else 1
     rounded = float(f"{base:.3g}"), float(f"{uplift:.2g}")
-    return NextTest(data.id, summary.is_yes_no, *rounded, len(summary.arms))
+    return NextTest(data.id, summary.is_yes_no, *rounded, len(summary.arms), outcome=outcome)
