@@ -1,6 +1,6 @@
 """Files of customers to score, streamed and typed as the experiment's features were."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,12 +23,17 @@ ROW_NUMBER = "row"
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """`start` is the place of its first row. The first chunk also has the file's own notes."""
+    """`start` is the place of its first row. The first chunk also has the file's own notes.
+
+    `cells` are as the file has them, under its own names.
+    """
 
     start: int
     ids: pd.Series
     features: pd.DataFrame
     notes: tuple[Note, ...]
+    cells: Mapping[str, pa.Array]
+    lines: Ints
 
 
 def row_numbers(rows: Ints) -> pd.Series:
@@ -92,7 +97,8 @@ def _chunks(
             typed[reader.reading.column], own_notes = reader.read(block)
             notes += own_notes
         features = pd.DataFrame(typed, index=pd.RangeIndex(len(block)), copy=False)
-        yield Chunk(rows, ids, features, merged(notes))
+        by_name = dict(zip(grid.names, block.columns, strict=True))
+        yield Chunk(rows, ids, features, merged(notes), by_name, block.lines)
         notes, rows = (), rows + len(block)
 
 

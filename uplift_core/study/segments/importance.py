@@ -10,6 +10,7 @@ from uplift_core.compiled import thread_map
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import ModelSpec
+from uplift_core.randomness import random_stream
 from uplift_core.study.customers import Scorer
 from uplift_core.study.segments.measuring import model_to_ask, uplift_scores
 from uplift_core.study.study import Study
@@ -90,7 +91,7 @@ def _fold_model(
         return scorer.models[spec.name].predict(x, study.arm_names)
 
     assert scorer.footing.encoding is not None
-    rng = np.random.default_rng(study.plan.seed)
+    rng = random_stream("importance rows", study.plan.seed)
     rows = rng.permutation(np.flatnonzero(study.fold == fold))[:most]
     return FoldModel(predict, rows, scorer.footing.encoding.transform(study.judged.features, rows))
 

@@ -10,6 +10,7 @@ from uplift_core.compiled import thread_map
 from uplift_core.data.source import Reading
 from uplift_core.experiment import Experiment
 from uplift_core.policy.blocks import tiebreak_of
+from uplift_core.randomness import random_stream
 from uplift_core.study.plan import FOLDS
 from uplift_core.study.segments.bands import Bands
 from uplift_core.study.segments.conditions import Rule, narrowed, rule_of_each_row
@@ -71,7 +72,7 @@ def grow_trees(
     if fold.max() == 0:  # A single hold-out is split among itself, keeping each ID together.
         fold = (tiebreak_of(judged.ids, seed + 2) % FOLDS).astype(np.int8)
     most = min(MOST_ROWS, MOST_CELLS // max(judged.features.shape[1], 1))
-    used = np.flatnonzero(np.random.default_rng(seed).random(len(fold)) * len(fold) < most)
+    used = np.flatnonzero(random_stream("segment rows", seed).random(len(fold)) * len(fold) < most)
     evidence = _evidence(judged, expected, used, readings)
 
     def without(left_out: int) -> Tree:
