@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint browser benchmark pins
+.PHONY: run test lint browser postgresql benchmark pins
 
 run: .venv/.installed
 	$(BIN)/liftboard $(ARGS)
 
-test: .venv/.installed-dev browser
+test: .venv/.installed-dev browser postgresql
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: .venv/.installed-dev
@@ -15,11 +15,19 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+ROOT_ON_DEBIAN := [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release
+APT_INSTALL := apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y
+
 browser: .venv/.installed-dev
 	@if command -v chromium >/dev/null; then :; \
-	elif [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release; then \
-		apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y chromium; \
+	elif $(ROOT_ON_DEBIAN); then $(APT_INSTALL) chromium; \
 	else $(BIN)/playwright install chromium; fi
+
+# The segments' SQL is tested on a real server, which the tests start for themselves.
+postgresql:
+	@if command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1; then :; \
+	elif $(ROOT_ON_DEBIAN); then $(APT_INSTALL) postgresql; \
+	else echo "The tests of SQL need PostgreSQL: install it, and put initdb on the PATH."; fi
 
 benchmark: .venv/.installed-dev .peers/.installed
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,5 +1,8 @@
 """These tests are never skipped: without a browser they fail, and `make test` installs one."""
 
+import os
+import subprocess
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -8,6 +11,9 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser.driving import Server, launch_chromium
 
 expect.set_options(timeout=30_000)
+# It ends by itself, should the tests be killed.
+SPIN = "import time\nend = time.monotonic() + 120\nwhile time.monotonic() < end: pass"
+MOST_SPINNERS = 8
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +55,14 @@ def new_page(browser):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture
+def busy_cpu():
+    """Keeps the cores busy, as other programs do on a user's machine, so that races show."""
+    count = min(os.cpu_count() or 1, MOST_SPINNERS)
+    spinners = [subprocess.Popen([sys.executable, "-S", "-c", SPIN]) for _ in range(count)]
+    yield
+    for spinner in spinners:
+        spinner.kill()
+        spinner.wait()
