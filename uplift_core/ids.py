@@ -53,7 +53,7 @@ def id_keys(ids: Ids, keep_case: bool | None = None) -> pa.Array:
     tidy = tidied(ids)
     keys = pc.ascii_lower(tidy) if _is_plain(tidy) else pc.utf8_lower(tidy)
     blank = pc.is_in(keys, pc.utf8_normalize(pa.array(BLANKS), "NFKD"))
-    if case_matters(tidy) if keep_case is None else keep_case:
+    if (case_matters(tidy) if keep_case is None else keep_case) and keys != tidy:
         keys = pc.if_else(pc.match_substring_regex(tidy, CODE), tidy, keys)
     return pc.if_else(blank, "", keys) if blank.true_count else keys
 

@@ -61,6 +61,10 @@ class Part:
     def tiebreak(self) -> Hashes:
         return np.array(self.read("tiebreak"))
 
+    def lots(self) -> Hashes:
+        """What the random draws are made from."""
+        return np.array(self.read("lot"))
+
     def by_arm(self, name: str) -> Floats:
         """(rows, arms) of priority, profit, redemption or uplift."""
         values = np.zeros((self.rows, 1 + self.offers))

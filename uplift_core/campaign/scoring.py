@@ -67,10 +67,12 @@ def write_part(scoring: Scoring, customers: Customers, start: int, folder: Path)
     ids, tiebreak = id_text(customers.ids), tiebreak_of(customers.ids, study.plan.seed)
     # Whether case matters is not for one chunk to say, so repeats are first sought without it.
     keys = id_keys(ids, keep_case=False)
+    lots = _lots(ids, tiebreak, study.plan.seed)
     columns = {
         "position": np.arange(start, start + part.rows),
         "id": ids,
         "tiebreak": tiebreak,
+        "lot": lots,
         "fingerprint": fingerprints(keys),
         **_predictions(scoring, customers),
     }
@@ -82,11 +84,20 @@ def write_part(scoring: Scoring, customers: Customers, start: int, folder: Path)
     )
     fates = Fates.undecided(part.rows)
     if scoring.random_share:
-        fates = _with_slice(fates, scoring, tiebreak)
+        fates = _with_slice(fates, scoring, lots)
         drawn = np.flatnonzero(fates.status)
         features.iloc[drawn].set_axis(drawn).to_parquet(part.slice_path, index=True)
     part.save(fates.marked(np.asarray(pc.equal(keys, "")), Status.NO_ID))
     return Scored([part], scoring.profile.count(features))
+
+
+def _lots(ids: pa.Array, tiebreak: Hashes, seed: int) -> Hashes:
+    """The same however an ID is spelt. Most IDs are their own key, and need no second hash."""
+    keys = id_keys(ids, keep_case=True)
+    differs = pc.not_equal(keys, ids)
+    lots = tiebreak.copy()
+    lots[np.asarray(differs)] = tiebreak_of(keys.filter(differs).to_pandas(), seed)
+    return lots
 
 
 def _predictions(scoring: Scoring, customers: Customers) -> dict[str, Floats]:
@@ -101,13 +112,13 @@ def _predictions(scoring: Scoring, customers: Customers) -> dict[str, Floats]:
         f"{name}_{offer}": by_arm[:, offer].astype(np.float32)
         for name, by_arm in kinds.items()
         for offer in range(1, by_arm.shape[1])
-    }
+    } | {"control_spend": advice.control_spend.astype(np.float32)}
 
 
-def _with_slice(fates: Fates, scoring: Scoring, tiebreak: Hashes) -> Fates:
+def _with_slice(fates: Fates, scoring: Scoring, lots: Hashes) -> Fates:
     """Every arm, the control too, is equally likely."""
     arms = len(scoring.accounts.study.arm_names)
-    drawn = np.flatnonzero(draw(tiebreak, scoring.seed, Purpose.SLICE) < scoring.random_share)
-    arm = (draw(tiebreak[drawn], scoring.seed, Purpose.SLICE_ARM) * arms).astype(np.int8)
+    drawn = np.flatnonzero(draw(lots, scoring.seed, Purpose.SLICE) < scoring.random_share)
+    arm = (draw(lots[drawn], scoring.seed, Purpose.SLICE_ARM) * arms).astype(np.int8)
     fates = fates.marked(drawn, Status.RANDOM_OFFER, arm)
     return fates.marked(drawn[arm == 0], Status.RANDOM_CONTROL)
