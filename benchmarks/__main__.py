@@ -12,6 +12,7 @@ NAMES = (
     "redraw",
     "accuracy",
     "studies",
+    "rebalancing",
     "verdicts",
     "real_data",
     "campaigns",

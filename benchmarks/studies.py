@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from benchmarks.accuracy import squared_error
 from benchmarks.cases import CRITEO, THIRDS, Case, Generator, normal_features
-from benchmarks.verdicts import Drawn, as_experiment
+from benchmarks.verdicts import Drawn
 from uplift_core import (
     LGWUM,
     CounterfactualValueEstimator,
@@ -21,9 +21,6 @@ from uplift_core import (
     XLearner,
 )
 from uplift_core.arrays import Floats, Ints
-from uplift_core.data.rebalance import METHODS
-from uplift_core.study.fitting import Fitter
-from uplift_core.study.plan import Plan
 
 NEW_ROWS = 20_000
 Figures = dict[str, float]
@@ -115,29 +112,8 @@ def forest_and_lgwum(seed: int) -> Figures:
     return errors_of(replace(CRITEO, rows=200_000), seed, forest=UpliftForest, LGWUM=LGWUM)
 
 
-def rebalancing(seed: int) -> Figures:
-    """Squared error relative to none: geometric mean over the default models, Criteo-shaped."""
-    figures = {}
-    for split, shares in (("85/15", (0.15, 0.85)), ("98/2", (0.02, 0.98))):
-        case = replace(CRITEO, rows=40_000, shares=shares)
-        experiment, new = as_experiment(case.draw(seed)), case.draw(seed + 1_000, NEW_ROWS)
-        errors = {}
-        for method in METHODS:
-            fitter = Fitter(experiment, None, Plan(seed=seed, rebalancing=method), None)
-            x = fitter.encoding.transform(new.features)
-            means = [
-                fitter.fit(spec).predict(x, experiment.arm_names) for spec in fitter.plan.models
-            ]
-            errors[method] = np.array([squared_error(np.diff(each), new) for each in means])
-        for method, error in errors.items():
-            figures[f"{split} {method}"] = float(np.exp(np.log(error / errors["none"]).mean()))
-            figures[f"{split} {method}, Auto alone"] = float(error[0] / errors["none"][0])
-    return figures
-
-
 STUDIES: dict[str, Callable[[int], Figures]] = {
-    study.__name__: study
-    for study in (coupons, many_features, tiny_arm, forest_and_lgwum, rebalancing)
+    study.__name__: study for study in (coupons, many_features, tiny_arm, forest_and_lgwum)
 }
 
 

@@ -88,8 +88,7 @@ def test_propensities_remove_an_effect_that_only_unequal_assignment_made():
     own_chance = np.where(treated, chance, 1 - chance)
     assert uplift_curve(y, treated, loyal)["lift"].iloc[-1] > 0.2
     assert abs(uplift_curve(y, treated, loyal, own_chance)["lift"].iloc[-1]) < 0.02
-    with pytest.raises(InputError, match="chance of the arm that it got"):
-        uplift_curve(y, treated, loyal, chance)
+    assert abs(uplift_curve(y, treated, loyal, chance)["lift"].iloc[-1]) < 0.02
 
 
 def test_normalising_is_withheld_unless_the_overall_effect_is_clear():

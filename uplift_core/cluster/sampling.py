@@ -17,6 +17,7 @@ from uplift_core.data.source import Source
 from uplift_core.data.summary import Check, Summary
 from uplift_core.data.table import Table, typed_table
 from uplift_core.errors import InputError
+from uplift_core.randomness import random_stream
 from uplift_core.study.training import Progress
 
 SAMPLE_ROWS = 250_000
@@ -81,7 +82,7 @@ def bounded_rows(rows: int, columns: int) -> int:
 
 
 def _draw(share: float, partition: Partition) -> Block:
-    rng = np.random.default_rng(partition.start)
+    rng = random_stream("first sample", partition.start)
     drawn = []
     for block in partition.grid().blocks():
         rows = np.flatnonzero(rng.random(len(block)) < share)

@@ -14,11 +14,11 @@ from uplift_core.cluster.workers import Stage, Workers, attempt_folder
 from uplift_core.data.audience import partition_chunks
 from uplift_core.data.reading.partitions import Partition
 from uplift_core.economics import Economics
-from uplift_core.project.runs import Run
+from uplift_core.project.runs import DiskShelf, Run
 from uplift_core.project.store import Generation
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.policies import list_policies, model_policy, models_needed
-from uplift_core.study.training import Progress
+from uplift_core.study.training import Progress, load_scorer
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,10 @@ def _scoring(recipe: Recipe) -> Scoring:
     return Scoring(
         accounts=accounts,
         policy=policy,
-        scorer=run.scorer(models_needed(accounts, policy)),
+        # The caller has checked these models.
+        scorer=load_scorer(
+            DiskShelf(run.folder), run.study.arm_names, models_needed(accounts, policy)
+        ),
         columns=recipe.columns,
         profile=recipe.profile,
         seed=recipe.seed,

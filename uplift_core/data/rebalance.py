@@ -8,13 +8,14 @@ import numpy as np
 from uplift_core.arrays import Floats, Ints
 from uplift_core.errors import InputError
 from uplift_core.experiment import is_yes_no
+from uplift_core.randomness import random_stream
 
 Rebalancing = Literal["none", "weights", "undersample", "oversample", "rare"]
 METHODS: dict[Rebalancing, str] = {
     "none": "None: train on the rows as they are",
     "weights": "Weights: each arm counts the same, and no row is lost",
     "undersample": "Undersample: cut each arm to the size of the smallest",
-    "oversample": "Oversample: repeat rows until each arm matches the largest",
+    "oversample": "Oversample: count rows several times, until each arm matches the largest",
     "rare": "Rare outcome: thin out non-buyers, then correct the predictions back",
 }
 # Thinning stops when there are this many non-buyers for each buyer.
@@ -36,7 +37,7 @@ class Rebalanced:
 
 
 def rebalance(method: Rebalancing, arm: Ints, y: Floats, seed: int) -> Rebalanced:
-    rng, sizes, everyone = np.random.default_rng(seed), np.bincount(arm), np.arange(len(arm))
+    rng, sizes, everyone = random_stream("rebalancing", seed), np.bincount(arm), np.arange(len(arm))
     if method == "none":
         return Rebalanced(everyone)
     if method == "weights":
@@ -49,8 +50,13 @@ def rebalance(method: Rebalancing, arm: Ints, y: Floats, seed: int) -> Rebalance
     size = sizes.min() if method == "undersample" else sizes.max()
     shuffled = rng.permutation(len(arm))
     # `resize` cuts a list short or repeats it.
-    rows = [np.resize(shuffled[arm[shuffled] == k], size) for k in range(len(sizes))]
-    return Rebalanced(np.sort(np.concatenate(rows)))
+    rows = np.concatenate(
+        [np.resize(shuffled[arm[shuffled] == k], size) for k in range(len(sizes))]
+    )
+    if method == "undersample":
+        return Rebalanced(np.sort(rows))
+    # Real copies would fall on both sides of every inner split, where noise then passes for signal.
+    return Rebalanced(everyone, np.bincount(rows).astype(float))
 
 
 def correct_thinning(chances: Floats, non_buyers_kept: float) -> Floats:

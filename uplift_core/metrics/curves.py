@@ -17,7 +17,7 @@ def uplift_curve(
 ) -> pd.DataFrame:
     """Columns share, qini, gain and lift: the origin, then a row for each distinct score.
 
-    `propensity` is each row's chance of the arm that it got. Give it when that chance varies.
+    `propensity` is each row's chance of the arm that it got, or of the offer. Give it if it varies.
     """
     return curve_frame(Ranking.checked(y, treated, score, propensity).curves)
 

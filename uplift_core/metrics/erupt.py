@@ -16,8 +16,10 @@ def erupt(
 ) -> Estimate:
     """The mean outcome of rows that got the arm `policy` names, each weighted by 1 / propensity.
 
-    `propensity` is each row's chance of the arm that it got; by default, that arm's share.
+    `propensity` is each row's chance of the arm that it got, or of any offer; by default, the
+    arms' shares.
     """
+    inputs.require_same_index(y=y, treatment=treatment, policy=policy, propensity=propensity)
     outcome = inputs.numbers(y, "y")
     got = inputs.arm_labels(treatment, "treatment")
     wanted = inputs.arm_labels(policy, "policy")

@@ -1,14 +1,14 @@
 """Check what a caller of the public metric functions hands over."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.errors import InputError
-
-# Chance alone never puts two arms' total weights this many standard errors apart.
-IMPOSSIBLE_GAP = 6
+from uplift_core.propensity import own_chances
 
 
 def numbers(values: ArrayLike, name: str) -> Floats:
@@ -47,22 +47,24 @@ def require_same_length(**columns: Floats | Flags | Ints | pd.Series | None) -> 
         raise InputError(f"Every column needs the same number of rows, but {found}.")
 
 
+def require_same_index(**given: object) -> None:
+    """Neither pairing is safe otherwise: after `reset_index`, equal labels are not the same row."""
+    indexes = {
+        name: each.index
+        for name, each in given.items()
+        if isinstance(each, pd.Series | pd.DataFrame)
+    }
+    for (first, index), (second, other) in pairwise(indexes.items()):
+        if len(index) == len(other) and not index.equals(other):
+            raise InputError(
+                f"`{first}` and `{second}` have different indexes, so their rows may be different "
+                f"customers. To pair them by label, give `{second}.loc[{first}.index]`; to pair "
+                f"them by position, `{second}.to_numpy()`."
+            )
+
+
 def inverse_propensity(propensity: ArrayLike, arm: Ints | Flags) -> Floats:
     """1 / each row's chance of the arm that it got."""
     chance = numbers(propensity, "propensity")
     require_same_length(treatment=arm, propensity=chance)
-    if not ((chance > 0) & (chance < 1)).all():
-        raise InputError("`propensity` must lie between 0 and 1, and be neither of them.")
-    weight = 1 / chance
-    # Each arm's weights add up to the same population, unless they mean something else.
-    totals = np.bincount(arm, weight)
-    variances = np.bincount(arm, weight**2)
-    present = np.flatnonzero(totals)
-    gaps = np.abs(np.subtract.outer(totals[present], totals[present]))
-    errors = np.sqrt(np.add.outer(variances[present], variances[present]))
-    if (gaps > IMPOSSIBLE_GAP * errors).any():
-        raise InputError(
-            "`propensity` does not fit the sizes of the arms. Give each row's chance of the arm "
-            "that it got: for a control row, that is its chance of being in the control."
-        )
-    return weight
+    return 1 / own_chances(chance, arm.astype(np.intp))

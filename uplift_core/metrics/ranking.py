@@ -1,6 +1,6 @@
 """One model's ranking of the rows of one offer and the control."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -53,9 +53,12 @@ class Ranking:
     def checked(
         cls, y: ArrayLike, treated: ArrayLike, score: ArrayLike, propensity: ArrayLike | None = None
     ) -> "Ranking":
+        inputs.require_same_index(y=y, treated=treated, score=score, propensity=propensity)
         flags = inputs.treated_flags(treated)
-        weight = None if propensity is None else inputs.inverse_propensity(propensity, flags)
-        return cls(inputs.numbers(y, "y"), flags, inputs.numbers(score, "score"), weight)
+        plain = cls(inputs.numbers(y, "y"), flags, inputs.numbers(score, "score"))
+        if propensity is None:
+            return plain
+        return replace(plain, weight=inputs.inverse_propensity(propensity, flags))
 
     def __len__(self) -> int:
         return len(self.outcome)

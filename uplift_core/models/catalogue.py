@@ -125,7 +125,7 @@ CATALOGUE = {
     ),
     "net-value-x": Entry(
         "Net-value X-learner",
-        "Learns profit directly: use it when offers differ much in cost.",
+        "Learns the gain after costs directly: use it when offers differ much in cost.",
         "priced.NetValueXLearner",
         BASE,
         priced=True,

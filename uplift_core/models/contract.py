@@ -12,8 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from uplift_core.arrays import Floats, Ints
 from uplift_core.errors import InputError
 from uplift_core.experiment import MAX_ARMS
+from uplift_core.metrics.inputs import require_same_index
 from uplift_core.models.encoding import Encoding
 from uplift_core.models.sample import Sample, balancing_weights
+from uplift_core.propensity import own_chances
 
 # What a model's column for each arm holds:
 #   outcomes  the expected outcome
@@ -44,7 +46,7 @@ class UpliftModel(BaseEstimator):
     def fit(
         self, X: Any, y: Any, treatment: Any, sample_weight: Any = None, propensity: Any = None
     ) -> Self:
-        """`propensity` is each row's chance of the arm that it got, where that varies."""
+        """`propensity` is each row's chance of the arm that it got, or of any offer."""
         return self.fit_sample(self._sample(X, y, treatment, sample_weight, propensity))
 
     def predict(self, X: Any) -> pd.DataFrame:
@@ -71,6 +73,9 @@ class UpliftModel(BaseEstimator):
         return small_seed(self.random_state)
 
     def _sample(self, X: Any, y: Any, treatment: Any, weight: Any, propensity: Any) -> Sample:
+        require_same_index(
+            X=X, y=y, treatment=treatment, sample_weight=weight, propensity=propensity
+        )
         self.encoding_ = Encoding.fit(X)
         self.n_features_in_ = len(self.encoding_.names)
         with ThreadPoolExecutor(1) as beside:
@@ -82,9 +87,7 @@ class UpliftModel(BaseEstimator):
             raise InputError("The outcome is the same for every row, so there is nothing to learn.")
         if propensity is not None:
             chance = numbers(propensity, "propensity", len(x))
-            if chance.min() <= 0 or chance.max() > 1:
-                raise InputError("Each propensity must be above 0 and at most 1.")
-            sample = replace(sample, weight=balancing_weights(arm, chance))
+            sample = replace(sample, weight=balancing_weights(arm, own_chances(chance, arm)))
         if weight is not None:
             weight = numbers(weight, "sample_weight", len(x))
             if weight.min() < 0 or np.bincount(arm, weight).min() == 0:

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.compiled import row_blocks
+from uplift_core.randomness import random_stream
 
 MAX_LEVEL_COLUMNS = 30
 SUMMARY_ROWS = 20_000
@@ -72,7 +73,10 @@ class Linear:
         cls, design: Design, x: Floats, y: Floats, weight: Floats | None, logistic: bool
     ) -> "Linear":
         """Ridge, with a penalty that weighs as much as a few rows for each column."""
-        thinned = slice(None, None, 1 + len(x) * design.width // MAX_FIT_CELLS)
+        thinned: Ints | slice = slice(None)
+        if (step := 1 + len(x) * design.width // MAX_FIT_CELLS) > 1:
+            # Not every nth row: where the arms take turns, that would be one arm's.
+            thinned = np.flatnonzero(random_stream("linear rows").integers(step, size=len(x)) == 0)
         y, weight = y[thinned], None if weight is None else weight[thinned]
         if y.min() == y.max() or design.width == 0:
             return cls(design, np.zeros(design.width), float(np.average(y, weights=weight)), False)

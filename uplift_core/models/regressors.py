@@ -72,6 +72,8 @@ class Recipe:
         return Regressor(self.boost(table, target, settings))
 
     def boost(self, table: Table, target: Target, defaults: Settings) -> lightgbm.Booster:
+        if target.weight is not None:
+            defaults = _for_uneven_weights(defaults, target.weight)
         settings = defaults | (self.settings or {})
         if (rounds := settings.pop("n_estimators", None)) is not None:
             return table.boost(target, settings, rounds)
@@ -108,6 +110,15 @@ def default_settings(rows: int, learns: Learns) -> Settings:
         "min_data_in_leaf": int(max(5, rows**0.5 * (1.0 if faint else 0.4))),
         "lambda_l2": 5.0 if learns == "chance" else 1.0,
         "cat_smooth": 30.0,
+    }
+
+
+def _for_uneven_weights(settings: Settings, weight: Floats) -> Settings:
+    """Such rows tell as much as fewer would, by Kish's design effect, so a leaf needs more."""
+    design_effect = float(np.mean(weight**2) / weight.mean() ** 2)
+    return settings | {
+        "min_data_in_leaf": round(settings["min_data_in_leaf"] * design_effect),
+        "lambda_l2": settings["lambda_l2"] * design_effect,
     }
 
 

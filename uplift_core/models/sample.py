@@ -8,13 +8,17 @@ import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.experiment import is_yes_no
+from uplift_core.randomness import random_stream
 
 Shared = TypeVar("Shared")
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Arm 0 is the control. With `weight` applied, arms are as good as assigned at random."""
+    """Arm 0 is the control. With `weight` applied, arms are as good as assigned at random.
+
+    origin  where the arms were evened out: the sample before that, and these rows' places in it
+    """
 
     x: Floats
     categorical: Flags
@@ -22,6 +26,7 @@ class Sample:
     arm: Ints
     arm_names: tuple[Any, ...]
     weight: Floats | None = None
+    origin: tuple["Sample", Ints] | None = field(default=None, init=False, repr=False)
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -67,6 +72,16 @@ class Sample:
             weight=None if self.weight is None else self.weight[rows],
         )
 
+    def evened_out(self, rows: Ints, weight: Floats | None) -> "Sample":
+        """Some rows, or new weights, picked by the arm alone: each arm's outcomes stay the same."""
+        sample = self.take(rows)
+        if weight is not None:
+            # With a mean of 1, so that the learners' penalties weigh what they would without.
+            sample = replace(sample, weight=weight / weight.mean() * sample.weights)
+        # Not an argument, so that no copy with other rows or outcomes can inherit it.
+        object.__setattr__(sample, "origin", (self, rows))
+        return sample
+
     def at_most(self, rows: int) -> "Sample":
         """Thinned from the largest arms first, since the smallest one limits what is learned."""
         if len(self) <= rows:
@@ -74,12 +89,13 @@ class Sample:
         sizes = np.sort(np.bincount(self.arm))
         cap = ((rows - (sizes.cumsum() - sizes)) / np.arange(len(sizes), 0, -1)).max()
         chance = cap / np.bincount(self.arm)
-        kept = np.random.default_rng(0).random(len(self), np.float32) < chance[self.arm]
+        kept = random_stream("largest arms").random(len(self), np.float32) < chance[self.arm]
         return self.shared(("at most", rows), lambda: self.take(np.flatnonzero(kept)))
 
 
 def deal_folds(arm: Ints, y: Floats, folds: int, seed: int) -> Ints:
     """Deal rows out like cards, so that each fold gets its share of each arm and of its buyers."""
+    # Stored runs rebuild their folds from this very stream. Dealing within strata makes it safe.
     shuffled = np.random.default_rng(seed).permutation(len(arm))
     stratum = (arm * 2 + (y != 0)).astype(np.int8)
     fold = np.empty(len(arm), np.int8)

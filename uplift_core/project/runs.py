@@ -36,6 +36,7 @@ from uplift_core.study.customers import Customers, Scorer
 from uplift_core.study.folds import probe_rows
 from uplift_core.study.forest_report import ForestReport
 from uplift_core.study.plan import Plan
+from uplift_core.study.refit_check import require_faithful_refit
 from uplift_core.study.study import Study
 from uplift_core.study.totals import Totals
 from uplift_core.study.training import ALL_ROWS, load_scorer
@@ -130,7 +131,10 @@ class Run:
         )
 
     def scorer(self, models: list[str], fold: int = ALL_ROWS) -> Scorer:
-        return load_scorer(DiskShelf(self.folder), self.study.arm_names, models, fold)
+        scorer = load_scorer(DiskShelf(self.folder), self.study.arm_names, models, fold)
+        if fold == ALL_ROWS:
+            require_faithful_refit(self.study, scorer)
+        return scorer
 
     def is_outdated(self, project: Project) -> bool:
         """Whether the project's data has changed since."""

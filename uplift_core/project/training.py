@@ -75,7 +75,7 @@ def _train(
 
 
 def _reusable_run(project: Project, fingerprint: str) -> Run | None:
-    """A damaged run is simply not reused: training again is how it is mended."""
+    """A damaged run, or one with a bad refit, is not reused: training again is how it is mended."""
     try:
         run = current_run(project)
         if run is None or run.dataset.fingerprint != fingerprint:

@@ -50,10 +50,9 @@ class Fitter:
         if self.plan.rebalancing == "none":
             return self.sample, 1.0
         change = rebalance(self.plan.rebalancing, self.sample.arm, self.sample.y, self.plan.seed)
-        sample = self.sample.take(change.rows)
-        if change.weight is not None:
-            sample = replace(sample, weight=change.weight * sample.weights)
-        return sample, change.non_buyers_kept
+        if self.plan.rebalancing == "rare":
+            return self.sample.take(change.rows), change.non_buyers_kept
+        return self.sample.evened_out(change.rows, change.weight), 1.0
 
     def _own(self, values: np.ndarray) -> np.ndarray:
         return np.array(values) if self.rows is None else values[self.rows]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from uplift_core.arrays import Floats, Ints
+from uplift_core.data.send_day import SendDay, worked_out_send_day
 from uplift_core.data.source import Reading
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
@@ -38,6 +39,7 @@ class Study:
     second_opinions: Mapping[str, Floats] = field(default_factory=dict)
     readings: tuple[Reading, ...] = ()
     totals: Totals | None = None
+    sent: SendDay | None = None
 
     @property
     def arm_names(self) -> tuple[str, ...]:
@@ -50,6 +52,11 @@ class Study:
     @property
     def inflation(self) -> float:
         return FOLD_INFLATION if self.folds > 1 else 1.0
+
+    @cached_property
+    def send_day(self) -> SendDay | None:
+        """A run that was stored without one has it worked out from its features."""
+        return self.sent or worked_out_send_day(self.judged.features, self.readings)
 
     @cached_property
     def tiebreak(self) -> Hashes:
