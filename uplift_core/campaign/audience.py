@@ -1,38 +1,88 @@
 """Scores a whole audience: a file, or the test's own customers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from uplift_core.arrays import Ints
-from uplift_core.campaign.ids import id_text, refuse_rounded
-from uplift_core.campaign.passes import on_threads
+import numpy as np
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.campaign.ids import refuse_rounded
+from uplift_core.campaign.passes import Spread, on_threads, total
 from uplift_core.campaign.request import Request
 from uplift_core.campaign.scoring import Scored, Scoring, write_part
 from uplift_core.compiled import row_blocks
-from uplift_core.data.audience import Chunk, read_chunks
+from uplift_core.data.audience import Chunk, partition_chunks, read_chunks
+from uplift_core.data.calendars import count_days, quantiles
 from uplift_core.data.names import find, is_id_name, require
+from uplift_core.data.reading.files import file_format
+from uplift_core.data.reading.partitions import Partition, list_partitions
 from uplift_core.data.reading.parts import open_parts
+from uplift_core.data.send_day import date_columns, with_moved_dates
 from uplift_core.data.source import Reading, Source
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import Experiment
+from uplift_core.ids import id_text
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.policies import Policy, models_needed
 from uplift_core.study.training import Progress
 
 MOST_CHUNK_ROWS = 250_000
 MOST_CHUNK_CELLS = 5_000_000
+COUNTED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class AudienceFile:
-    """With the test's `readings`, by which its features are read."""
+    """With the test's `readings`, by which its features are read.
+
+    gap       the days by which its dates are moved back, to the test's calendar
+    factors   by column, what its numbers are multiplied by
+    """
 
     source: Source
     id_column: str | None
     readings: Sequence[Reading]
+    gap: int = 0
+    factors: Mapping[str, float] = field(default_factory=dict)
+
+    def chunks(
+        self, columns: list[str], rows: int, partition: Partition | None = None
+    ) -> Iterator[Chunk]:
+        """Of the whole file, or of one partition of its folder."""
+        how = self.readings, self.id_column, columns, rows
+        if partition:
+            return map(self._as_in_test, partition_chunks(partition, self.source.overrides, *how))
+        return map(self._as_in_test, read_chunks(self.source, *how))
+
+    def _as_in_test(self, chunk: Chunk) -> Chunk:
+        dates = date_columns(self.readings, chunk.features) if self.gap else []
+        features = with_moved_dates(chunk.features, dates, -self.gap)
+        for name, factor in self.factors.items():
+            if factor != 1:
+                features[name] = (features[name].to_numpy(np.float64) * factor).astype(np.float32)
+        return replace(chunk, features=features)
+
+
+def audience_dates(file: AudienceFile, columns: list[str], spread: Spread) -> dict[str, Floats]:
+    """In order, as a Calendar takes them. From every row, since a file may be sorted by date."""
+    count, source = partial(_count_days, replace(file, id_column=None), columns), file.source
+    if file_format(source.path) == "partitions" and not (source.stacked or source.features):
+        counts = total(spread, count, list_partitions(source.path))
+    else:
+        counts = count(None)
+    return dict(zip(columns, map(quantiles, counts), strict=True))
+
+
+def _count_days(file: AudienceFile, columns: list[str], partition: Partition | None) -> Ints:
+    """(columns, days)."""
+    chunks = file.chunks(columns, COUNTED_ROWS, partition)
+    counts = (
+        np.array([count_days(c.features[name].to_numpy()) for name in columns]) for c in chunks
+    )
+    return np.asarray(sum(counts))
 
 
 def columns_needed(accounts: Accounts, policy: Policy) -> list[str]:
@@ -57,8 +107,7 @@ def audience_id(request: Request, summary: Summary) -> str | None:
 
 
 def score_file(scoring: Scoring, file: AudienceFile, folder: Path, progress: Progress) -> Scored:
-    size = chunk_rows(scoring)
-    chunks = read_chunks(file.source, file.readings, file.id_column, scoring.columns, size)
+    chunks = file.chunks(scoring.columns, chunk_rows(scoring))
     for scored in accumulate(on_threads(partial(score_chunk, scoring, folder), chunks)):
         # The length of the file is not known until it has been read.
         done = len(scored.parts)

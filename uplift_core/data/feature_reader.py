@@ -20,6 +20,7 @@ from uplift_core.data.source import Override, Reading
 from uplift_core.errors import InputError
 
 STRAY_SHARE = 0.1
+UNKNOWN_VALUES = "Values that the experiment did not have, read as blanks"
 
 
 class FeatureReader:
@@ -86,8 +87,7 @@ class FeatureReader:
             code_type(len(self.reading.levels)),
         )
         unseen = cells.spread((codes < 0) & ~words.is_among(cells.values, words.BLANKS))
-        reason = "Values that the experiment did not have, read as blanks"
-        note = Note.at(reason, lines[unseen], self.reading.column)
+        note = Note.at(UNKNOWN_VALUES, lines[unseen], self.reading.column)
         return categorical(cells.spread(codes), self.reading.levels), (note,)
 
 

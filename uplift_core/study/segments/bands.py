@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
+from uplift_core.data.calendars import FIRST_DAY, LAST_DAY, day_number
+from uplift_core.data.send_day import SendDay
 from uplift_core.data.source import Reading
 from uplift_core.study.segments.conditions import Among, Between, Condition, Feature, Kind
 
@@ -26,7 +28,9 @@ class Bands:
     levels: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, column: pd.Series, readings: Sequence[Reading], most: int) -> "Bands":
+    def of(
+        cls, column: pd.Series, readings: Sequence[Reading], most: int, sent: SendDay | None = None
+    ) -> "Bands":
         """At most `most` bands, besides the rest."""
         reading = next((each for each in readings if each.column == column.name), None)
         name, has_blanks = str(column.name), bool(column.isna().any())
@@ -37,8 +41,9 @@ class Bands:
         values = column.to_numpy()[:: max(1, len(column) // SAMPLE_ROWS)].astype(np.float32)
         values = np.sort(values[np.isfinite(values)])
         kind = _kind(column, values, reading)
-        feature = Feature(name, kind, has_blanks, reading.examples if reading else ())
-        return cls(feature, (1.0,) if kind == "yes_no" else _cuts(values, kind, most))
+        day = day_number(sent.day) if sent and kind == "date" else None
+        feature = Feature(name, kind, has_blanks, reading.examples if reading else (), day)
+        return cls(feature, (1.0,) if kind == "yes_no" else _cuts(values, feature, most))
 
     @property
     def is_category(self) -> bool:
@@ -88,7 +93,7 @@ def _kind(column: pd.Series, sample: Floats, reading: Reading | None) -> Kind:
     return "whole" if ((values < 0) | (values > 1)).any() else "yes_no"
 
 
-def _cuts(ordered: Floats, kind: Kind, most: int) -> tuple[float, ...]:
+def _cuts(ordered: Floats, feature: Feature, most: int) -> tuple[float, ...]:
     """Near each quantile, the roundest value."""
     if not len(ordered):
         return ()
@@ -97,11 +102,24 @@ def _cuts(ordered: Floats, kind: Kind, most: int) -> tuple[float, ...]:
     if len(distinct) > most:
         places = (np.arange(1, most)[:, None] + [-LEEWAY, LEEWAY]) / most * len(ordered)
         spans = [(low, high) for low, high in ordered[places.astype(int)] if low < high]
-    if kind == "date":
-        cuts = {_roundest_day(float(low), float(high)) for low, high in spans}
-    else:
-        cuts = {_roundest_number(float(low), float(high), kind == "whole") for low, high in spans}
-    return tuple(sorted(cuts))
+    return tuple(sorted({_roundest(feature, float(low), float(high)) for low, high in spans}))
+
+
+def _roundest(feature: Feature, above: float, up_to: float) -> float:
+    if feature.kind != "date":
+        return _roundest_number(above, up_to, feature.kind == "whole")
+    if feature.send_day is None:
+        return _roundest_day(above, up_to)
+    # Placeholders never move, so a cut beside one stands where the real dates end.
+    if up_to > LAST_DAY >= above:
+        above = up_to = LAST_DAY + 1
+    elif above < FIRST_DAY <= up_to:
+        above = up_to = FIRST_DAY
+    if above == up_to or up_to < FIRST_DAY or above > LAST_DAY:
+        return up_to
+    # The dates below the cut are a round number of days before the send, or more.
+    day = feature.send_day
+    return day + 1 - _roundest_number(day - up_to, day - above, whole=True)
 
 
 def _roundest_number(above: float, up_to: float, whole: bool) -> float:

@@ -15,12 +15,16 @@ Kind = Literal["number", "whole", "yes_no", "date", "category"]
 
 @dataclass(frozen=True)
 class Feature:
-    """`examples` are some of its cells, as the file spelled them."""
+    """`examples` are some of its cells, as the file spelled them.
+
+    `send_day` is the day that a date is counted from. Like its values, it is in days since 1970.
+    """
 
     name: str
     kind: Kind
     has_blanks: bool = False
     examples: tuple[str, ...] = ()
+    send_day: int | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,13 @@ def narrowed(rule: Rule, condition: Condition) -> Rule:
     if all(old.feature != condition.feature for old in rule):
         return (*rule, condition)
     return tuple(_both(old, condition) if old.feature == condition.feature else old for old in rule)
+
+
+def counted_from(condition: Condition, send_day: int) -> Condition:
+    """The same customers, spoken of from another day."""
+    if condition.feature.kind != "date":
+        return condition
+    return replace(condition, feature=replace(condition.feature, send_day=send_day))
 
 
 def rule_of_each_row(rules: Sequence[Rule], columns: pd.DataFrame) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.compiled import thread_map
+from uplift_core.data.send_day import SendDay
 from uplift_core.data.source import Reading
 from uplift_core.experiment import Experiment
 from uplift_core.policy.blocks import tiebreak_of
@@ -66,14 +67,19 @@ class Leaf:
 
 
 def grow_trees(
-    judged: Experiment, expected: Floats, fold: Ints, readings: Sequence[Reading], seed: int
+    judged: Experiment,
+    expected: Floats,
+    fold: Ints,
+    readings: Sequence[Reading],
+    seed: int,
+    sent: SendDay | None = None,
 ) -> Trees:
     """`expected` is each row's held-out outcome under each arm."""
     if fold.max() == 0:  # A single hold-out is split among itself, keeping each ID together.
         fold = (tiebreak_of(judged.ids, seed + 2) % FOLDS).astype(np.int8)
     most = min(MOST_ROWS, MOST_CELLS // max(judged.features.shape[1], 1))
     used = np.flatnonzero(random_stream("segment rows", seed).random(len(fold)) * len(fold) < most)
-    evidence = _evidence(judged, expected, used, readings)
+    evidence = _evidence(judged, expected, used, readings, sent)
 
     def without(left_out: int) -> Tree:
         grown_on = ((np.arange(FOLDS) - left_out - 1) % FOLDS < GROWING_FOLDS)[fold]
@@ -85,13 +91,17 @@ def grow_trees(
 
 
 def _evidence(
-    judged: Experiment, expected: Floats, rows: Ints, readings: Sequence[Reading]
+    judged: Experiment,
+    expected: Floats,
+    rows: Ints,
+    readings: Sequence[Reading],
+    sent: SendDay | None,
 ) -> Evidence:
     features = judged.features.iloc[rows]
     bands, band = [], np.empty(features.shape, np.uint8, order="F")
     for place, (_, column) in enumerate(features.items()):
         most = CATEGORY_BANDS if column.dtype == "category" else NUMBER_BANDS
-        bands.append(Bands.of(column, readings, most))
+        bands.append(Bands.of(column, readings, most, sent))
         band[:, place] = bands[-1].band_of(column)
     return Evidence(
         bands=bands,

@@ -1,0 +1,94 @@
+"""The day that a list is for, and the questions about an audience that is unlike the test."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import streamlit as st
+
+from pages.ui.data.questions import offer_choices
+from pages.ui.day_field import day_field
+from pages.ui.send.reading import stamp
+from pages.ui.text import plain
+from uplift_core.campaign.answers import ODD_COLUMN, SENT, TEST_SENT, AudienceAnswers, Ruling
+from uplift_core.campaign.audience import AudienceFile
+from uplift_core.campaign.examining import calendar_for, place_by_dates, placement_words
+from uplift_core.data.questions import Question
+from uplift_core.data.send_day import date_columns
+from uplift_core.data.source import Source
+from uplift_core.project.audience_answers import (
+    is_answered,
+    remember,
+    told_test_day,
+    with_remembered,
+)
+from uplift_core.project.runs import Run
+from uplift_core.project.store import Project
+
+SETTINGS = (SENT, TEST_SENT, ODD_COLUMN)
+
+
+def choose_list_day(
+    project: Project,
+    run: Run,
+    source: Source | None,
+    sent: str | None,
+    save: Callable[[str | None], object],
+) -> None:
+    """Only for a file, since the test's own customers are as they were on its day."""
+    study = run.study
+    if source is None or not date_columns(study.readings, study.judged.features):
+        return
+    fields = st.container(horizontal=True)
+    with fields:
+        day_field(
+            "Day of this send",
+            sent,
+            save,
+            width=180,
+            help="The audience's dates count as days before this day, as the test's did before "
+            "its own. Left empty, it is worked out from the dates.",
+        )
+        if told := told_test_day(project, run):
+            _choose_test_day(project, run, told)
+    if sent is None:
+        test_sent = with_remembered(project, run, AudienceAnswers()).test_sent
+        st.caption(plain(_worked_out(stamp(source), run.id, test_sent, source, run)))
+
+
+def ask_about_audience(
+    project: Project,
+    run: Run,
+    questions: Sequence[Question],
+    sent: str | None,
+    save_sent: Callable[[str | None], object],
+) -> None:
+    """Those of a failed list's questions that are about its audience's columns and dates."""
+    for question in (each for each in questions if each.setting in SETTINGS):
+        with st.container(border=True):
+            st.warning(plain(question.text), icon=":material/help:")
+            if question.setting == SENT:
+                label = "The day that this list is for (today, for a fresh export)"
+                day_field(label, sent, save_sent, width=400)
+            elif question.setting == TEST_SENT:
+                told = told_test_day(project, run)
+                _choose_test_day(project, run, told, "The day on which the test was sent")
+            elif is_answered(project, run, question):
+                st.success("Your answer is saved. Make the list again.", icon=":material/check:")
+            else:
+                offer_choices(question, partial(_rule, project, run, question))
+
+
+def _choose_test_day(
+    project: Project, run: Run, told: str | None, label: str = "Day of the test's send"
+) -> None:
+    day_field(label, told, partial(remember, project, run), width=240)
+
+
+def _rule(project: Project, run: Run, question: Question, choice: str) -> None:
+    remember(project, run, rulings=(Ruling.chosen(question, choice),))
+
+
+@st.cache_data(max_entries=8, show_spinner="Reading the audience's dates")
+def _worked_out(file: str, run_id: str, test_sent: str | None, _source: Source, _run: Run) -> str:
+    audience = AudienceFile(_source, None, _run.study.readings)
+    return placement_words(place_by_dates(calendar_for(_run.study, test_sent), audience))

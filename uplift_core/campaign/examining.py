@@ -1,0 +1,308 @@
+"""Scores an audience on the test's calendar and in its units, and asks where that is in doubt.
+
+A doubt becomes a question only if it matters: a sample of the audience is scored both ways.
+"""
+
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from uplift_core.arrays import Floats, Ints
+from uplift_core.campaign.answers import (
+    ODD_COLUMN,
+    SENT,
+    TEST_SENT,
+    AudienceAnswers,
+    Examination,
+    Ruling,
+)
+from uplift_core.campaign.audience import AudienceFile, audience_dates
+from uplift_core.campaign.faults import Fault, find_fault
+from uplift_core.campaign.passes import Spread, on_threads
+from uplift_core.campaign.scoring import Scored, Scoring
+from uplift_core.data.audience import row_numbers
+from uplift_core.data.calendars import (
+    Calendar,
+    Placement,
+    Rival,
+    as_date,
+    day_number,
+    in_order,
+    moved,
+)
+from uplift_core.data.feature_reader import UNKNOWN_VALUES
+from uplift_core.data.names import require
+from uplift_core.data.notes import quoted
+from uplift_core.data.questions import Answer, Question, Unanswered
+from uplift_core.data.send_day import (
+    SendDay,
+    calendar_of,
+    date_columns,
+    read_day,
+    with_moved_dates,
+)
+from uplift_core.policy.value import best_arm
+from uplift_core.randomness import random_stream
+from uplift_core.study.policies import Advice, advise
+from uplift_core.study.study import Study
+from uplift_core.study.targeting import Targeting
+
+MOST_TEST_ROWS = 50_000
+# A doubt matters if this share of the list would change, at this share of its predicted profit;
+# or if the same list's forecast would move by this share.
+MANY_CHANGED, REAL_LOSS, OTHER_FORECAST = 0.05, 0.01, 0.25
+# Where a limit cuts the list depends on the whole audience, so several cuts are tried.
+SHARES_UNDER_A_LIMIT = (1.0, 0.5, 0.2)
+TEST_SENT_FLAG, SENT_FLAG = "--test-sent DATE", "--sent DATE"
+
+
+def calendar_for(study: Study, test_sent: str | None) -> Calendar:
+    sent = SendDay(read_day(test_sent), "given") if test_sent else study.sent
+    return calendar_of(study.judged.features, study.readings, sent)
+
+
+def place_by_dates(
+    calendar: Calendar, file: AudienceFile, spread: Spread = on_threads
+) -> Placement:
+    """Where the user gave no day. It reads the whole file, unless the test has no dates."""
+    if not calendar.dates:
+        return Placement(0, None)
+    return calendar.place(audience_dates(file, list(calendar.dates), spread), None, _today())
+
+
+def placement_words(placed: Placement) -> str:
+    if placed.day is None:
+        return ""
+    origin = f", worked out from {quoted(placed.column)}" if placed.column else ""
+    return f"The audience's dates count as days before {as_date(placed.day)}{origin}."
+
+
+def score_examined(
+    scoring: Scoring,
+    file: AudienceFile,
+    score: Callable[[AudienceFile], Scored],
+    spread: Spread,
+    targeting: Targeting,
+    sent: str | None,
+    answers: AudienceAnswers,
+) -> tuple[Scored, Examination]:
+    """Raises `Unanswered` with all its questions at once."""
+    calendar = calendar_for(scoring.accounts.study, answers.test_sent)
+    day = day_number(read_day(sent)) if sent and calendar.dates else None
+    if day is None:
+        placed = place_by_dates(calendar, file, spread)
+    else:
+        placed = Placement(0 if calendar.day is None else day - calendar.day, day)
+    given = _given_factors(answers, scoring)
+    scored = score(file := replace(file, gap=placed.gap, factors=given))
+    trial = _Trial(scoring, scored, _is_limited(targeting))
+    rulings, doubted = _settle(trial, given, answers.rulings)
+    factors = {each.column: each.factor for each in rulings if each.factor != 1} | given
+    if factors != given:
+        scored = score(replace(file, factors=factors))
+        trial = _Trial(scoring, scored, trial.is_limited)
+    if day is not None:
+        placed = calendar.place(trial.own_dates(placed.gap), day, _today())
+    questions = [
+        *_day_questions(trial, calendar, placed),
+        *(_column_question(fault) for fault in doubted if trial.depends_on(fault.column)),
+    ]
+    if questions:
+        raise Unanswered(*questions)
+    notes = (placement_words(placed), *map(_ruling_words, rulings))
+    counted_from = None if placed.day is None else as_date(placed.day)
+    return scored, Examination(counted_from, placed.gap, rulings, tuple(filter(None, notes)))
+
+
+def _today() -> int:
+    return day_number(date.today())
+
+
+def _given_factors(answers: AudienceAnswers, scoring: Scoring) -> dict[str, float]:
+    readings = scoring.accounts.study.readings
+    numbers = [each.column for each in readings if each.kind == "number"]
+    scalable = [name for name in scoring.columns if name in numbers]
+    return {
+        require(name, scoring.columns) if factor == 1 else require(name, scalable, "number"): factor
+        for name, factor in answers.factors
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """A sample of a scored audience, on which to try what else its columns might have held."""
+
+    scoring: Scoring
+    scored: Scored
+    is_limited: bool
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        assert self.scored.sample is not None
+        return self.scored.sample.reset_index(drop=True)
+
+    @cached_property
+    def dates(self) -> list[str]:
+        return date_columns(self.scoring.accounts.study.readings, self.sample)
+
+    @cached_property
+    def advice(self) -> Advice:
+        return self._advise(self.sample)
+
+    def own_dates(self, gap: int) -> dict[str, Floats]:
+        """As the file had them, before they were moved back by `gap`."""
+        return in_order({name: moved(self.sample[name].to_numpy(), gap) for name in self.dates})
+
+    def in_test(self, name: str) -> pd.Series:
+        column = self.scoring.accounts.study.judged.column(name)
+        return column.iloc[:: 1 + len(column) // MOST_TEST_ROWS]
+
+    def fault(self, name: str, undone_factor: float = 1.0) -> Fault | None:
+        notes = [note for note in self.scored.notes if note.column == name]
+        unknown = sum(note.count for note in notes if note.reason == UNKNOWN_VALUES)
+        column = self.sample[name] if undone_factor == 1 else self.sample[name] / undone_factor
+        return find_fault(
+            self.in_test(name), column, name in self.dates, unknown / self.scored.rows
+        )
+
+    def depends_on(self, name: str) -> bool:
+        """Whether it would matter had the column held values like the test's."""
+        test = self.in_test(name)
+        drawn = random_stream("audience's column").integers(len(test), size=len(self.sample))
+        other = self.sample.copy(deep=False)
+        other[name] = test.array.take(drawn)
+        return self._matters(other)
+
+    def depends_on_gap(self, more_days: int) -> bool:
+        return self._matters(with_moved_dates(self.sample, self.dates, -more_days))
+
+    def _advise(self, columns: pd.DataFrame) -> Advice:
+        scoring, ids = self.scoring, row_numbers(np.arange(len(columns)))
+        return advise(scoring.accounts, scoring.policy, scoring.scorer.score(ids, columns))
+
+    def _matters(self, columns: pd.DataFrame) -> bool:
+        advice, other = self.advice, self._advise(columns)
+        for share in SHARES_UNDER_A_LIMIT if self.is_limited else (1.0,):
+            arm, other_arm = _offers(advice, share), _offers(other, share)
+            forecast = _total(advice.profit, arm)
+            earned, best = _total(other.profit, arm), _total(other.profit, other_arm)
+            changed = (arm != other_arm).sum() > MANY_CHANGED * ((arm + other_arm) > 0).sum()
+            at_stake = max(abs(forecast), abs(best), _total(advice.spend, arm))
+            if changed and best - earned > REAL_LOSS * abs(best):
+                return True
+            if abs(forecast - earned) > OTHER_FORECAST * at_stake:
+                return True
+        return False
+
+
+def _offers(advice: Advice, share: float) -> Ints:
+    """Each row's arm, when only the first `share` of those worth an offer get one."""
+    arm = best_arm(advice.priority).astype(np.intp)
+    order = np.argsort(-advice.priority.max(axis=1), kind="stable")
+    arm[order[round(share * np.count_nonzero(arm)) :]] = 0
+    return arm
+
+
+def _total(by_arm: Floats, arm: Ints) -> float:
+    return float(by_arm[np.arange(len(arm)), arm].sum())
+
+
+def _is_limited(targeting: Targeting) -> bool:
+    limits = targeting.budget, targeting.max_contacts, *targeting.max_per_offer.values()
+    return any(limit is not None for limit in limits)
+
+
+def _settle(
+    trial: _Trial, given: dict[str, float], earlier: tuple[Ruling, ...]
+) -> tuple[tuple[Ruling, ...], list[Fault]]:
+    """The answers that apply to this audience, and the faults that have none."""
+    known = {(each.column, each.fault): each for each in earlier}
+    rulings, doubted = [], []
+    for name in trial.scoring.columns:
+        factor, fault = given.get(name), trial.fault(name)
+        if factor not in (None, 1):
+            before = trial.fault(name, factor)
+            rulings.append(Ruling(name, before.code if before else "none", factor))
+        if fault is None:
+            continue
+        if factor == 1:
+            rulings.append(Ruling(name, fault.code))
+        elif factor is None and (name, fault.code) in known:
+            rulings.append(known[name, fault.code])
+        else:
+            doubted.append(fault)
+    return tuple(rulings), doubted
+
+
+def _ruling_words(ruling: Ruling) -> str:
+    if ruling.factor == 1:
+        return f"{quoted(ruling.column)} is unlike the test's, and is right as it is, as you said."
+    scaled = _scaling(ruling.factor, "multiplied", "divided")
+    return f"{quoted(ruling.column)} was {scaled}, as you said."
+
+
+def _scaling(factor: float, up: str, down: str) -> str:
+    return f"{up} by {factor:,.10g}" if factor > 1 else f"{down} by {1 / factor:,.10g}"
+
+
+def _column_question(fault: Fault) -> Question:
+    answers, name = [], fault.column
+    if factor := fault.factor:
+        ratio = f"{factor:.10g}" if factor > 1 else f"1/{1 / factor:.10g}"
+        label = f"It is in other units: {_scaling(factor, 'multiply', 'divide')}"
+        flags = f"--rescale {shlex.quote(f'{name}={ratio}')}"
+        answers.append(Answer(Ruling(name, fault.code, factor).choice, label, flags))
+    if fault.may_be_true:
+        label = "It is right: I chose these customers"
+        answers.append(
+            Answer(Ruling(name, fault.code).choice, label, f"--as-is {shlex.quote(name)}")
+        )
+    if not answers:
+        remedy = "Export the audience again, with this column as it was in the test."
+    else:
+        remedy = "If the export went wrong, export the audience again."
+    text = f"{fault.evidence} The list and its forecast depend on this column. {remedy}"
+    recommended = answers[0].choice if len(answers) == 1 and fault.factor else None
+    return Question.of(ODD_COLUMN, text, *answers, column=name, recommended=recommended)
+
+
+def _day_questions(trial: _Trial, calendar: Calendar, placed: Placement) -> Iterator[Question]:
+    rival = next(
+        (each for each in placed.rivals if trial.depends_on_gap(each.gap - placed.gap)), None
+    )
+    if rival and rival.doubts == "test":
+        answer = Answer("", "The day on which the test was sent", TEST_SENT_FLAG)
+        yield Question.of(TEST_SENT, _doubt_of_test(calendar, placed, rival), answer)
+    if rival and (rival.doubts == "audience" or placed.day is None):
+        answer = Answer("", "The day of the send; for a fresh export, today", SENT_FLAG)
+        yield Question.of(SENT, _doubt_of_audience(placed, rival), answer)
+
+
+def _doubt_of_test(calendar: Calendar, placed: Placement, rival: Rival) -> str:
+    asked = "On which day was the test sent? The list depends on it"
+    if calendar.anchor is None:
+        return f"{asked}, since customers have aged since, and dates of birth do not tell it."
+    column, day = calendar.anchor
+    earlier = as_date(day + placed.gap - rival.gap)
+    return (
+        f"{asked}. Going by {quoted(column)} it was {as_date(day)}. But if the test's dates were "
+        f"as far from its send as the audience's are, it was {earlier}."
+    )
+
+
+def _doubt_of_audience(placed: Placement, rival: Rival) -> str:
+    asked = "Which day is this list for? It depends on how long before the send each date is"
+    if placed.day is None:
+        return f"{asked}."
+    day, other = as_date(placed.day), as_date(placed.day + rival.gap - placed.gap)
+    if placed.column is None:
+        return f"{asked}. It was taken to be {day}, but the audience's dates suggest {other}."
+    return (
+        f"{asked}. Going by {quoted(placed.column)} it is {day}. But these dates are unlike the "
+        f"test's, as those of lapsed customers would be, and fit a day such as {other} too."
+    )
