@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import date
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.errors import InputError
 from uplift_core.experiment import MAX_ARMS
 from uplift_core.metrics.inputs import require_same_index
+from uplift_core.models.dating import TrainingDates, UnrecordedDates
 from uplift_core.models.encoding import Encoding
 from uplift_core.models.sample import Sample, balancing_weights
 from uplift_core.propensity import own_chances
@@ -31,6 +33,7 @@ class UpliftModel(BaseEstimator):
     control: Any
     random_state: int | None
     n_jobs: int | None
+    dates_: TrainingDates | UnrecordedDates = UnrecordedDates()
 
     def _fit(self, sample: Sample, seed: int) -> None:
         raise NotImplementedError
@@ -44,21 +47,47 @@ class UpliftModel(BaseEstimator):
         return self._predict(x)
 
     def fit(
-        self, X: Any, y: Any, treatment: Any, sample_weight: Any = None, propensity: Any = None
+        self,
+        X: Any,
+        y: Any,
+        treatment: Any,
+        sample_weight: Any = None,
+        propensity: Any = None,
+        sent: Any = None,
     ) -> Self:
-        """`propensity` is each row's chance of the arm that it got, or of any offer."""
-        return self.fit_sample(self._sample(X, y, treatment, sample_weight, propensity))
+        """propensity  each row's chance of the arm that it got, or of any offer, where that varies
+        sent        the day of the send, or each row's; by default worked out from X's dates
+        """
+        require_same_index(
+            X=X,
+            y=y,
+            treatment=treatment,
+            sample_weight=sample_weight,
+            propensity=propensity,
+            sent=sent,
+        )
+        sample = self._sample(X, y, treatment, sample_weight, propensity, sent)
+        return self._fit_alone(sample)
 
-    def predict(self, X: Any) -> pd.DataFrame:
-        """A column of uplift for each offer."""
-        by_arm = self._predict_differences(self._encode(X))
+    def predict(self, X: Any, sent: Any = None) -> pd.DataFrame:
+        """A column of uplift for each offer. `sent` is the day that the rows are for."""
+        by_arm = self._predict_differences(self._encode(X, sent))
         return self._frame((by_arm.T[1:] - by_arm.T[0]).T, X, self.arms_[1:])
 
-    def predict_outcomes(self, X: Any) -> pd.DataFrame:
+    def predict_outcomes(self, X: Any, sent: Any = None) -> pd.DataFrame:
         """A column for each arm, the control first."""
         if self.yields != "outcomes":
             raise InputError(f"{type(self).__name__} does not predict outcomes.")
-        return self._frame(self._predict(self._encode(X)), X, self.arms_)
+        return self._frame(self._predict(self._encode(X, sent)), X, self.arms_)
+
+    @property
+    def sent_(self) -> date | None:
+        """The day from which the training rows' dates are counted, given or worked out."""
+        return self.dates_.day
+
+    def _fit_alone(self, sample: Sample) -> Self:
+        """Outside a study, which would supply the prices."""
+        return self.fit_sample(sample)
 
     def fit_sample(self, sample: Sample) -> Self:
         self.arms_ = list(sample.arm_names)
@@ -72,15 +101,15 @@ class UpliftModel(BaseEstimator):
     def _seed(self) -> int:
         return small_seed(self.random_state)
 
-    def _sample(self, X: Any, y: Any, treatment: Any, weight: Any, propensity: Any) -> Sample:
-        require_same_index(
-            X=X, y=y, treatment=treatment, sample_weight=weight, propensity=propensity
-        )
+    def _sample(
+        self, X: Any, y: Any, treatment: Any, weight: Any, propensity: Any, sent: Any
+    ) -> Sample:
         self.encoding_ = Encoding.fit(X)
         self.n_features_in_ = len(self.encoding_.names)
         with ThreadPoolExecutor(1) as beside:
             arms = beside.submit(_read_arms, treatment, self.control, np.shape(X)[0])
             x = self.encoding_.transform(X, n_jobs=self.n_jobs)
+        self.dates_ = TrainingDates.fit(self.encoding_.date_columns(X, x), sent, len(x))
         arm, names = arms.result()
         sample = Sample(x, self.encoding_.categorical, numbers(y, "y", len(x)), arm, names)
         if sample.y.min() == sample.y.max():
@@ -95,9 +124,12 @@ class UpliftModel(BaseEstimator):
             sample = replace(sample, weight=weight * sample.weights).take(np.flatnonzero(weight))
         return sample
 
-    def _encode(self, X: Any) -> Floats:
+    def _encode(self, X: Any, sent: Any) -> Floats:
         check_is_fitted(self, "encoding_")
-        return self.encoding_.transform(X, n_jobs=self.n_jobs)
+        require_same_index(X=X, sent=sent)
+        x = self.encoding_.transform(X, n_jobs=self.n_jobs)
+        self.dates_.move_back(self.encoding_.date_columns(X, x), sent, len(x))
+        return x
 
     def _frame(self, values: Floats, X: Any, arms: list[Any]) -> pd.DataFrame:
         """The control's column first, if it has one, and the offers' by name."""

@@ -1,5 +1,6 @@
 """A table of features as float32, the same way at training and at scoring."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from uplift_core.errors import InputError
 MAX_LEVELS = 1_000
 LARGEST = 1e30
 THREADED_ROWS = 100_000
+ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:.*)?"
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,7 @@ class Encoding:
 
     def transform(self, features: Any, rows: Ints | None = None, n_jobs: int | None = 1) -> Floats:
         """(rows, features), each column contiguous. `rows` picks some without copying the table."""
-        frame = _as_frame(features)
-        if not (self.by_name and isinstance(features, pd.DataFrame)):
-            if frame.shape[1] != len(self.names):
-                raise InputError(f"Expected {len(self.names)} features, got {frame.shape[1]}.")
-            frame = frame.set_axis(self.names, axis=1)
-        if missing := [name for name in self.names if name not in frame]:
-            raise InputError(f"These features are missing: {', '.join(missing)}.")
+        frame = self._named(features)
         x = np.empty((len(frame if rows is None else rows), len(self.names)), np.float32, order="F")
 
         def fill(place: int) -> None:
@@ -67,10 +63,39 @@ class Encoding:
                 known = np.append(pd.Index(self.levels[name]).get_indexer(texts), -1)
                 x[:, place] = np.where(known < 0, np.nan, known)[codes]
             else:
-                np.clip(_as_numbers(column), -LARGEST, LARGEST, out=x[:, place])
+                np.clip(as_numbers(column), -LARGEST, LARGEST, out=x[:, place])
 
         thread_map(fill, range(len(self.names)), n_jobs if len(x) > THREADED_ROWS else 1)
         return x
+
+    def date_columns(self, features: Any, x: Floats) -> dict[str, Floats]:
+        """Of `x`, which is `transform(features)`: views of the columns that came from dates."""
+        frame = self._named(features)
+        return {
+            name: x[:, place]
+            for place, name in enumerate(self.names)
+            if name not in self.levels and holds_dates(frame[name])
+        }
+
+    def _named(self, features: Any) -> pd.DataFrame:
+        frame = _as_frame(features)
+        if not (self.by_name and isinstance(features, pd.DataFrame)):
+            if frame.shape[1] != len(self.names):
+                raise InputError(f"Expected {len(self.names)} features, got {frame.shape[1]}.")
+            frame = frame.set_axis(self.names, axis=1)
+        if missing := [name for name in self.names if name not in frame]:
+            raise InputError(f"These features are missing: {', '.join(missing)}.")
+        return frame
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Text counts if it is in ISO form, as `read_csv` leaves dates."""
+    kind = types.infer_dtype(column)
+    if kind != "string":
+        return kind in ("datetime64", "datetime", "date")
+    if (filled := column.dropna()).empty or not re.fullmatch(ISO_DATE, filled.iloc[0]):
+        return False
+    return bool(filled.str.fullmatch(f"(?:{ISO_DATE})?").all())
 
 
 def _as_frame(features: Any) -> pd.DataFrame:
@@ -88,7 +113,8 @@ def _as_frame(features: Any) -> pd.DataFrame:
 def _is_text(column: pd.Series) -> bool:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
-    return types.infer_dtype(column) in ("string", "bytes", "mixed", "mixed-integer")
+    is_text = types.infer_dtype(column) in ("string", "bytes", "mixed", "mixed-integer")
+    return is_text and not holds_dates(column)
 
 
 def _as_codes(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
@@ -98,9 +124,11 @@ def _as_codes(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return codes, pd.Index([str(value) for value in whole], dtype=object)
 
 
-def _as_numbers(column: pd.Series) -> Floats:
-    if types.infer_dtype(column) in ("datetime64", "datetime", "date"):
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+def as_numbers(column: pd.Series) -> Floats:
+    """A date is its days since 1970."""
+    if holds_dates(column):
+        moments = pd.to_datetime(column, utc=True, format="ISO8601", errors="coerce")
+        column = moments - pd.Timestamp("1970-01-01", tz="UTC")
     if types.is_timedelta64_dtype(column):
         column = column / pd.Timedelta(days=1)
     if column.dtype in (np.float32, np.float64):

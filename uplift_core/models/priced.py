@@ -77,10 +77,7 @@ class TwoStage(Costed):
     def fit_money(self, sample: Sample, takings: Takings) -> Self:
         raise NotImplementedError
 
-    def fit(
-        self, X: Any, y: Any, treatment: Any, sample_weight: Any = None, propensity: Any = None
-    ) -> Self:
-        sample = self._sample(X, y, treatment, sample_weight, propensity)
+    def _fit_alone(self, sample: Sample) -> Self:
         self.fit_sample(sample)._fit_footing(sample)
         pricing = self._pricing(sample.x)
         revenue = np.ravel(pricing.value) * sample.y
@@ -188,6 +185,6 @@ class EruptMaximiser(TwoStage):
             -1, len(self.arms_)
         )
 
-    def predict(self, X: Any) -> pd.Series:
+    def predict(self, X: Any, sent: Any = None) -> pd.Series:
         """The arm for each customer."""
-        return self._frame(self._predict(self._encode(X)), X, self.arms_).idxmax(axis=1)
+        return self._frame(self._predict(self._encode(X, sent)), X, self.arms_).idxmax(axis=1)

@@ -8,6 +8,7 @@ import dataclasses
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,11 @@ from typing import Any
 import numpy as np
 
 from uplift_core.errors import InputError
+from uplift_core.forest.binning import Binning
 from uplift_core.models.boosting import lightgbm
 from uplift_core.models.contract import UpliftModel
+from uplift_core.models.dating import UnrecordedDates, send_days
+from uplift_core.models.linear import Design
 
 PACKAGES = ("uplift_core.models.", "uplift_core.forest.")
 DAMAGE = (zipfile.BadZipFile, zlib.error, lightgbm.basic.LightGBMError, ImportError, EOFError)
@@ -29,12 +33,43 @@ def save_model(model: Any, path: str | Path) -> None:
         np.savez(file, outline=np.frombuffer(outline.encode(), np.uint8), **arrays)
 
 
-def load_model(path: str | Path) -> Any:
+def load_model(path: str | Path, sent: Any = None) -> Any:
+    """`sent` is the day of the test's send, for a file that was saved without its dates."""
     try:
         with np.load(path, allow_pickle=False) as arrays:
-            return _rebuild(json.loads(arrays["outline"].tobytes()), arrays)
+            model = _rebuild(json.loads(arrays["outline"].tobytes()), arrays)
     except (*DAMAGE, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError("A stored model is damaged or missing. Train it again.") from error
+    if isinstance(model, UpliftModel) and isinstance(model.dates_, UnrecordedDates):
+        day = model.dates_.sent if sent is None else int(send_days(sent, 1)[0])
+        model.dates_ = UnrecordedDates(_largest_values(model), day)
+    elif sent is not None:
+        raise InputError("This file knows its own dates. Give `sent` to `predict`, not here.")
+    return model
+
+
+def _largest_values(model: UpliftModel) -> dict[str, float]:
+    """Of each feature in training, as far as the model's trees and lines have kept them."""
+    largest: dict[str, float] = {}
+    for place, value in _upper_ends(model):
+        if place < len(model.encoding_.names) and np.isfinite(value):
+            name = model.encoding_.names[place]
+            # The least of them, since only some leave out a placeholder such as the year 9999.
+            largest[name] = min(float(value), largest.get(name, np.inf))
+    return largest
+
+
+def _upper_ends(part: Any) -> Iterator[tuple[int, float]]:
+    if isinstance(part, lightgbm.Booster):
+        features = part.dump_model(num_iteration=1)["feature_infos"]
+        yield from ((part.feature_name().index(n), f["max_value"]) for n, f in features.items())
+    elif isinstance(part, Binning):
+        yield from enumerate(np.where(np.isfinite(part.edges), part.edges, -np.inf).max(axis=1))
+    elif isinstance(part, Design):
+        yield from zip(part.numeric, part.limits[1], strict=True)
+    elif isinstance(part, list) or _is_ours(type(part)):
+        for inner in part if isinstance(part, list) else vars(part).values():
+            yield from _upper_ends(inner)
 
 
 def _outline(value: Any, arrays: dict[str, Any]) -> Any:
