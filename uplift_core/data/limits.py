@@ -1,4 +1,4 @@
-"""The largest input that is accepted. docs/data.md states each of these."""
+"""The largest input that is accepted. docs/files.md states each of these."""
 
 MAX_BYTES = 32 * 2**30
 MAX_WORKBOOK_BYTES = 2 * 2**30

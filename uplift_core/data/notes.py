@@ -17,6 +17,12 @@ class Note:
     count: int
     column: str | None = None
     lines: tuple[int, ...] = ()
+    is_remark: bool = False
+
+    @classmethod
+    def remark(cls, reason: str) -> "Note":
+        """On a whole file, so there is nothing to count."""
+        return cls(reason, 1, is_remark=True)
 
     @classmethod
     def at(cls, reason: str, lines: Sequence[int] | Ints, column: str | None = None) -> "Note":
@@ -24,6 +30,8 @@ class Note:
 
     @property
     def text(self) -> str:
+        if self.is_remark:
+            return f"{self.reason}."
         subject = f"{quoted(self.column)}: " if self.column else ""
         if not self.lines:
             return f"{subject}{self.reason}: {self.count:,}."

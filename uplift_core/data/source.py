@@ -1,5 +1,6 @@
 """Which files to read, and how each column was read. Light to import, and fit to store."""
 
+import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from uplift_core.errors import InputError
 Kind = Literal["number", "yes_no", "date", "category", "text"]
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
+ENDINGS = re.compile(r"(\.(csv|tsv|tab|txt|dat|xls[xmb]?|ods|parquet|snappy|gz|zip))+$", re.I)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,12 @@ class Part:
     @property
     def file_name(self) -> str:
         return self.name or Path(self.path).name
+
+    @property
+    def stem(self) -> str:
+        """The file's name without its folder and its endings, as in "2025.03 test.csv.gz"."""
+        name = self.file_name.rstrip("/").rpartition("/")[2]
+        return ENDINGS.sub("", name) or name
 
     @property
     def label(self) -> str:
@@ -87,6 +95,16 @@ class Source:
         features = change(self.features) if self.features else None
         return replace(self, **asdict(first), stacked=tuple(stacked), features=features)
 
+    def with_encoding(self, file_name: str, encoding: str | None) -> "Source":
+        """The name may follow a folder, or the colon in a project's reference to the file."""
+        endings = tuple(f"{mark}{file_name}" for mark in "/\\:")
+
+        def encoded(part: Part) -> Part:
+            is_meant = part.file_name == file_name or part.path.endswith(endings)
+            return replace(part, encoding=encoding) if is_meant else part
+
+        return self.with_each_part(encoded)
+
     def overriding(self, column: str, **settings: Any) -> "Source":
         """A copy with some of one column's settings changed."""
         current = next((o for o in self.overrides if o.column == column), Override(column))
@@ -96,7 +114,12 @@ class Source:
 
 @dataclass(frozen=True)
 class Reading:
-    """How a column was read. `levels` are a category's values in the order of its codes."""
+    """How a column was read.
+
+    levels         a category's values, in the order of their codes
+    unit           "%" if numbers are written as percentages, or else their currency as written
+    is_decorated   whether a number column holds more than digits, a sign and the decimal mark
+    """
 
     column: str
     kind: Kind
@@ -105,6 +128,8 @@ class Reading:
     levels: tuple[str, ...] = ()
     blanks: int = 0
     examples: tuple[str, ...] = ()
+    unit: str = ""
+    is_decorated: bool = False
 
     @property
     def description(self) -> str:

@@ -14,11 +14,12 @@ from uplift_core.data.notes import Note, listed, merged, quoted
 from uplift_core.data.questions import Question, Unanswered
 from uplift_core.data.reading.column import Column
 from uplift_core.data.reading.gathering import gather
-from uplift_core.data.reading.grid import Grid, flags
+from uplift_core.data.reading.grid import Grid
 from uplift_core.data.reading.layout import UNNAMED
-from uplift_core.data.reading.parts import in_part, open_part, open_parts
+from uplift_core.data.reading.parts import by_column, in_part, open_part, stack
 from uplift_core.data.source import Override, Part, Reading, Source
 from uplift_core.errors import InputError
+from uplift_core.ids import case_matters, id_keys, loose_keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,27 +100,27 @@ def text_series(text: pa.Array, name: str) -> pd.Series:
 
 
 def read_table(source: Source) -> Table:
-    grid = open_parts(source.parts)
+    grid, agreed = stack(source.parts, source.overrides) if source.stacked else (None, None)
+    grid = grid or open_part(source.parts[0])
     extra = _open_features(source.features) if source.features else None
     for override in source.overrides:
         require(override.column, grid.names + (extra.names if extra else []))
-    table = typed_table(grid.sampled(source.sample), source.overrides)
-    if source.stacked:
-        table = replace(table, part_column=grid.names[-1])
+    overrides = (*source.overrides, *(agreed.overrides.values() if agreed else ()))
+    table = typed_table(grid.sampled(source.sample), overrides)
+    if agreed:
+        asked = {n: replace(table.columns[n], question=q) for n, q in agreed.questions.items()}
+        table = replace(table, columns=table.columns | asked, part_column=grid.names[-1])
     if extra:
         table = _joined(table, typed_table(extra, source.overrides), source.join_on)
     return replace(table, is_sample=source.sample < 1)
 
 
 def overrides_by_column(grid: Grid, overrides: Sequence[Override]) -> dict[str, Override]:
-    given = {find(override.column, grid.names): override for override in overrides}
-    settled = {}
-    for name in grid.names:
-        override = replace(given.get(name, Override(name)), column=name)
-        if name in grid.stored_numbers:
-            override = replace(override, decimal=override.decimal or "point")
-        settled[name] = override
-    return settled
+    """What a file stores as a number has a point, whatever the user's spreadsheet shows."""
+    return {
+        name: replace(given, decimal="point") if name in grid.stored_numbers else given
+        for name, given in by_column(overrides, grid.names).items()
+    }
 
 
 def _open_features(part: Part) -> Grid:
@@ -143,23 +144,15 @@ def typed_table(grid: Grid, overrides: Sequence[Override]) -> Table:
 def _joined(table: Table, extra: Table, join_on: str | None) -> Table:
     name = require(join_on, table.names) if join_on else _shared_id(table, extra)
     extra_name = require(name, extra.names, "column, among the features,")
-    ids = pc.utf8_trim_whitespace(table.columns[name].cells().text())
-    known = pc.utf8_trim_whitespace(extra.columns[extra_name].cells().text())
-    counts = pc.value_counts(known.filter(pc.not_equal(known, "")))
-    repeated = counts.filter(pc.greater(counts.field("counts"), 1)).field("values")
-    if len(repeated):
-        raise InputError(
-            f"The features have several rows for {len(repeated):,} values of {quoted(name)}, such "
-            f"as {quoted(repeated[0])}. Give a file or sheet with one row a customer."
-        )
-    rows = pc.if_else(pc.equal(ids, ""), -1, pc.index_in(ids, known).fill_null(-1)).to_numpy()
+    ids, known = table.columns[name].cells().text(), extra.columns[extra_name].cells().text()
+    rows = _matching_rows(ids, known, name)
     if (rows < 0).all():
         raise InputError(
             f"No value of {quoted(name)} is in both files: one has {quoted(ids[0])}, the other "
-            f"{quoted(known[0])}. Check for lost leading zeros, or join on another column."
+            f"{quoted(known[0])}. Write them alike, or join on another column."
         )
     added = [other for other in extra.names if find(other, table.names) is None]
-    unused_rows = ~flags(pc.is_in(known, ids))
+    unused_rows = np.bincount(rows[rows >= 0], minlength=len(known)) == 0
     notes = (
         *in_part(extra.row_notes, "the features"),
         Note.at("Rows with no match among the features, kept with blanks", table.lines[rows < 0]),
@@ -168,6 +161,39 @@ def _joined(table: Table, extra: Table, join_on: str | None) -> Table:
     )
     columns = table.columns | {other: _at_rows(extra.columns[other], rows) for other in added}
     return replace(table, columns=columns, row_notes=merged(table.row_notes + notes))
+
+
+def _matching_rows(ids: pa.Array, known: pa.Array, name: str) -> Ints:
+    """Each ID's row among `known`, or -1."""
+    keep_case = case_matters(ids)
+    keys, known_keys = id_keys(ids, keep_case), id_keys(known, keep_case)
+    if len(repeated := _repeated(known_keys)):
+        example = known[pc.index(known_keys, repeated[0]).as_py()]
+        raise InputError(
+            f"The features have several rows for {len(repeated):,} values of {quoted(name)}, such "
+            f"as {quoted(example)}. Give a file or sheet with one row a customer."
+        )
+    rows = _places(keys, known_keys)
+    unmatched = np.flatnonzero(rows < 0)
+    free = np.flatnonzero(np.bincount(rows[rows >= 0], minlength=len(known)) == 0)
+    if len(unmatched) and len(free):
+        # A spreadsheet may have dropped leading zeros, but 7 cannot stand for both 07 and 007.
+        candidates = loose_keys(known.take(free), keep_case)
+        claims = loose_keys(pc.unique(keys.take(unmatched)), keep_case)
+        unclear = pa.concat_arrays([_repeated(candidates), _repeated(claims)])
+        candidates = pc.if_else(pc.is_in(candidates, unclear), "", candidates)
+        found = _places(loose_keys(ids.take(unmatched), keep_case), candidates)
+        rows[unmatched] = np.where(found < 0, -1, free[found])
+    return rows
+
+
+def _repeated(keys: pa.Array) -> pa.Array:
+    counts = pc.value_counts(keys.filter(pc.not_equal(keys, "")))
+    return counts.filter(pc.greater(counts.field("counts"), 1)).field("values")
+
+
+def _places(keys: pa.Array, among: pa.Array) -> Ints:
+    return np.array(pc.if_else(pc.equal(keys, ""), -1, pc.index_in(keys, among).fill_null(-1)))
 
 
 def _shared_id(table: Table, extra: Table) -> str:

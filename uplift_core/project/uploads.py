@@ -44,7 +44,7 @@ def file_name(reference: str) -> str:
 
 
 def file_stem(name: str) -> str:
-    return name.rstrip("/").rpartition("/")[2].split(".")[0]
+    return Part(name).stem
 
 
 def all_parts(source: Source) -> tuple[Part, ...]:

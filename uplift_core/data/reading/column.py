@@ -17,7 +17,7 @@ from uplift_core.data.reading import words
 from uplift_core.data.reading.cells import Cells
 from uplift_core.data.reading.forms import Parsed, parse
 from uplift_core.data.reading.grid import flags
-from uplift_core.data.reading.numbers import parse_numbers
+from uplift_core.data.reading.numbers import parse_numbers, unit_of
 from uplift_core.data.source import Kind, Override, Reading
 from uplift_core.errors import InputError
 
@@ -169,6 +169,7 @@ def _valued(
         Note(BLANK_WORDS, int(cells.counts[blank_word].sum()), name),
         Note.at(stray_reason(kind), lines[unreadable], name),
     )
+    filled = np.flatnonzero(~np.isnan(parsed.values)) if parsed.is_decorated else np.empty(0, int)
     reading = Reading(
         name,
         kind,
@@ -176,6 +177,8 @@ def _valued(
         date_order=parsed.form if kind == "date" else None,
         blanks=int(cells.counts[np.isnan(parsed.values)].sum()),
         examples=examples(cells.values),
+        unit=unit_of(cells.values.take(filled[:FEW_VALUES])),
+        is_decorated=parsed.is_decorated,
     )
     precision = float_type(len(cells)) if kind == "number" else np.float32
     values = cells.spread(parsed.values.astype(precision, copy=False))

@@ -16,8 +16,9 @@ from pyarrow import csv as arrow_csv
 
 from uplift_core.data import limits
 from uplift_core.data.notes import Note
-from uplift_core.data.reading import files, layout
+from uplift_core.data.reading import encodings, files, layout
 from uplift_core.data.reading.grid import Block, Grid
+from uplift_core.data.source import Part
 from uplift_core.errors import InputError
 
 SEPARATORS = "\t;|,"
@@ -38,10 +39,10 @@ class Dialect:
     lines_above_body: int
 
 
-def read_delimited(path: str, has_header: bool = True) -> Grid:
-    with files.explaining_failure(path, csv.Error):
-        encoding = files.encoding_of(path)
-        start = _first_lines(path, encoding)
+def read_delimited(part: Part, has_header: bool = True) -> Grid:
+    with files.explaining_failure(part, csv.Error):
+        encoding = encodings.encoding_of(part)
+        start = _first_lines(part, encoding)
         separator = _separator(start)
         rows = _split(start, separator)
     position = layout.header_position(rows)
@@ -51,22 +52,29 @@ def read_delimited(path: str, has_header: bool = True) -> Grid:
     names, notes = layout.column_names(header)
     dialect = Dialect(encoding, separator, header, position + has_header)
     has_body = len(rows) > dialect.lines_above_body
-    notes = layout.title_notes(rows, position) + notes
-    return Grid(names, lambda: _blocks(path, dialect) if has_body else iter(()), notes)
+    notes = encodings.encoding_notes(encoding) + layout.title_notes(rows, position) + notes
+
+    def blocks() -> Iterator[Block]:
+        return layout.only_customers(_blocks(part, dialect) if has_body else (), header)
+
+    return Grid(names, blocks, notes)
 
 
-def _first_lines(path: str, encoding: str) -> str:
-    with files.open_bytes(path) as file:
+def _first_lines(part: Part, encoding: str) -> str:
+    with files.open_bytes(part) as file:
         data = file.read(limits.MAX_LINE_BYTES)
-    text = codecs.getincrementaldecoder(encoding)().decode(data).removeprefix("\ufeff")
+    try:
+        text = codecs.getincrementaldecoder(encoding)().decode(data).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise encodings.undecodable(part, encoding) from error
     if text.lstrip().startswith(("{", "[{", "<?xml", "<html", "<!DOCTYPE")):
-        raise InputError(f"{files.label(path)} is JSON, XML or HTML. Save it as CSV or Excel.")
+        raise InputError(f"{part.label} is JSON, XML or HTML. Save it as CSV or Excel.")
     if len(data) < limits.MAX_LINE_BYTES:
         return text
     end = max(text.rfind("\n"), text.rfind("\r"))
     if end < 0:
         raise InputError(
-            f"The first line of {files.label(path)} is longer than the limit of 1 MiB. "
+            f"The first line of {part.label} is longer than the limit of 1 MiB. "
             "The file needs a header row, then one row a customer."
         )
     return text[:end]
@@ -155,28 +163,28 @@ def _open_quote(line: int) -> InputError:
     )
 
 
-def _blocks(path: str, dialect: Dialect) -> Iterator[Block]:
+def _blocks(part: Part, dialect: Dialect) -> Iterator[Block]:
     skipped = SkippedRows(dialect)
     next_line = dialect.lines_above_body + 1
-    with files.explaining_failure(path, pa.ArrowException):
-        for batch in _batches(path, dialect, skipped):
+    with files.explaining_failure(part, pa.ArrowException):
+        for batch in _batches(part, dialect, skipped):
             if batch.num_rows:
                 block = Block(batch.columns, skipped.number(next_line, batch.num_rows))
                 next_line = int(block.lines[-1]) + 1
                 _refuse_swallowed_rows(block, dialect)
-                yield layout.only_customers(block, dialect.header)
+                yield block
     no_cells = [pa.array([], pa.string())] * len(dialect.header)
     yield Block(no_cells, np.empty(0, np.int32), (Note.at(DAMAGED, skipped.damaged),))
 
 
-def _batches(path: str, dialect: Dialect, skipped: SkippedRows) -> Iterator[pa.RecordBatch]:
+def _batches(part: Part, dialect: Dialect, skipped: SkippedRows) -> Iterator[pa.RecordBatch]:
     places = [str(place) for place in range(len(dialect.header))]
     # The parser only knows a damaged row's number when it runs on one thread.
     reading = arrow_csv.ReadOptions(
         column_names=places,
         # Unlike `skip_rows`, this knows that a quoted line break does not end a row.
         skip_rows_after_names=dialect.lines_above_body,
-        encoding=dialect.encoding.removesuffix("-sig"),
+        encoding=dialect.encoding,
         block_size=BLOCK_BYTES * min(1 + len(places) // COLUMNS_A_BLOCK, MOST_BLOCKS_AS_ONE),
         use_threads=False,
     )
@@ -187,16 +195,20 @@ def _batches(path: str, dialect: Dialect, skipped: SkippedRows) -> Iterator[pa.R
         invalid_row_handler=skipped,
     )
     converting = arrow_csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string()))
-    is_packed = files.file_format(path) != "text"
-    with files.open_bytes(path) if is_packed else pa.OSFile(path) as file:
+    is_packed = files.file_format(part) != "text"
+    with files.open_bytes(part) if is_packed else pa.OSFile(part.path) as file:
         try:
             yield from arrow_csv.open_csv(file, reading, parsing, converting)
+        except UnicodeError as error:
+            raise encodings.undecodable(part, dialect.encoding) from error
         except pa.ArrowInvalid as error:
             if skipped.refusal:
                 raise skipped.refusal from error
+            if "invalid UTF8" in str(error):
+                raise encodings.undecodable(part, dialect.encoding) from error
             if "straddl" in str(error):
                 raise InputError(
-                    f"{files.label(path)} has a row of several MiB, most likely because a "
+                    f"{part.label} has a row of several MiB, most likely because a "
                     'quotation mark (") is never closed. Export the file again.'
                 ) from error
             raise

@@ -1,6 +1,6 @@
 """Deciding between two ways to read a column (1.234; 03/04/2025) on the column's own evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from uplift_core.data.notes import quoted
 from uplift_core.data.questions import Question
 from uplift_core.data.reading.dates import parse_dates, serials_to_days
 from uplift_core.data.reading.grid import as_text
-from uplift_core.data.reading.numbers import holds, parse_numbers
+from uplift_core.data.reading.numbers import MARKS, holds, parse_numbers, read_numbers
 from uplift_core.data.reading.words import parse_yes_no
 from uplift_core.data.source import Kind, Override
 
@@ -26,6 +26,7 @@ class Parsed:
     values: Floats
     form: Any = None
     question: Question | None = None
+    is_decorated: bool = False
 
 
 def parse(cells: pa.Array, kind: Kind, given: Override) -> Parsed:
@@ -41,10 +42,13 @@ def _numbers(cells: pa.Array, given: Override) -> Parsed:
     if pa.types.is_floating(cells.type):
         return Parsed(parse_numbers(cells, "point"), given.decimal or "point")
     if given.decimal or not holds(cells, b".,"):
-        return Parsed(parse_numbers(cells, given.decimal or "point"), given.decimal)
-    ways = {"point": parse_numbers(cells, "point"), "comma": parse_numbers(cells, "comma")}
+        values, is_decorated = read_numbers(cells, given.decimal or "point")
+        return Parsed(values, given.decimal, is_decorated=is_decorated)
+    read = {mark: read_numbers(cells, mark) for mark in MARKS}
+    ways: dict[str, Floats] = {mark: values for mark, (values, _) in read.items()}
     doubt = "Is the decimal mark in {column} a point or a comma? {value} can be read both ways."
-    return _choose(cells, ways, given.column, "decimal", doubt)
+    chosen = _choose(cells, ways, given.column, "decimal", doubt)
+    return replace(chosen, is_decorated=read[chosen.form or "point"][1])
 
 
 def _dates(cells: pa.Array, given: Override) -> Parsed:

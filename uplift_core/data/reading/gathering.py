@@ -24,6 +24,8 @@ PROBE_ROWS = 1_000
 MANY_VALUES = 200
 # At the peak of reading and checking, as benchmarks/reading.py reports it.
 BYTES_PER_CELL = 10
+# Text is copied when its pieces are joined.
+TEXT_COPIES = 2
 
 
 class TextGatherer:
@@ -32,9 +34,11 @@ class TextGatherer:
     def __init__(self, repeats: bool) -> None:
         self.repeats = repeats
         self.pieces: list[Cells] = []
+        self.nbytes = 0
 
     def add(self, cells: pa.Array) -> None:
         self.pieces.append(Cells.encode(cells) if self.repeats else Cells(as_text(cells)))
+        self.nbytes += self.pieces[-1].values.nbytes
 
     def finish(self) -> Cells:
         pieces, self.pieces = self.pieces, []
@@ -61,7 +65,8 @@ class NumberGatherer:
             self.blank_words += int(blank_word.sum())
             self.gave_up = bool(stray.any())
         self.gave_up |= parsed.question is not None
-        self.reading = replace(self.reading, decimal=parsed.form)
+        is_decorated = self.reading.is_decorated or parsed.is_decorated
+        self.reading = replace(self.reading, decimal=parsed.form, is_decorated=is_decorated)
         self.rows += len(cells)
         # Arrow's pool hands freed memory back to the system, where small NumPy arrays would not.
         kind = pa.from_numpy_dtype(float_type(self.rows))
@@ -81,7 +86,7 @@ class NumberGatherer:
 def gather(grid: Grid, given: dict[str, Override]) -> tuple[dict[str, Column], Ints, list[Note]]:
     """The typed columns, each row's line, and the notes on rows."""
     notes = list(grid.notes)
-    blocks = _filled(grid.blocks(), notes)
+    blocks = _filled(grid, notes)
     start = list(islice(blocks, 2))
     if not start:
         raise InputError("The file has a header but no rows. It needs one row a customer.")
@@ -112,28 +117,40 @@ def gather(grid: Grid, given: dict[str, Override]) -> tuple[dict[str, Column], I
     return {name: columns[name] for name in grid.names}, lines, notes
 
 
-def _filled(blocks: Iterator[Block], notes: list[Note]) -> Iterator[Block]:
+def _filled(grid: Grid, notes: list[Note]) -> Iterator[Block]:
     rows, free = 0, memory.free_bytes()
-    for block in blocks:
-        notes.extend(block.notes)
-        rows += len(block)
+
+    def require_room(rows: int) -> None:
+        fitting = free / BYTES_PER_CELL / max(len(grid.names), 1)
         if rows > limits.MAX_TABLE_ROWS:
             raise InputError(
                 f"The file has more than the limit of {limits.MAX_TABLE_ROWS:,} rows. "
                 "Give a random sample of its customers."
             )
-        if rows * BYTES_PER_CELL * len(block.columns) > free:
-            raise memory.too_large(free / BYTES_PER_CELL / len(block.columns), free)
+        if rows > fitting:
+            raise memory.too_large(fitting, free, grid.rows)
+
+    require_room(grid.rows or 0)
+    for block in grid.blocks():
+        notes.extend(block.notes)
+        rows += len(block)
+        require_room(rows)
         if len(block):
             yield block
 
 
 def _feed(blocks: Iterator[Block], gatherers: list[TextGatherer | NumberGatherer]) -> Ints:
     """One thread converts a block while this one parses the next."""
+    rows, free = 0, memory.free_bytes()
 
     def convert(block: Block) -> Ints:
+        nonlocal rows
         for gatherer, cells in zip(gatherers, block.columns, strict=True):
             gatherer.add(cells)
+        rows += len(block)
+        text = TEXT_COPIES * sum(g.nbytes for g in gatherers if isinstance(g, TextGatherer))
+        if text > free:
+            raise memory.too_large(rows * free / text, free)
         return block.lines
 
     with ThreadPoolExecutor(1) as converter:

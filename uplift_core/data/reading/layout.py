@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from uplift_core.data import limits
 from uplift_core.data.names import key, unused
 from uplift_core.data.notes import Note
 from uplift_core.data.reading.grid import Block, as_text, flags
+from uplift_core.data.reading.numbers import MARKS, parse_numbers
+from uplift_core.data.reading.words import BLANKS_AMONG_VALUES, is_among
 from uplift_core.errors import InputError
 
 SAMPLE_ROWS = 200
@@ -77,10 +78,18 @@ def column_names(header: Sequence[str]) -> tuple[list[str], tuple[Note, ...]]:
     return names, tuple(notes)
 
 
-def only_customers(block: Block, header: Sequence[str]) -> Block:
-    block = block.without(_rows_equal_to(block, [""] * len(header)), "Empty rows, skipped")
-    block = block.without(_rows_equal_to(block, header), "Repeats of the header, skipped")
-    return block.without(_total_rows(block), "Total rows, skipped")
+def only_customers(blocks: Iterable[Block], header: Sequence[str]) -> Iterator[Block]:
+    """The last rows are held back, since a total is one only at the foot of the file."""
+    held: list[Block] = []
+    for block in blocks:
+        block = block.without(_rows_equal_to(block, [""] * len(header)), "Empty rows, skipped")
+        block = block.without(_rows_equal_to(block, header), "Repeats of the header, skipped")
+        held.append(block)
+        while sum(map(len, held[1:])) > SAMPLE_ROWS:
+            yield held.pop(0)
+    if held:
+        foot = Block.concatenate(held)
+        yield foot.without(_total_rows(foot), "Total rows, skipped")
 
 
 def _rows_equal_to(block: Block, cells: Sequence[str]) -> np.ndarray:
@@ -93,16 +102,40 @@ def _rows_equal_to(block: Block, cells: Sequence[str]) -> np.ndarray:
 
 
 def _total_rows(block: Block) -> np.ndarray:
-    """Rows at the foot that start with a word for total, which no other row starts with."""
+    """Last rows that start with a word for total and are unlike a customer's, such as Ms Suma's."""
     totals = np.zeros(len(block), dtype=bool)
     if len(block.columns) == 1:
         return totals
-    for row in range(max(1, len(block) - FOOTER_ROWS), len(block)):
-        for column in block.columns:
-            cell = column[row].as_py() if pa.types.is_string(column.type) else "0"
-            if not cell.strip():
-                continue
-            if TOTAL.fullmatch(key(cell)):
-                totals[row] = pc.sum(pc.equal(column, cell)).as_py() == 1
-            break
+    foot = range(max(1, len(block) - FOOTER_ROWS), len(block))
+    labelled = {row: place for row in foot if (place := _total_label(block, row)) is not None}
+    above = min(labelled, default=0)
+    for row, place in labelled.items():
+        is_alone = pc.sum(pc.equal(block.columns[place], block.columns[place][row])).as_py() == 1
+        totals[row] = is_alone and _is_unlike_those_above(block, row, place, above)
     return totals
+
+
+def _total_label(block: Block, row: int) -> int | None:
+    """The place of the row's first cell, if that is a word for total."""
+    for place, column in enumerate(block.columns):
+        if cell := key(column[row].as_py()):
+            return place if TOTAL.fullmatch(cell) else None
+    return None
+
+
+def _is_unlike_those_above(block: Block, row: int, label: int, above: int) -> bool:
+    """Whether it has a word in place of a code, a gap where no other row has one, or only sums."""
+    if pc.all(pc.match_substring_regex(block.columns[label][:above], r"[\d@]")).as_py():
+        return True
+    has_sum = has_words = False
+    for place, column in enumerate(block.columns):
+        cell, others = column[row : row + 1], column[:above]
+        if is_among(cell, BLANKS_AMONG_VALUES)[0]:
+            if not is_among(others, BLANKS_AMONG_VALUES).any():
+                return True
+        elif place != label:
+            values = [(parse_numbers(cell, mark)[0], parse_numbers(others, mark)) for mark in MARKS]
+            has_words |= all(np.isnan(value) for value, _ in values)
+            # The rows above may be only the file's last block, so a sum can be larger than theirs.
+            has_sum |= any(value >= 0.999 * np.nansum(parts) > 0 for value, parts in values)
+    return has_sum and not has_words

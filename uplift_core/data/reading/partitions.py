@@ -4,19 +4,17 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from uplift_core.data.notes import listed, quoted
-from uplift_core.data.reading import files
+from uplift_core.data.reading.files import explaining_failure
 from uplift_core.data.reading.grid import Block, Grid
-from uplift_core.data.reading.parquet import read_parquet
+from uplift_core.data.reading.lakehouse import refuse_lakehouse_table
+from uplift_core.data.reading.parquet import raw_byte_columns, read_parquet
+from uplift_core.data.source import Part
 from uplift_core.errors import InputError
-
-BLANK_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,7 @@ class Partition:
 
     constants   the columns that its folders name, as in offer=5%20off/part-0.parquet
     names       the table's columns
+    raw_bytes   those that are left out of it
     """
 
     path: str
@@ -32,10 +31,11 @@ class Partition:
     rows: int
     constants: dict[str, str]
     names: list[str]
+    raw_bytes: frozenset[str] = frozenset()
 
     def grid(self) -> Grid:
         """Lines are counted through the whole table."""
-        own = read_parquet(self.path)
+        own = read_parquet(Part(self.path), self.raw_bytes)
 
         def blocks() -> Iterator[Block]:
             for block in own.blocks():
@@ -64,26 +64,28 @@ class Partitioned:
 def list_partitions(path: str) -> list[Partition]:
     """Those that hold rows, in the order of their names. A lone Parquet file is one partition."""
     root = Path(path).resolve()
+    found = _parquet_files(root) if root.is_dir() else [root]
+    refuse_lakehouse_table(root, found)
     partitions: list[Partition] = []
     start = 0
-    for file in _parquet_files(root) if root.is_dir() else [root]:
-        with files.explaining_failure(str(file), pa.ArrowException), pa.OSFile(str(file)) as opened:
-            rows = pq.ParquetFile(opened).metadata.num_rows
-        if not rows:
+    for file, constants in zip(found, _named_by_folders(root, found), strict=True):
+        part = Part(str(file))
+        raw_bytes = partitions[0].raw_bytes if partitions else raw_byte_columns(part)
+        grid = read_parquet(part, raw_bytes)
+        if not grid.rows:
             continue
-        constants = _named_by_folders(file.relative_to(root))
-        names = list(dict.fromkeys([*read_parquet(str(file)).names, *constants]))
+        names = list(dict.fromkeys([*grid.names, *constants]))
         expected = partitions[0].names if partitions else names
         if differing := sorted(set(names) ^ set(expected)):
             raise InputError(
                 f"{quoted(file.relative_to(root))} does not have the columns of the files before "
                 f"it: they differ in {listed(differing)}. Keep one table in the folder."
             )
-        partitions.append(Partition(str(file), start, rows, constants, expected))
-        start += rows
+        partitions.append(Partition(str(file), start, grid.rows, constants, expected, raw_bytes))
+        start += grid.rows
     if not partitions:
         raise InputError(
-            f"{files.label(path)} holds no Parquet rows. Give a file, or a folder of files whose "
+            f"{Part(path).label} holds no Parquet rows. Give a file, or a folder of files whose "
             "names end in .parquet."
         )
     return partitions
@@ -97,7 +99,8 @@ def read_partitions(path: str) -> Grid:
         for partition in partitions:
             yield from partition.grid().blocks()
 
-    return Grid(first.names, blocks, first.notes, first.stored_numbers)
+    rows = sum(partition.rows for partition in partitions)
+    return Grid(first.names, blocks, first.notes, first.stored_numbers, rows)
 
 
 def _parquet_files(root: Path) -> list[Path]:
@@ -113,6 +116,19 @@ def _parquet_files(root: Path) -> list[Path]:
     return found
 
 
-def _named_by_folders(file: Path) -> dict[str, str]:
-    pairs = (folder.split("=", 1) for folder in file.parent.parts if "=" in folder)
-    return {unquote(name): "" if text == BLANK_FOLDER else unquote(text) for name, text in pairs}
+def _named_by_folders(root: Path, found: list[Path]) -> list[dict[str, str]]:
+    """For each file, the cells that its Hive folders name. They stay text, so 007 is not 7."""
+    if not root.is_dir():
+        return [{}]
+    from pyarrow import dataset, fs  # Slow to import, and only folders need it.
+
+    paths = [file.relative_to(root).as_posix() for file in found]
+    options = dataset.FileSystemFactoryOptions(partitioning=dataset.HivePartitioning.discover())
+    factory = dataset.FileSystemDatasetFactory(
+        fs.LocalFileSystem(), paths, dataset.ParquetFileFormat(), options
+    )
+    with explaining_failure(Part(str(root)), pa.ArrowException):
+        names = factory.inspect(fragments=0).names
+        hive = dataset.HivePartitioning(pa.schema([(name, pa.string()) for name in names]))
+        keys = [dataset.get_partition_keys(hive.parse(path)) for path in paths]
+    return [{name: cells[name] or "" for name in names if name in cells} for cells in keys]

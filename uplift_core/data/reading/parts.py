@@ -11,42 +11,50 @@ from uplift_core.data.notes import Note, quoted
 from uplift_core.data.reading import files
 from uplift_core.data.reading.delimited import read_delimited
 from uplift_core.data.reading.grid import Block, Grid
+from uplift_core.data.reading.lakehouse import refuse_lakehouse_table
+from uplift_core.data.reading.locales import Agreement, agree_on_forms
 from uplift_core.data.reading.parquet import read_parquet
 from uplift_core.data.reading.partitions import read_partitions
 from uplift_core.data.reading.workbook import read_sheet
-from uplift_core.data.source import Part
+from uplift_core.data.source import Override, Part
 from uplift_core.errors import InputError
 
 PART_COLUMN = "arm"
 
 
 def open_part(part: Part, has_header: bool = True) -> Grid:
-    kind = files.file_format(part.path)
+    kind = files.file_format(part)
     if kind == "workbook":
-        return read_sheet(part.path, part.sheet, has_header)
+        return read_sheet(part, has_header)
     if part.sheet is not None:
         raise InputError(
-            f"{files.label(part.path)} is not a workbook, so it has no sheet {quoted(part.sheet)}. "
+            f"{part.label} is not a workbook, so it has no sheet {quoted(part.sheet)}. "
             "Leave the sheet out, or give the workbook."
         )
     if kind == "parquet":
-        return read_parquet(part.path)
+        file = Path(part.path).resolve()
+        refuse_lakehouse_table(file, [file])
+        return read_parquet(part)
     if kind == "partitions":
         return read_partitions(part.path)
-    return read_delimited(part.path, has_header)
+    return read_delimited(part, has_header)
 
 
 def open_parts(parts: Sequence[Part]) -> Grid:
+    return open_part(parts[0]) if len(parts) == 1 else stack(parts, ())[0]
+
+
+def stack(parts: Sequence[Part], overrides: Sequence[Override]) -> tuple[Grid, Agreement]:
     """Columns are matched by name. The last column says which part each row came from."""
-    if len(parts) == 1:
-        return open_part(parts[0])
-    labels = [part.arm or part.sheet or Path(part.path).name.split(".")[0] for part in parts]
+    labels = [part.arm or part.sheet or part.stem for part in parts]
     if len({key(label) for label in labels}) == 1:
         raise InputError("The stacked files have the same name. Give each one its arm's name.")
     grids = [open_part(part) for part in parts]
     names: list[str] = []
     for grid in grids:
         names += [name for name in grid.names if find(name, names) is None]
+    agreement = agree_on_forms(grids, labels, by_column(overrides, names))
+    grids = agreement.grids
     own_names = [[find(name, grid.names) for name in names] for grid in grids]
 
     def blocks() -> Iterator[Block]:
@@ -66,8 +74,18 @@ def open_parts(parts: Sequence[Part]) -> Grid:
                 notes += (Note("Stacked parts without this column, left blank", 1, name),)
             elif own_name in grid.stored_numbers:
                 stored_numbers.add(name)
-    return Grid([*names, unused(PART_COLUMN, names)], blocks, notes, frozenset(stored_numbers))
+    names.append(unused(PART_COLUMN, names))
+    return Grid(names, blocks, notes, frozenset(stored_numbers)), agreement
+
+
+def by_column(overrides: Sequence[Override], names: Sequence[str]) -> dict[str, Override]:
+    given = {find(override.column, names): override for override in overrides}
+    return {name: replace(given.get(name, Override(name)), column=name) for name in names}
 
 
 def in_part(notes: Sequence[Note], label: str) -> tuple[Note, ...]:
-    return tuple(replace(note, reason=f"{note.reason}, in {quoted(label)}") for note in notes)
+    def placed(note: Note) -> str:
+        where = quoted(label)
+        return f"{where}: {note.reason}" if note.is_remark else f"{note.reason}, in {where}"
+
+    return tuple(replace(note, reason=placed(note)) for note in notes)
