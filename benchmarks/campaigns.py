@@ -82,7 +82,7 @@ def one_campaign(number: int) -> dict[str, object]:
         trained = train(model, split, 3 * number, folder)
         audience = draw_audience(3 * number + 1, drifted)
         audience.to_parquet(folder / "audience")
-        request = Request(Source(str(folder / "audience")), holdout=0.1)
+        request = Request(Source(str(folder / "audience")), holdout=0.1, seed=number)
         targeting = Targeting(model, budget)
         record = plan_campaign(trained, targeting, request, folder, folder, lambda *_: None)
 

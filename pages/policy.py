@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from pages.ui import budget, costs, layout, policy_list, refit, results, targeting, verdict
+from uplift_core.study.targeting import Targeting
 
 layout.header("policy")
 project = layout.require_project()
@@ -20,20 +21,18 @@ if economics is None:
 
 decision = results.decision_for(run, economics)
 with answer:
-    verdict.show_verdict(decision)
     chosen = targeting.usable_targeting(project, decision)
-    budgeted = budget.budgeted_for(run, decision, chosen) if chosen else None
-    if budgeted:
-        budget.note_departure(budgeted)
+    budgeted = verdict.budgeted_for(run, decision, chosen or Targeting())
+    verdict.show_verdict(run, budgeted)
 costs.show_cost_form(project, run)
 
 with st.container():
     refit.offer_refit(project, run.study, run.study.outdated_models(economics))
     if chosen:
-        targeting.choose_policy(project, decision, chosen)
+        targeting.choose_policy(project, budgeted)
 
-views = {"All policies": partial(policy_list.show_policies, decision)}
-if budgeted:
+views = {"All policies": partial(policy_list.show_policies, budgeted)}
+if chosen:
     views[budget.TAB] = partial(budget.show_budget, project, budgeted)
     views["Break-even"] = partial(budget.show_break_even, budgeted)
 layout.tabs(views)

@@ -6,57 +6,38 @@ from pages.ui.display import show_chart
 from pages.ui.estimates import show_estimate_table, show_figures, show_terms
 from pages.ui.targeting import show_limit_form
 from pages.ui.text import plain
-from uplift_core.project.runs import Run
 from uplift_core.project.store import Project
-from uplift_core.report import formats, offer_table
+from uplift_core.report import offer_table
 from uplift_core.report.budget_risk import budget_risk
-from uplift_core.report.key_figures import budget_figures
+from uplift_core.report.key_figures import limited_figures
 from uplift_core.report.policy_figures import spend_chart
 from uplift_core.report.policy_table import who_gets_what
 from uplift_core.study.budgeting import Budgeted
-from uplift_core.study.decision import Decision
-from uplift_core.study.targeting import Targeting
 
 TAB = "Budget"
 
 
-def budgeted_for(run: Run, decision: Decision, targeting: Targeting) -> Budgeted:
-    return _budgeted(run.id, repr((decision.accounts.economics, targeting)), decision, targeting)
-
-
-def note_departure(budgeted: Budgeted) -> None:
-    """Beneath the verdict, where the list will not be the one that it describes."""
-    decision, policy, result = budgeted.decision, budgeted.policy, budgeted.result
-    is_overruled = policy.name != decision.advised.name
-    if not (is_overruled or budgeted.has_limits):
-        return
-    accounts = decision.accounts
-    profit = result.profit.times(accounts.audience_size)
-    lead_in = "You have overruled the verdict. " if is_overruled else ""
-    limits = " within your limits" if budgeted.has_limits else ""
-    st.info(
-        plain(
-            f"{lead_in}Your list will follow “{policy.title}”{limits}, which earns "
-            f"{formats.money_estimate(profit, accounts.economics.currency)}."
-        ),
-        icon=":material/tune:",
-    )
-
-
 def show_budget(project: Project, budgeted: Budgeted) -> None:
-    decision, policy, result = budgeted.decision, budgeted.policy, budgeted.result
-    show_limit_form(project, decision.accounts.study.judged.offers, budgeted.targeting)
-    limits = "within your limits" if budgeted.has_limits else "with no limits"
-    st.markdown(f"**{plain(policy.title)}, {limits}.** {plain(who_gets_what(result))}.")
-    if budgeted.has_limits or policy.name != decision.advised.name:
-        show_figures(budget_figures(budgeted))
-    if budgeted.targeting.budget is not None:
-        st.markdown(plain(budget_risk(budgeted)))
+    accounts, result, budget = (
+        budgeted.decision.accounts,
+        budgeted.result,
+        budgeted.targeting.budget,
+    )
+    show_limit_form(project, accounts.study.judged.offers, budgeted.targeting)
+    limits = "within your limits" if budgeted.limits.are_set else "with no limits"
+    st.markdown(
+        f"**{plain(result.policy.title)}, {limits}.** {plain(who_gets_what(result.shares))}."
+    )
+    # The verdict's own cards are out of sight from here, and these change as a limit is typed.
+    if budgeted.limits.are_set or budgeted.is_overruled:
+        show_figures(limited_figures(result))
+    if budget is not None:
+        st.markdown(plain(budget_risk(result.spend, budget, accounts.economics.currency)))
     figure = spend_chart(budgeted)
     if figure is None:
-        st.caption("This policy pays for no offers, so there is no profit to chart against spend.")
+        st.caption("This policy pays for no offers, so there is nothing to chart against spend.")
         return
-    show_chart(figure, "Profit against spend")
+    show_chart(figure, f"{accounts.economics.gain_word.capitalize()} against spend")
     st.caption(
         "Customers are added in order of predicted return, and the band is the 95% interval. "
         "A model's curve ends at the best spend, past which the next customer is not expected to "
@@ -85,8 +66,3 @@ def show_break_even(budgeted: Budgeted) -> None:
     show_estimate_table(
         text, [offer_table.COST, *offer_table.ESTIMATES], "Break-even and discounts", numbers
     )
-
-
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _budgeted(run_id: str, settings: str, _decision: Decision, _targeting: Targeting) -> Budgeted:
-    return Budgeted(_decision, _targeting)

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from pages.ui import layout
+from pages.ui.number_field import number_field
 from pages.ui.stored import stored
 from pages.ui.text import plain
 from uplift_core.economics import Economics
@@ -19,13 +20,12 @@ from uplift_core.report.outcome_words import OutcomeWords, arm_words, capitalise
 from uplift_core.study.money import check_economics, order_value_columns, value_columns
 
 ONE_NUMBER = ""  # in place of a value column's name
-# A field that may be left blank, and neither pads nor rounds what was typed.
-AMOUNT: dict[str, Any] = {"min_value": 0.0, "value": None, "format": "%.12g"}
-PERCENT: dict[str, Any] = {**AMOUNT, "max_value": 100.0}
+AMOUNT: dict[str, Any] = {"min_value": 0.0, "optional": True}
+PERCENT: dict[str, Any] = {**AMOUNT, "max_value": 100.0, "percent": True}
 MEANINGS = """
 - **Value**: one number, a column known before the send, or an order value seen only for buyers.
   For the last, offers are chosen on a prediction of it and judged on the real one.
-- **Margin**: the share of that value which is profit, before any discount.
+- **Margin**: the share of that value which you keep, before any discount.
 - **Fixed cost**: paid once, if anyone is contacted.
 - **Audience size**: how many customers the campaign will be chosen from; if blank, the test's size.
 - **Each offer** can cost something to send, a fixed amount when it is used (5 off), and a share of
@@ -66,9 +66,7 @@ def show_cost_form(project: Project, run: Run) -> None:
 
 def _worth(project: Project, run: Run, economics: Economics) -> None:
     save = partial(_save, project)
-    source, value, margin, fixed, size, currency = st.columns(
-        [1.5, 1.2, 1.05, 1.2, 1.25, 0.6], vertical_alignment="bottom"
-    )
+    source, value, margin, fixed, size, currency = st.columns([1.5, 1.3, 1.0, 1.1, 1.2, 0.7])
     column = economics.value if isinstance(economics.value, str) else ONE_NUMBER
     sources = _value_sources(run.id, run.study.judged)
     stored(
@@ -79,40 +77,41 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
         options=list(dict.fromkeys([*sources, column])),
         format_func=lambda name: sources.get(name, name),
     )
-    stored(
-        value.number_input,
-        f"Value per {OutcomeWords.of(run.study.judged).unit}",
-        None if column else economics.value,
-        lambda amount: save(value=1.0 if amount is None else amount),
-        disabled=bool(column),
-        placeholder="" if column else "1",
-        **AMOUNT,
-    )
-    stored(
-        margin.number_input,
-        "Margin, %",
-        as_percent(economics.margin),
-        lambda percent: save(margin=1.0 if percent is None else percent / 100),
-        placeholder="100",
-        **PERCENT,
-    )
-    stored(
-        fixed.number_input,
-        "Fixed cost",
-        economics.fixed_cost or None,
-        lambda amount: save(fixed_cost=amount or 0.0),
-        placeholder="0",
-        **AMOUNT,
-    )
-    stored(
-        size.number_input,
-        "Audience size",
-        economics.audience_size,
-        lambda customers: save(audience_size=customers),
-        min_value=1,
-        value=None,
-        placeholder=f"{run.study.test_rows:,}",
-    )
+    with value:
+        number_field(
+            f"Value per {OutcomeWords.of(run.study.judged).unit}",
+            None if isinstance(economics.value, str) else economics.value,
+            lambda amount: save(value=1.0 if amount is None else amount),
+            disabled=bool(column),
+            placeholder="" if column else "1",
+            **AMOUNT,
+        )
+    with margin:
+        number_field(
+            "Margin, %",
+            100 * economics.margin,
+            lambda percent: save(margin=1.0 if percent is None else percent / 100),
+            placeholder="100",
+            **PERCENT,
+        )
+    with fixed:
+        number_field(
+            "Fixed cost",
+            economics.fixed_cost or None,
+            lambda amount: save(fixed_cost=amount or 0.0),
+            placeholder="0",
+            **AMOUNT,
+        )
+    with size:
+        number_field(
+            "Audience size",
+            economics.audience_size,
+            lambda customers: save(audience_size=customers),
+            whole=True,
+            optional=True,
+            min_value=1,
+            placeholder=f"{run.study.test_rows:,}",
+        )
     stored(
         currency.text_input,
         "Currency",
@@ -134,15 +133,16 @@ def _arm_costs(project: Project, test: Experiment, economics: Economics, arm: st
     }
     for cell, (kind, label) in zip(cells, fields.items(), strict=True):
         cost, is_share = getattr(economics, kind).get(arm, 0.0), kind == "discount_share"
-        stored(
-            cell.number_input,
-            label,
-            (as_percent(cost) if is_share else cost) or None,
-            partial(_save_cost, project, test.arm_names, kind, arm, 100 if is_share else 1),
-            key=f"{kind} {test.arm_names.index(arm)}",
-            placeholder="0",
-            **(PERCENT if is_share else AMOUNT),
-        )
+        with cell:
+            number_field(
+                label,
+                (100 * cost if is_share else cost) or None,
+                partial(_save_cost, project, test.arm_names, kind, arm, 100 if is_share else 1),
+                key=f"{kind} {test.arm_names.index(arm)}",
+                about=arm,
+                placeholder="0",
+                **(PERCENT if is_share else AMOUNT),
+            )
 
 
 def _save(project: Project, **changes: Any) -> None:
@@ -163,10 +163,6 @@ def _save_cost(
 def _has_costs(economics: Economics, arm: str) -> bool:
     kinds = (economics.contact_cost, economics.conversion_cost, economics.discount_share)
     return any(costs.get(arm) for costs in kinds)
-
-
-def as_percent(share: float) -> float:
-    return round(100 * share, 10)
 
 
 @st.cache_data(max_entries=8, show_spinner=False)

@@ -1,8 +1,10 @@
 """Models that were trained for other costs, and the button that brings them up to date."""
 
+from functools import partial
+
 import streamlit as st
 
-from pages.ui import layout
+from pages.ui.actions import action_button
 from pages.ui.progress import show_job
 from pages.ui.text import plain
 from uplift_core.project.jobs import latest_job, start_job
@@ -23,14 +25,8 @@ def offer_refit(project: Project, study: Study, outdated: list[str]) -> None:
     if job is not None and job.task == "train":
         show_job(project, "train")
     if job is None or not job.active:
-        st.button(
+        action_button(
             "Refit for the present costs",
+            partial(start_job, project, "train", {}),
             help="Whatever does not depend on the costs is kept, so this is quick.",
-            on_click=_refit,
-            args=(project,),
         )
-
-
-@layout.showing_input_errors()
-def _refit(project: Project) -> None:
-    start_job(project, "train", {})

@@ -7,19 +7,20 @@ from typing import Any
 import streamlit as st
 
 from pages.ui import layout
-from pages.ui.costs import AMOUNT, as_percent
+from pages.ui.number_field import number_field
 from pages.ui.stored import stored
 from pages.ui.text import plain
 from uplift_core.errors import InputError
+from uplift_core.policy.limits import BUDGET_RISK, Limits
 from uplift_core.project.choices import TARGETING, read_targeting
 from uplift_core.project.store import Project
-from uplift_core.report.policy_table import marked_title
+from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
 
 FOLLOW_VERDICT = ""  # in place of a policy's name
-FIELDS_IN_A_ROW = 5
-CAP: dict[str, Any] = {"min_value": 0, "value": None, "placeholder": "No limit"}
+FIELDS_IN_A_ROW = 4
+LIMIT: dict[str, Any] = {"min_value": 0, "optional": True, "placeholder": "No limit"}
 
 
 def usable_targeting(project: Project, decision: Decision) -> Targeting | None:
@@ -27,8 +28,7 @@ def usable_targeting(project: Project, decision: Decision) -> Targeting | None:
     mended, problem = Targeting(), None
     try:
         chosen = read_targeting(project)
-        offers = decision.accounts.study.judged.offers
-        caps = {offer: cap for offer, cap in chosen.max_per_offer.items() if offer in offers}
+        caps = chosen.fitted_to(decision).max_per_offer
         if chosen.policy is not None and chosen.policy not in decision.policies:
             mended, action = replace(chosen, policy=None), "Follow the verdict"
             problem = f"You chose to send the policy “{chosen.policy}”, which no longer exists."
@@ -47,9 +47,12 @@ def usable_targeting(project: Project, decision: Decision) -> Targeting | None:
     return None
 
 
-def choose_policy(project: Project, decision: Decision, targeting: Targeting) -> None:
-    titles = {name: marked_title(decision, result) for name, result in decision.table.items()}
-    titles = {FOLLOW_VERDICT: f"Follow the verdict: {decision.advised.title}", **titles}
+def choose_policy(project: Project, budgeted: Budgeted) -> None:
+    targeting, advised = budgeted.targeting, budgeted.limited.advised.policy
+    titles = {FOLLOW_VERDICT: f"Follow the verdict: {advised.title}"} | {
+        name: f"{result.title} (out of date)" if result.outdated else result.title
+        for name, result in budgeted.decision.table.items()
+    }
     stored(
         st.selectbox,
         "Policy to send",
@@ -63,41 +66,54 @@ def choose_policy(project: Project, decision: Decision, targeting: Targeting) ->
 
 
 def show_limit_form(project: Project, offers: tuple[str, ...], targeting: Targeting) -> None:
-    fields = 3 + len(offers)
-    budget, floor, contacts, *caps = (
+    budget, risk, floor, contacts, *caps = (
         cell
-        for _ in range(0, fields, FIELDS_IN_A_ROW)
-        for cell in st.columns(min(fields, FIELDS_IN_A_ROW), vertical_alignment="bottom")
+        for _ in range(0, 4 + len(offers), FIELDS_IN_A_ROW)
+        for cell in st.columns(FIELDS_IN_A_ROW)
     )
-    stored(
-        budget.number_input,
-        "Total budget",
-        targeting.budget,
-        lambda amount: _save(project, budget=amount),
-        placeholder="No limit",
-        help="For contacts, discounts and the fixed cost. What would not pay is left unspent.",
-        **AMOUNT,
-    )
-    stored(
-        floor.number_input,
-        "Least return, %",
-        as_percent(targeting.min_return) or None,
-        lambda percent: _save(project, min_return=(percent or 0) / 100),
-        placeholder="0",
-        help="The profit that each further amount spent must bring. At 50%, another 100 is spent "
-        "only if it is expected to come back with 50 on top.",
-        **AMOUNT,
-    )
-    stored(
-        contacts.number_input,
-        "Most contacts",
-        targeting.max_contacts,
-        lambda cap: _save(project, max_contacts=cap),
-        **CAP,
-    )
+    with budget:
+        number_field(
+            "Total budget",
+            targeting.budget,
+            lambda amount: _save(project, budget=amount),
+            help="The most to spend on contacts, discounts and the fixed cost, and on the "
+            "reference offer if there is one. What would not pay is left unspent.",
+            **LIMIT,
+        )
+    with risk:
+        number_field(
+            "Risk of going over, %",
+            100 * targeting.budget_risk,
+            partial(_save_risk, project),
+            percent=True,
+            optional=True,
+            help="Nobody knows ahead how many discounts will be used, so part of the budget is "
+            "kept in hand. At 5%, real spend stays within it 19 times in 20. At 50%, expected "
+            "spend fills it.",
+        )
+    with floor:
+        number_field(
+            "Least return, %",
+            100 * targeting.min_return or None,
+            lambda percent: _save(project, min_return=(percent or 0) / 100),
+            percent=True,
+            help="The gain that each further amount spent must bring. At 50%, another 100 is "
+            "spent only if it is expected to come back with 50 on top.",
+            **LIMIT | {"placeholder": "0"},
+        )
+    with contacts:
+        save = partial(_save, project)
+        most = targeting.max_contacts
+        number_field("Most contacts", most, lambda cap: save(max_contacts=cap), whole=True, **LIMIT)
     for cell, offer in zip(caps, offers, strict=False):
         label, cap = f"Most on “{plain(offer)}”", targeting.max_per_offer.get(offer)
-        stored(cell.number_input, label, cap, partial(_save_cap, project, offer), **CAP)
+        with cell:
+            number_field(label, cap, partial(_save_cap, project, offer), whole=True, **LIMIT)
+
+
+def _save_risk(project: Project, percent: float | None) -> None:
+    risk = BUDGET_RISK if percent is None else percent / 100
+    _save(project, budget_risk=Limits(budget_risk=risk).budget_risk)
 
 
 def _save(project: Project, **changes: Any) -> None:

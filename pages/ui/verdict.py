@@ -1,27 +1,48 @@
 """What to do, and the key figures of doing it."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.ui import layout
 from pages.ui.estimates import show_figures
-from uplift_core.economics import Economics
-from uplift_core.report.key_figures import verdict_figures
-from uplift_core.report.outcome_words import OutcomeWords
-from uplift_core.report.verdict import explanation, headline
+from pages.ui.text import plain
+from uplift_core.project.runs import Run
+from uplift_core.report.key_figures import limited_figures
+from uplift_core.report.verdict import departure, doubts, explanation, headline, without_costs
+from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
+from uplift_core.study.targeting import Targeting
+
+ON_POLICY = "Enter yours on the Policy page"
 
 
-def show_verdict(decision: Decision) -> None:
-    with layout.answer(headline(decision), explanation(decision)):
-        warn_without_costs(decision, "Enter yours below")
-    show_figures(verdict_figures(decision))
+def budgeted_for(run: Run, decision: Decision, targeting: Targeting) -> Budgeted:
+    targeting = targeting.fitted_to(decision)
+    return _budgeted(run.id, repr((decision.accounts.economics, targeting)), decision, targeting)
 
 
-def warn_without_costs(decision: Decision, remedy: str = "Enter yours on the Policy page") -> None:
-    if decision.accounts.economics.per_customer == Economics():
-        unit = OutcomeWords.of(decision.accounts.study.judged).unit
-        st.warning(
-            f"No costs have been entered yet, so each {unit} counts as worth 1 and every offer as "
-            f"free. {remedy}: the advice may change.",
-            icon=":material/edit:",
-        )
+def verdict_card(run: Run, budgeted: Budgeted, remedy: str = ON_POLICY) -> DeltaGenerator:
+    """With whatever undermines it. Returns the card, for what else belongs there."""
+    card = layout.answer(headline(budgeted), explanation(budgeted))
+    with card:
+        warn_without_costs(budgeted.decision, remedy)
+        for doubt in doubts(budgeted, run.dataset.summary):
+            st.warning(plain(doubt), icon=":material/warning:")
+    return card
+
+
+def show_verdict(run: Run, budgeted: Budgeted) -> None:
+    verdict_card(run, budgeted, "Enter yours below")
+    show_figures(limited_figures(budgeted.limited.advised))
+    if overruled := departure(budgeted):
+        st.info(plain(overruled), icon=":material/tune:")
+
+
+def warn_without_costs(decision: Decision, remedy: str = ON_POLICY) -> None:
+    if warning := without_costs(decision.accounts):
+        st.warning(f"{warning} {remedy}: the advice may change.", icon=":material/edit:")
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _budgeted(run_id: str, settings: str, _decision: Decision, _targeting: Targeting) -> Budgeted:
+    return Budgeted(_decision, _targeting)

@@ -14,7 +14,7 @@ def test_costs_typed_straight_through_are_all_kept_and_models_can_be_refitted(
 ):
     project = copy_of(train_dated(tmp_path_factory.mktemp("dated")), tmp_path, server.home)
     visit(page, server, "policy", project)
-    page.get_by_role("spinbutton", name="Value per conversion").select_text()
+    page.get_by_role("textbox", name="Value per conversion").select_text()
     for entry in ("95.5", "35", "250", "2000000", "€", "0.125", "4.75", "2.5", "0.0625"):
         page.keyboard.type(entry, delay=10)
         page.keyboard.press("Tab")
@@ -31,7 +31,7 @@ def test_costs_typed_straight_through_are_all_kept_and_models_can_be_refitted(
     assert list(costs.discount_share.values()) == [0.025]
     expect(page.get_by_text("Across 2,000,000 customers")).to_be_visible()
 
-    page.get_by_role("spinbutton", name="Audience size").fill(str(10**13))
+    page.get_by_role("textbox", name="Audience size").fill(str(10**13))
     page.keyboard.press("Enter")
     expect(page.get_by_text("Across 10,000,000,000,000 customers")).to_be_visible()
     settle(page)

@@ -17,9 +17,9 @@ from uplift_core.policy import cutoff
 from uplift_core.policy.blocks import tiebreak_of
 from uplift_core.policy.budget import allocate_blocks
 from uplift_core.policy.limits import Limits
-from uplift_core.study.spending import CostCalibration
+from uplift_core.study.spending import Charges, CostCalibration
 
-COSTS = CostCalibration(np.array([0, 0.1, 0.3]), np.zeros(0, np.int8))
+COSTS = Charges(CostCalibration(np.array([0, 0.1, 0.3])), Limits())
 
 
 @pytest.fixture(autouse=True)

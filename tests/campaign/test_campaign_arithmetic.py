@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from uplift_core.campaign.comparing import Group, power_sums, rare_event, total_effect
-from uplift_core.campaign.projection import project
 from uplift_core.data import demo
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.policy.value import best_arm
 from uplift_core.project.runs import require_run
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.policies import advise, model_policy
-from uplift_core.study.spending import calibration_for, chance_above, contact_costs
+from uplift_core.study.projection import project
+from uplift_core.study.spending import calibrate_costs, chance_above, contact_costs
 
 
 @pytest.mark.parametrize("comes_true", [0.0, 1.0])
@@ -45,7 +45,7 @@ def test_redemptions_that_a_model_understates_are_corrected(trained):
     advice, contact = advise(accounts, policy, accounts.study.held_out), contact_costs(accounts)
     arm = best_arm(advice.priority)
     understated = replace(advice, spend=contact + 0.7 * (advice.spend - contact))
-    costs = calibration_for(accounts, understated, arm)
+    costs = calibrate_costs(accounts, understated, arm)
     own = np.arange(len(arm)), arm
     corrected = costs.cost(understated.spend - contact)[own].sum()
     assert corrected == pytest.approx(accounts.spend[own].sum(), rel=0.01)

@@ -52,7 +52,8 @@ def show(page, project, view=None):
 
 
 def field(app, label):
-    return next(each for each in (*app.number_input, *app.selectbox) if each.label == label)
+    fields = (*app.text_input, *app.selectbox)
+    return next(each for each in fields if each.label.replace("\\", "").startswith(label))
 
 
 def words(elements):
@@ -72,20 +73,20 @@ def printed(capsys, *arguments):
 def test_an_entry_is_stored_at_once_and_leaves_another_tabs_entry_alone(project):
     first, second = show("policy", project), show("policy", project)
     before = tables(first)
-    field(first, "Cost per contact").set_value(0.25).run()
-    field(second, "Discount, % of value").set_value(12.5).run()
+    field(first, "Cost per contact").set_value("0,25").run()
+    field(second, "Discount, % of value").set_value("12.5").run()
     costs = read_economics(project)
     assert (costs.contact_cost, costs.discount_share) == ({"5 off": 0.25}, {"5 off": 0.125})
-    assert field(second, "Cost per contact").value == 0.25
+    assert field(second, "Cost per contact").value == "0.25"
     assert tables(first) != before
     assert "Out of date: Net-value X-learner and ERUPT maximiser" in words(first.warning)
 
 
-def test_an_impossible_entry_is_refused_and_undone(project):
+def test_an_impossible_entry_is_refused_and_not_saved(project):
     app = show("policy", project)
-    field(app, "Value per conversion").set_value(0).run()
+    field(app, "Value per conversion").set_value("0").run()
     assert "above zero" in words(app.error)
-    assert field(app, "Value per conversion").value == read_economics(project).value == 80
+    assert read_economics(project).value == 80
 
 
 @pytest.mark.parametrize("page", ["policy", "send"])
@@ -122,7 +123,7 @@ def test_costs_that_cannot_be_used_can_be_cleared(project, stored):
     app = show("policy", project)
     assert app.error
     app.button[0].click().run()
-    assert not app.error and field(app, "Margin, %").value == 100
+    assert not app.error and field(app, "Margin, %").value == "100"
 
 
 def test_overruling_the_verdict_is_stored_and_said_beneath_it(project):
@@ -150,7 +151,7 @@ def test_a_choice_that_no_longer_fits_is_shown_and_dropped_only_when_asked(proje
 
 def test_a_budget_comes_with_its_chance_of_being_exceeded(project):
     project.write(TARGETING, Targeting("everyone:5 off", 500.0))
-    assert "The chance of going over $500.00 is" in words(
+    assert "The chance of going over the budget of $500.00 is" in words(
         show("policy", project, "Budget").markdown
     )
 
@@ -172,7 +173,7 @@ def test_every_view_fits_a_bad_amount_and_a_reference_that_was_an_offer(tmp_path
             assert not app.error
             assert tables(app) or app.get("plotly_chart")
             assert "sending nothing" not in words(app.markdown)
-    assert field(app, "Cost per contact").value == 0.2
+    assert field(app, "Cost per contact").value == "0.2"
     assert "Reduction in “refund”" in [each.label for each in app.metric]
 
 

@@ -9,7 +9,7 @@ def verdict_for(effect, rows, personal_choice=None):
     rng = np.random.default_rng(0)
     single = np.column_stack([np.zeros(rows), effect(np.arange(rows)) + rng.normal(0, 0.7, rows)])
     choice = np.ones(rows, int) if personal_choice is None else personal_choice(np.arange(rows))
-    return reach_verdict(single[np.arange(rows), choice], single, 2**0.5, 0.02, rows)
+    return reach_verdict(single[np.arange(rows), choice], single, 2**0.5, np.array([0, 0.02]), rows)
 
 
 def test_a_clear_gain_over_every_single_action_is_personalised():

@@ -6,11 +6,11 @@ from uplift_core.report.verdict import headline
 def personalising(shares):
     names = tuple(shares)
     judged = SimpleNamespace(arm_names=names, offers=names[1:], control_is_untreated=True)
+    accounts = SimpleNamespace(study=SimpleNamespace(judged=judged), audience_size=1_000)
+    advised = SimpleNamespace(shares=shares, is_held_back=False)
     return SimpleNamespace(
-        verdict=SimpleNamespace(kind="personalise"),
-        accounts=SimpleNamespace(study=SimpleNamespace(judged=judged)),
-        lead=SimpleNamespace(name="auto"),
-        table={"auto": SimpleNamespace(shares=shares)},
+        limited=SimpleNamespace(verdict=SimpleNamespace(kind="personalise"), advised=advised),
+        decision=SimpleNamespace(accounts=accounts),
     )
 
 

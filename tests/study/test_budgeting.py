@@ -17,7 +17,7 @@ from uplift_core.report.budget_risk import budget_risk
 from uplift_core.report.policy_figures import profit_chart, spend_chart
 from uplift_core.report.policy_table import policy_numbers, policy_table
 from uplift_core.study.accounts import Accounts
-from uplift_core.study.budgeting import Budgeted, extra_outcome
+from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
 
@@ -29,11 +29,15 @@ def budgeted(costs=COSTS, policy="t", **limits):
     return Budgeted(Decision(Accounts(study_of_groups(GROUPS), costs)), Targeting(policy, **limits))
 
 
+def risk_words(plan):
+    return budget_risk(plan.result.spend, plan.targeting.budget, "")
+
+
 def test_without_limits_the_two_groups_that_pay_are_contacted():
     plan = budgeted()
-    assert 600 * plan.result.profit.value == approx(200 * (5 + 1.5))
-    assert plan.spend.value == approx(200 * (3 + 2.5))
-    assert 600 * extra_outcome(plan.decision, plan.policy).value == approx(200 * (0.4 + 0.2))
+    assert plan.result.profit.value == approx(200 * (5 + 1.5))
+    assert plan.result.spend.value == approx(200 * (3 + 2.5))
+    assert plan.result.extra_outcome.value == approx(200 * (0.4 + 0.2))
 
 
 @pytest.mark.parametrize(
@@ -41,38 +45,40 @@ def test_without_limits_the_two_groups_that_pay_are_contacted():
     [{"budget": 600}, {"max_contacts": 200}, {"max_per_offer": {"Coupon": 200}}, {"min_return": 1}],
 )
 def test_each_kind_of_limit_keeps_the_group_with_the_best_return(limit):
-    plan = budgeted(**limit)
-    assert 600 * plan.result.profit.value == approx(1000)
-    assert plan.spend.value == approx(600)
+    plan = budgeted(**limit, budget_risk=0.5)
+    assert plan.result.profit.value == approx(1000)
+    assert plan.result.spend.value == approx(600)
 
 
 def test_limits_are_totals_for_the_audience_and_the_fixed_cost_comes_out_first():
-    plan = budgeted(replace(COSTS, audience_size=6000, fixed_cost=400.0), budget=6400)
-    assert 6000 * plan.result.profit.value == approx(10_000 - 400)
-    assert plan.spend.value == approx(6400)
+    plan = budgeted(
+        replace(COSTS, audience_size=6000, fixed_cost=400.0), budget=6400, budget_risk=0.5
+    )
+    assert plan.result.profit.value == approx(10_000 - 400)
+    assert plan.result.spend.value == approx(6400)
 
 
 def test_a_budget_too_small_for_the_fixed_cost_spends_nothing():
     plan = budgeted(replace(COSTS, fixed_cost=400.0), budget=300)
-    assert (plan.spend.value, plan.result.profit.value, plan.chance_over_budget) == (0, 0, 0)
+    assert (plan.result.spend.value, plan.result.profit.value, plan.chance_over_budget) == (0, 0, 0)
 
 
 def test_a_generous_budget_is_not_spent_past_the_best_spend():
     plan = budgeted(budget=5000)
-    assert plan.spend.value == approx(1100)
-    assert "under 1%" in budget_risk(plan)
+    assert plan.result.spend.value == approx(1100)
+    assert "under 1%" in risk_words(plan)
 
 
-def test_a_budget_filled_with_coupons_is_as_likely_exceeded_as_not():
-    plan = budgeted(budget=600)
-    assert plan.chance_over_budget == approx(0.5, abs=0.01)
-    assert "hard limit" in budget_risk(plan)
+@pytest.mark.parametrize("risk", [0.01, 0.05, 0.2, 0.5])
+def test_a_budget_of_coupons_is_passed_as_often_as_asked_and_not_much_less(risk):
+    plan = budgeted(budget=600, budget_risk=risk)
+    assert risk / 10 < plan.chance_over_budget <= risk + 1e-6
 
 
 def test_a_budget_of_contact_costs_alone_is_never_exceeded():
     plan = budgeted(replace(COSTS, conversion_cost={}), budget=100)
     assert plan.chance_over_budget == 0
-    assert budget_risk(plan) == "Spend is exactly 100.00, within the budget of 100.00."
+    assert risk_words(plan) == "Spend is exactly 100.00, within the budget of 100.00."
 
 
 def test_the_curve_runs_from_nothing_to_the_policy_with_its_fixed_cost():
@@ -110,7 +116,7 @@ def test_customers_who_are_put_off_are_paid_only_if_they_still_buy():
 def test_the_table_its_download_and_the_chart_give_the_same_totals():
     decision = budgeted(replace(COSTS, audience_size=6000, currency="$")).decision
     text, numbers = policy_table(decision).iloc[0], policy_numbers(decision).iloc[0]
-    assert text["Policy"] == "T-learner (advised)"
+    assert text["Policy"] == "T-learner (advised)\nSame as: Simple rules"
     assert text["Who gets what"] == "Coupon: 67%"
     assert text["Extra profit"].startswith("$13,000 (")
     assert text["ERUPT"].startswith("50.0% (")

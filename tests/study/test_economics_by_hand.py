@@ -45,7 +45,6 @@ def offer_to_all(decision):
         ({"value": 100, "margin": 0.4, "discount_share": {"A": 0.1}}, 20 - 7.5, 7.5),
         ({"value": 100, "fixed_cost": 80}, 50 - 10, 10),
         ({"value": 100, "fixed_cost": 80, "audience_size": 40}, 50 - 2, 2),
-        ({"value": 100, "conversion_cost": {"none": 4, "A": 8}}, 50 - 6 + 1, 6 - 1),
     ],
 )
 def test_a_conversion_with_one_value(costs, profit, spend):
@@ -53,6 +52,12 @@ def test_a_conversion_with_one_value(costs, profit, spend):
     assert offer_to_all(decision) == (profit, spend, 0.75)
     nobody = decision.table["nobody"]
     assert (nobody.profit.value, nobody.spend.value, nobody.erupt.value) == (0, 0, 0.25)
+
+
+def test_a_control_that_is_an_offer_has_its_own_spend():
+    decision = decide(BOUGHT, Economics(100, conversion_cost={"none": 4, "A": 8}))
+    assert offer_to_all(decision) == (50 - 6 + 1, 6, 0.75)
+    assert decision.table["nobody"].spend.value == pytest.approx(1)
 
 
 def test_a_fixed_cost_can_turn_the_verdict_to_sending_nothing():
@@ -126,12 +131,6 @@ def test_churn_pays_the_discount_to_those_who_stay_and_is_reported_as_churn():
     decision = decide(stayed, Economics(100, conversion_cost={"A": 8}), lower_is_better=True)
     assert offer_to_all(decision) == (50 - 6, 6, 0.25)
     assert decision.table["nobody"].erupt.value == pytest.approx(0.75)
-
-
-def test_what_is_at_stake_in_churn_is_the_customers_who_leave():
-    stayed = [1, 1, 1, 0, 1, 1, 1, 1]
-    decision = decide(stayed, Economics(100), lower_is_better=True)
-    assert decision.accounts.stakes == pytest.approx(0.2 * 25)
 
 
 def test_a_bad_amount_turns_the_sign_of_the_value_and_of_no_cost():

@@ -16,7 +16,7 @@ from uplift_core.policy.cutoff import Histogram, Margin, find_margin, take_sure_
 from uplift_core.policy.hull import Moves, hull_moves
 from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND, Limits
 from uplift_core.policy.value import best_arm
-from uplift_core.study.spending import CostCalibration
+from uplift_core.study.spending import Charges
 
 # Up to here the byte a row that `allocate_blocks` holds is of no account.
 MOST_ROWS_WHOLE = 500_000
@@ -27,10 +27,10 @@ class Candidates:
     """The parts as blocks to allocate among."""
 
     parts: list[Part]
-    costs: CostCalibration
+    charges: Charges
 
     def __iter__(self) -> Iterator[Block]:
-        return (_block(part, self.costs) for part in self.parts)
+        return (_block(part, self.charges) for part in self.parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,27 +48,25 @@ class Settled:
     block: Block
 
 
-def allocate_parts(
-    parts: list[Part], costs: CostCalibration, limits: Limits, spread: Spread
-) -> None:
+def allocate_parts(parts: list[Part], charges: Charges, limits: Limits, spread: Spread) -> None:
     """Marks the chosen as CONTACTED in the parts' fates."""
     limits_compete = limits.max_per_offer or None not in (limits.budget, limits.max_contacts)
-    if limits == Limits():
-        for part, fates in zip(parts, spread(partial(_unlimited, costs), parts), strict=True):
+    if not limits.are_set:
+        for part, fates in zip(parts, spread(partial(_unlimited, charges), parts), strict=True):
             part.save(fates)
     elif limits_compete or parts[-1].place.stop <= MOST_ROWS_WHOLE:
-        arm = allocate_blocks(Candidates(parts, costs), limits)
+        arm = allocate_blocks(Candidates(parts, charges), limits)
         for part in parts:
             part.save(_contacted(part, arm[part.place]))
     else:
-        _allocate_by_cutoff(parts, costs, limits, spread)
+        _allocate_by_cutoff(parts, charges, limits, spread)
 
 
 def use_by_row(cost: Floats, arm: Ints) -> Floats:
     """What each row uses of each limit, from its (rows, arms) costs."""
     rows = np.arange(len(arm))
     use = np.zeros((len(arm), FIRST_ARM + cost.shape[1]), order="F")
-    use[:, SPEND] = cost[rows, arm].clip(0)
+    use[:, SPEND] = cost[rows, arm]
     use[:, CONTACTS] = arm > 0
     use[rows, FIRST_ARM + arm] = 1
     return use
@@ -85,15 +83,15 @@ def limits_within(limits: Limits, room: Floats) -> Limits:
 
 
 def _allocate_by_cutoff(
-    parts: list[Part], costs: CostCalibration, limits: Limits, spread: Spread
+    parts: list[Part], charges: Charges, limits: Limits, spread: Spread
 ) -> None:
     """Under one limit, sums from each part settle all but the rows that are close to the cut."""
 
     def histogram(margin: Margin, shift: int) -> Histogram:
-        return total(spread, partial(_histogram, costs, limits, margin, shift), parts)
+        return total(spread, partial(_histogram, charges, limits, margin, shift), parts)
 
-    room = limits.room(len(costs.contact))
-    settle = partial(_settle, costs, limits, find_margin(histogram, room))
+    room = limits.room(len(charges.costs.contact))
+    settle = partial(_settle, charges, limits, find_margin(histogram, room))
     used, places, blocks = [], [], []
     for part, settled in zip(parts, spread(settle, parts), strict=True):
         part.save(settled.fates)
@@ -110,16 +108,16 @@ def _allocate_by_cutoff(
 
 
 def _histogram(
-    costs: CostCalibration, limits: Limits, margin: Margin, shift: int, part: Part
+    charges: Charges, limits: Limits, margin: Margin, shift: int, part: Part
 ) -> Histogram:
-    return Histogram.of([_moves(_block(part, costs), limits)], margin, shift)
+    return Histogram.of([_moves(_block(part, charges), limits)], margin, shift)
 
 
-def _settle(costs: CostCalibration, limits: Limits, margin: Margin, part: Part) -> Settled:
-    block, arm = _block(part, costs), np.zeros(part.rows, np.int8)
+def _settle(charges: Charges, limits: Limits, margin: Margin, part: Part) -> Settled:
+    block, arm = _block(part, charges), np.zeros(part.rows, np.int8)
     rows = np.unique(take_sure_moves(_moves(block, limits), margin, arm).row)
     arm[rows] = 0
-    use = use_by_row(block.cost[arm > 0], arm[arm > 0]).sum(axis=0)
+    use = use_by_row(block.cost[arm > 0].clip(0), arm[arm > 0]).sum(axis=0)
     close = Block(block.gain[rows], block.cost[rows], block.tiebreak[rows])
     return Settled(_contacted(part, arm), use, part.start + rows, close)
 
@@ -130,15 +128,20 @@ def _moves(block: Block, limits: Limits) -> Moves:
     return hull_moves(block, nothing, room, limits.hurdle, limits.budget is not None)
 
 
-def _unlimited(costs: CostCalibration, part: Part) -> Fates:
-    return _contacted(part, best_arm(_block(part, costs).gain))
+def _unlimited(charges: Charges, part: Part) -> Fates:
+    return _contacted(part, best_arm(_block(part, charges).gain))
 
 
-def _block(part: Part, costs: CostCalibration) -> Block:
-    """Rows that are spoken for gain nothing."""
-    gain = part.by_arm("priority")
-    gain[part.fates().status != Status.NOT_TARGETED, 1:] = -1
-    return Block(gain, costs.cost(part.by_arm("redemption")), part.tiebreak())
+def _block(part: Part, charges: Charges) -> Block:
+    return charged_block(charges, part)[0]
+
+
+def charged_block(charges: Charges, part: Part) -> tuple[Block, float]:
+    """As `Charges.block`. Rows that are spoken for gain nothing."""
+    gain, redemption = part.by_arm("priority"), part.by_arm("redemption")
+    spoken_for = part.fates().status != Status.NOT_TARGETED
+    gain[spoken_for, 1:], redemption[spoken_for] = -1, 0
+    return charges.block(gain, redemption, part.tiebreak())
 
 
 def _contacted(part: Part, arm: Ints) -> Fates:

@@ -1,32 +1,43 @@
 """Who gets what: the random slice, then the policy within the limits, then the hold-out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.campaign.allocation import allocate_parts, limits_within, use_by_row
+from uplift_core.campaign.allocation import allocate_parts, charged_block, limits_within, use_by_row
 from uplift_core.campaign.draws import Purpose, draw
 from uplift_core.campaign.parts import Fates, Part
 from uplift_core.campaign.passes import Spread, total
-from uplift_core.campaign.record import Status
+from uplift_core.campaign.record import RANDOM, Status
 from uplift_core.campaign.scoring import Scoring
 from uplift_core.errors import InputError
-from uplift_core.policy.limits import CONTACTS, Limits
+from uplift_core.policy.limits import CONTACTS, FIRST_ARM, ROUNDING, SPEND, Limits
 from uplift_core.study.policies import advise
-from uplift_core.study.spending import CostCalibration, calibrate_costs, calibration_for
+from uplift_core.study.rehearsal import Rehearsal, limits_on_targeted, rehearse
+from uplift_core.study.spending import NO_SPEND, Charges, CostCalibration, Spend, calibrate_costs
 
 DRAW_BINS = 2**16
 
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """What the rows were assigned by. `limits` are what the random slice left for the policy."""
+    """What the rows were assigned by.
+
+    limits              what the random slice and the control's costs left for the policy's offers
+    control_redemption  predicted, were all those open to the policy given the control
+    """
 
     limits: Limits
-    costs: CostCalibration
+    rehearsal: Rehearsal
     slice_costs: CostCalibration
+    slice_spend: Spend
+    control_redemption: float
+
+    @property
+    def costs(self) -> CostCalibration:
+        return self.rehearsal.charges.costs
 
 
 def assign(
@@ -39,64 +50,103 @@ def assign(
 ) -> Terms:
     """Fills in the fates of the screened parts. The limits bind those really contacted."""
     accounts, study = scoring.accounts, scoring.accounts.study
-    advice = advise(accounts, scoring.policy, study.held_out)
-    every_arm_in_turn = np.arange(len(study.judged)) % len(study.arm_names)
-    slice_costs = calibration_for(accounts, advice, every_arm_in_turn)
+    advice, arms = advise(accounts, scoring.policy, study.held_out), len(study.arm_names)
+    slice_costs = calibrate_costs(accounts, advice, np.arange(len(study.judged)) % arms)
+    slice_spend = NO_SPEND
     if scoring.random_share:
         used = total(spread, partial(_used_by_slice, slice_costs), parts)
-        limits = _left_by_slice(limits, limits.room(len(study.arm_names)) - used)
+        slice_spend = slice_costs.total(used[FIRST_ARM:], float(used[SPEND]))
+        limits = _left_by_slice(limits, used, slice_spend)
 
-    with_held_out = limits.scaled(1 / (1 - holdout))
-    costs = calibrate_costs(accounts, advice, with_held_out, open_rows)
-    allocate_parts(parts, costs, with_held_out, spread)
+    tried = rehearse(accounts, advice, limits, open_rows, holdout, slice_spend)
+    charges, control, saved, left = tried.charges, 0.0, 0.0, None
+    if accounts.control_has_costs:
+        control, saved = total(spread, partial(_control_and_savings, charges), parts).tolist()
+    if limits.budget is not None:
+        left = charges.left_for_offers(open_rows, control)
+        if accounts.control_has_costs:
+            _require_control_covered(scoring, left + (1 - holdout) * saved, limits.budget)
+    allocate_parts(parts, charges, limits_on_targeted(limits, left, saved, holdout), spread)
     if holdout:
-        by_draw = total(spread, partial(_use_by_draw, costs, scoring.seed), parts)
-        cut = _first_draw_contacted(by_draw, limits.room(len(study.arm_names)), holdout)
+        room = limits.room(arms)
+        if left is not None:
+            room[SPEND] = max(left, -(1 - holdout) * saved) + ROUNDING * room[SPEND]
+        by_draw = total(spread, partial(_use_by_draw, charges, scoring.seed), parts)
+        cut = _first_draw_contacted(by_draw, room, holdout)
         held_out = spread(partial(_held_out, scoring.seed, cut), parts)
         for part, fates in zip(parts, held_out, strict=True):
             part.save(fates)
-    return Terms(limits, costs, slice_costs)
+    for_offers = limits if left is None else replace(limits, budget=max(left, 0))
+    return Terms(for_offers, tried, slice_costs, slice_spend, control)
 
 
-def _use(part: Part, status: Status, costs: CostCalibration) -> Floats:
-    """What each of the rows with that status uses of each limit."""
-    fates = part.fates()
-    rows = fates.status == status
-    return use_by_row(costs.cost(part.by_arm("redemption")[rows]), fates.arm[rows])
+def stored_control_redemptions(part: Part, costs: CostCalibration) -> Floats:
+    return np.asarray(part.read("control_spend"), float) - np.float32(costs.contact[0])
 
 
 def _used_by_slice(costs: CostCalibration, part: Part) -> Floats:
-    return np.asarray(_use(part, Status.RANDOM_OFFER, costs).sum(axis=0))
+    """Of each limit, with predicted redemptions in place of spend."""
+    fates = part.fates()
+    rows = np.isin(fates.status, RANDOM)
+    redemption = part.by_arm("redemption") + stored_control_redemptions(part, costs)[:, None]
+    return np.asarray(use_by_row(redemption[rows], fates.arm[rows]).sum(axis=0))
 
 
-def _left_by_slice(limits: Limits, left: Floats) -> Limits:
+def _left_by_slice(limits: Limits, used: Floats, spend: Spend) -> Limits:
+    """The caps that it leaves. The budget stays whole, as its risk is shared with the policy."""
+    left = limits.room(len(used) - FIRST_ARM) - used
+    most = spend.value + spend.deviations_for(limits.budget_risk) * spend.deviation
+    left[SPEND] += used[SPEND] - most
     if (left < 0).any():
         raise InputError(
-            "The random slice alone would exceed the budget or a cap. Make it smaller, or raise "
+            "The random slice alone could exceed the budget or a cap. Make it smaller, or raise "
             "the limit."
         )
-    return limits_within(limits, left)
+    return replace(limits_within(limits, left), budget=limits.budget)
+
+
+def _control_and_savings(charges: Charges, part: Part) -> Floats:
+    is_open = part.fates().status == Status.NOT_TARGETED
+    control = stored_control_redemptions(part, charges.costs)[is_open].sum()
+    return np.array([control, charged_block(charges, part)[1]])
+
+
+def _require_control_covered(scoring: Scoring, spare: float, budget: float) -> None:
+    if spare < -ROUNDING * budget:
+        accounts = scoring.accounts
+        needed = np.ceil(budget - spare + accounts.economics.fixed_cost)
+        raise InputError(
+            f"Everyone who is not on the list gets “{accounts.study.arm_names[0]}”, and that "
+            f"counts against the budget. This policy needs about {needed:,.0f} at the least. "
+            "Raise the budget, or choose a smaller audience or a policy with a cheaper offer."
+        )
 
 
 def _draws(part: Part, seed: int) -> tuple[Ints, Ints]:
     """The targeted rows, and the bin of each one's draw for the hold-out."""
     rows = np.flatnonzero(part.fates().status == Status.CONTACTED)
-    return rows, (draw(part.tiebreak()[rows], seed, Purpose.HOLD_OUT) * DRAW_BINS).astype(int)
+    return rows, (draw(part.lots()[rows], seed, Purpose.HOLD_OUT) * DRAW_BINS).astype(int)
 
 
-def _use_by_draw(costs: CostCalibration, seed: int, part: Part) -> Floats:
+def _use_by_draw(charges: Charges, seed: int, part: Part) -> Floats:
     """(bins, limits). The last bin is empty, and stands for holding everyone out."""
-    _, bins = _draws(part, seed)
-    use = _use(part, Status.CONTACTED, costs)
+    rows, bins = _draws(part, seed)
+    use = use_by_row(charges.cost(part.by_arm("redemption")[rows]), part.fates().arm[rows])
     return np.column_stack([np.bincount(bins, column, DRAW_BINS + 1) for column in use.T])
 
 
 def _first_draw_contacted(by_draw: Floats, room: Floats, share: float) -> int:
-    """The lowest draws are held out: `share` of them, or the few more that the limits demand."""
+    """The lowest draws are held out: `share` of them, or the few more that the limits demand.
+
+    Where the offers cost less than the control, the budget may demand a few less.
+    """
     from_here_up = by_draw[::-1].cumsum(axis=0)[::-1]
     everyone = from_here_up[0, CONTACTS]
-    leaves_enough = from_here_up[:, CONTACTS] <= everyone - round(share * everyone)
-    return int(np.argmax(leaves_enough & (from_here_up <= room).all(axis=1)))
+    wanted = np.argmax(from_here_up[:, CONTACTS] <= everyone - round(share * everyone))
+    fitting = np.flatnonzero((from_here_up <= room).all(axis=1))
+    return (
+        int(fitting[min(np.searchsorted(fitting, wanted), len(fitting) - 1)]) if len(fitting) else 0
+    )
 
 
 def _held_out(seed: int, cut: int, part: Part) -> Fates:

@@ -9,17 +9,18 @@ import numpy as np
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.assignment import Terms
 from uplift_core.campaign.ledger import Tally
-from uplift_core.campaign.projection import Projection, project
 from uplift_core.campaign.record import SENT, Forecast, OfferForecast, Status
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND, Limits
-from uplift_core.policy.value import Choice, policy_mean
+from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
+from uplift_core.study.limited import learned_inflation
 from uplift_core.study.peers import peers_by_offer
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.policies import Advice, Policy, advise
+from uplift_core.study.projection import Projection, project
+from uplift_core.study.spending import Spend
 
 OPEN_TO_POLICY = [Status.NOT_TARGETED, Status.CONTACTED, Status.HELD_OUT]
 
@@ -39,18 +40,17 @@ class Forecaster:
         for offer, name in enumerate(judged.offers, start=1):
             own, drawn = (self._project(accounts.profit, "profit", s, offer) for s in SENT)
             earned = self._with_luck(own + drawn, accounts.profit, "profit", offer)
-            spend = sum(self._spend(status, [offer]).value for status in SENT)
+            spend = sum(self._offer_spend(status, offer) for status in SENT)
             offers[name] = OfferForecast(self._sent(offer), spend, self._estimate(earned))
             profit, targeted = profit + earned, targeted + own
             own, drawn = (self._project(uplift, "uplift", s, offer) for s in SENT)
             outcome += self._with_luck(own + drawn, uplift, "uplift", offer)
         fixed = accounts.economics.fixed_cost if self.tally.rows[SENT, 1:].any() else 0.0
-        by_policy, by_slice = (self._spend(s, list(range(1, len(offers) + 1))) for s in SENT)
-        spend = round(by_policy.value + by_slice.value + fixed, 8)
+        spend = self._policy_spend() + self.terms.slice_spend + Spend(fixed)
         simple_offer, over_simple = self._against_simple(targeted, fixed)
         return Forecast(
             offers=offers,
-            spend=Estimate.around(spend, by_policy.standard_error + by_slice.standard_error),
+            spend=spend.estimate,
             profit=self._estimate(profit).plus(-fixed),
             outcome=self._estimate(outcome),
             predicted_profit=float(sum(self.tally.sums["profit"][s].trace() for s in SENT)),
@@ -68,7 +68,7 @@ class Forecaster:
 
     @cached_property
     def _peers(self) -> dict[int, Ints]:
-        return peers_by_offer(self.accounts.study.judged, self._advice, self.terms.costs.arm)
+        return peers_by_offer(self.accounts.study.judged, self._advice, self.terms.rehearsal.arm)
 
     @cached_property
     def _all_rows(self) -> Ints:
@@ -80,11 +80,7 @@ class Forecaster:
 
     @cached_property
     def _inflation(self) -> float:
-        """The folds widen only what was learned, as in the policy table."""
-        choice, scores = Choice(self.terms.costs.arm), self.accounts.profit
-        plain = policy_mean(choice, scores, 1.0).standard_error
-        most = self.decision.inflation(replace(self.policy, held_out=choice))
-        return policy_mean(choice, scores, most).standard_error / plain if plain else most
+        return learned_inflation(self.decision, self.policy, self.terms.rehearsal.arm)
 
     def _estimate(self, projection: Projection) -> Estimate:
         return projection.estimate(self._inflation, self.decision.rivals(self.policy))
@@ -110,11 +106,19 @@ class Forecaster:
         luck = self._sent(offer) * float(np.mean(surprise**2))
         return replace(expected, variance=expected.variance + luck)
 
-    def _spend(self, status: Status, offers: list[int]) -> Estimate:
+    def _offer_spend(self, status: Status, offer: int) -> float:
         costs = self.terms.costs if status == Status.CONTACTED else self.terms.slice_costs
-        contact = self.tally.rows[status, offers] @ costs.contact[offers]
-        redemption = self.tally.sums["redemption"][status, offers, offers].sum()
-        return costs.total(float(contact), float(redemption))
+        customers = self.tally.rows[status, offer]
+        redemption = self.tally.sums["redemption"][status, offer, offer]
+        redemption += self.tally.sums["control_redemption"][status, offer, offer]
+        return float(customers * costs.contact[offer] + costs.factor * redemption)
+
+    def _policy_spend(self) -> Spend:
+        """On all who were open to it: those whom it does not contact get the control."""
+        customers = self.tally.rows[Status.CONTACTED].copy()
+        customers[0] = self.tally.rows[OPEN_TO_POLICY].sum() - customers.sum()
+        redemption = self.tally.sums["redemption"][Status.CONTACTED].trace()
+        return self.terms.costs.total(customers, self.terms.control_redemption + float(redemption))
 
     def _against_simple(
         self, targeted: Projection, fixed: float
@@ -129,7 +133,7 @@ class Forecaster:
             )
         best = max(options, key=lambda name: options[name].value)
         is_that_policy = self.policy.name == (EVERYONE + best if best else "nobody")
-        if is_that_policy and (best is None or self.terms.limits == Limits()):
+        if is_that_policy and (best is None or not self.terms.limits.are_set):
             return best, None
         return best, (targeted - options[best]).estimate(study.inflation).plus(-fixed)
 
@@ -142,7 +146,7 @@ class Forecaster:
             for kind in ("profit", "redemption")
         )
         costs = self.terms.slice_costs
-        each = costs.total(costs.contact[offer], redemption).value
+        each = costs.cost(np.array(redemption), self.terms.rehearsal.charges.surcharge)[offer]
         room = self.terms.limits.room(len(costs.contact))
         affordable = room[SPEND] / each if each > 0 else math.inf
         reach = min(pool * (1 - self.holdout), affordable, *room[[CONTACTS, FIRST_ARM + offer]])

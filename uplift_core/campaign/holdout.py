@@ -7,8 +7,9 @@ from uplift_core.policy.limits import Limits
 from uplift_core.policy.value import Choice
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.money import realised_money
+from uplift_core.study.peers import peers_by_offer
 from uplift_core.study.policies import Policy, advise
-from uplift_core.study.spending import calibrate_costs
+from uplift_core.study.rehearsal import rehearse
 
 
 def holdout_tradeoff(
@@ -16,7 +17,12 @@ def holdout_tradeoff(
 ) -> HoldoutTradeoff | None:
     """For an audience like the test's customers. None if the policy targets next to nobody."""
     study, judged = accounts.study, accounts.study.judged
-    arm = calibrate_costs(accounts, advise(accounts, policy, study.held_out), limits, audience).arm
+    advice = advise(accounts, policy, study.held_out)
+    tried = rehearse(accounts, advice, limits, audience)
+    arm = tried.arm.copy()
+    for offer, peers in peers_by_offer(judged, advice, tried.arm).items():
+        if tried.customers[offer]:
+            arm[peers[tried.arm[peers] == 0]] = offer
     targeted = arm > 0
     groups = targeted & (judged.arm == arm), targeted & (judged.arm == 0)
     if min(map(np.count_nonzero, groups)) < 2:
@@ -24,4 +30,4 @@ def holdout_tradeoff(
     realised, _ = realised_money(judged, accounts.economics, accounts.pricing(study.held_out))
     profit = float(Choice(arm).collect(accounts.profit)[targeted].mean())
     with_offer, without = (float(realised[rows].std()) for rows in groups)
-    return HoldoutTradeoff(round(audience * targeted.mean()), profit, with_offer, without)
+    return HoldoutTradeoff(round(tried.customers[1:].sum()), profit, with_offer, without)

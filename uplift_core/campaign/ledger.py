@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.campaign.assignment import Terms
+from uplift_core.campaign.assignment import Terms, stored_control_redemptions
 from uplift_core.campaign.parts import Fates, Part
 from uplift_core.campaign.passes import Spread
 from uplift_core.campaign.record import RANDOM, Status
@@ -73,6 +73,8 @@ def _write_drafts(terms: Terms, has_value: bool, part: Part) -> tuple[dict[str, 
         return part.path.with_suffix(f".{secrets.token_hex(8)}")
 
     fates, predicted = part.fates(), {name: part.by_arm(name) for name in PREDICTED}
+    control = stored_control_redemptions(part, terms.costs)[:, None]
+    predicted["control_redemption"] = np.broadcast_to(control, predicted["profit"].shape)
     columns = {"id": part.read("id"), "status": fates.status, "arm": fates.arm}
     columns |= _numbers(fates, terms, predicted)
     if has_value:
@@ -90,11 +92,9 @@ def _write_drafts(terms: Terms, has_value: bool, part: Part) -> tuple[dict[str, 
 
 def _numbers(fates: Fates, terms: Terms, predicted: dict[str, Floats]) -> dict[str, Floats]:
     own, uplift = (np.arange(len(fates.arm)), fates.arm), predicted["uplift"]
-    spend = np.where(
-        fates.status == Status.RANDOM_OFFER,
-        terms.slice_costs.cost(predicted["redemption"])[own],
-        terms.costs.cost(predicted["redemption"])[own],
-    )
+    redemption = predicted["redemption"][own] + predicted["control_redemption"][own]
+    factor = np.where(np.isin(fates.status, RANDOM), terms.slice_costs.factor, terms.costs.factor)
+    spend = terms.costs.contact[fates.arm] + factor * redemption
     numbers = {"profit": predicted["profit"][own], "spend": spend}
     numbers |= {f"uplift_{offer}": uplift[:, offer] for offer in range(1, uplift.shape[1])}
     return {name: column.astype(np.float32) for name, column in numbers.items()}

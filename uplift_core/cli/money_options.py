@@ -1,12 +1,16 @@
 """The flags that say what an outcome is worth and what each offer costs."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import TYPE_CHECKING
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from uplift_core.errors import InputError
 
 if TYPE_CHECKING:
     from uplift_core.economics import Economics
+    from uplift_core.experiment import Experiment
 
 OPTIONAL = ("margin", "fixed_cost", "audience_size", "currency")
 
@@ -17,32 +21,56 @@ def add_money_options(parser: ArgumentParser) -> None:
     add("--margin", type=share, metavar="X%", help="the share of that value which is profit")
     add("--contact-cost", action="append", metavar="ARM=X", help="paid for each contact")
     add("--conversion-cost", action="append", metavar="ARM=X|X%", help="paid on each purchase")
-    add("--fixed-cost", type=float, metavar="X", help="paid once, if anyone is contacted")
-    add("--audience-size", type=int, metavar="N", help="who shares it (default: the test's size)")
+    add("--fixed-cost", type=amount, metavar="X", help="paid once, if anyone is contacted")
+    add(
+        "--audience-size",
+        type=whole_number,
+        metavar="N",
+        help="who shares it (default: the test's size)",
+    )
     add("--currency", metavar="SIGN", help="shown before amounts")
 
 
 def share(text: str) -> float:
     try:
-        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
+        return _rate(text[:-1]) / 100 if text.endswith("%") else _rate(text)
+    except InputError:
         raise ArgumentTypeError(f"give a share such as 0.1 or 10%, not {text!r}") from None
 
 
-def economics_from(args: Namespace, arm_names: tuple[str, ...]) -> "Economics | None":
-    """None if no money was given."""
+def amount(text: str) -> float:
+    """A total. Nobody gives one three decimals, so 5.000 is refused and never taken for five."""
+    return _typed(text, whole=False)
+
+
+def whole_number(text: str) -> int:
+    return int(_typed(text, whole=True))
+
+
+def economics_from(args: Namespace, test: "Experiment", saved: "Economics") -> "Economics":
+    """`saved`, with what the flags name changed and nothing else."""
     from uplift_core.economics import Economics
 
-    optional = {name: getattr(args, name) for name in OPTIONAL if getattr(args, name) is not None}
-    if not (optional or args.value or args.contact_cost or args.conversion_cost):
-        return None
-    try:
-        value = float(args.value or 1)
-    except ValueError:
-        value = args.value
-    contact = by_arm(args.contact_cost, "--contact-cost", arm_names)
-    conversion = by_arm(args.conversion_cost, "--conversion-cost", arm_names)
-    return Economics.of(value, contact, conversion, **optional)
+    changes: dict[str, Any] = {
+        name: getattr(args, name) for name in OPTIONAL if getattr(args, name) is not None
+    }
+    if args.value:
+        changes["value"] = _value(args.value, test.columns.columns)
+    contact = by_arm(args.contact_cost, "--contact-cost", test.arm_names)
+    conversion = by_arm(args.conversion_cost, "--conversion-cost", test.arm_names)
+    given = Economics.of(1.0, _plainly(contact), _plainly(conversion))
+
+    def of_other_arms(costs: dict[str, float]) -> dict[str, float]:
+        """One flag gives an arm's amount or its share, so it replaces whichever was there."""
+        return {arm: cost for arm, cost in costs.items() if arm not in conversion}
+
+    return replace(
+        saved,
+        contact_cost=saved.contact_cost | given.contact_cost,
+        conversion_cost=of_other_arms(saved.conversion_cost) | given.conversion_cost,
+        discount_share=of_other_arms(saved.discount_share) | given.discount_share,
+        **changes,
+    )
 
 
 def by_arm(pairs: list[str] | None, flag: str, arm_names: tuple[str, ...]) -> dict[str, str]:
@@ -52,11 +80,47 @@ def by_arm(pairs: list[str] | None, flag: str, arm_names: tuple[str, ...]) -> di
     known = {key(name): name for name in arm_names}
     amounts: dict[str, str] = {}
     for pair in pairs or []:
-        given, equals, amount = pair.rpartition("=")
+        given, equals, figure = pair.rpartition("=")
         arm = known.get(key(given))
         if not equals or arm is None:
             arms = ", ".join(map(repr, arm_names))
             raise InputError(f"{flag} takes ARM=X, with an arm among {arms}; not {pair!r}.")
-        if amounts.setdefault(arm, amount) != amount:
+        if amounts.setdefault(arm, figure) != figure:
             raise InputError(f"{flag} is given twice for {arm!r}. Keep one.")
     return amounts
+
+
+def _plainly(costs: dict[str, str]) -> dict[str, str]:
+    """Each as Python writes it, with any percent sign kept."""
+    plain = {}
+    for arm, text in costs.items():
+        figure = text.strip().removesuffix("%")
+        try:
+            plain[arm] = f"{_rate(figure)}{text.strip()[len(figure) :]}"
+        except InputError as error:
+            raise InputError(f"The cost of {arm!r} must be a number. {error}") from None
+    return plain
+
+
+def _value(text: str, columns: Collection[str]) -> float | str:
+    with suppress(ValueError):
+        return float(text)
+    return text if text in columns or any(map(str.isalpha, text)) else _rate(text)
+
+
+def _rate(text: str) -> float:
+    """A share, or an amount for one customer. These can have three decimals, so a point is one."""
+    from uplift_core.data.reading.typed import typed_number
+
+    with suppress(ValueError):
+        return float(text)
+    return typed_number(text)
+
+
+def _typed(text: str, whole: bool) -> float:
+    from uplift_core.data.reading.typed import typed_number
+
+    try:
+        return typed_number(text, whole=whole)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None

@@ -34,7 +34,7 @@ def add_to(commands: Any) -> None:
         help=f"from {', '.join(CATALOGUE)} (default: {','.join(DEFAULT_MODELS)}); "
         "with a name and settings, as in deep=forest:max_depth=20:criterion=kl",
     )
-    add("--add", action="store_true", help="keep the project's models, and costs unless given")
+    add("--add", action="store_true", help="keep the project's models, and each cost not given")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--split", choices=("auto", "folds", "holdout"), help="how rows are held out")
     add("--rebalance", choices=("none", "weights", "undersample", "oversample", "rare"))
@@ -45,12 +45,14 @@ def add_to(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     from uplift_core.data.summary import inspect_json
-    from uplift_core.project.choices import read_economics
+    from uplift_core.project.choices import read_economics, read_targeting
     from uplift_core.project.home import Home
     from uplift_core.project.runs import require_run
     from uplift_core.report.sample_notice import sample_notice
     from uplift_core.report.training_json import training_json
+    from uplift_core.report.verdict import best_against_second, departure, doubts, without_costs
     from uplift_core.study.accounts import Accounts
+    from uplift_core.study.budgeting import Budgeted
     from uplift_core.study.decision import Decision
 
     project = _train_here(args) if args.scheduler is None else _train_on_cluster(args)
@@ -59,12 +61,23 @@ def run(args: Namespace) -> None:
     with suppress(InputError):  # The results stand even where the dashboard cannot list them.
         Home().link(project.path)
     decision = Decision(Accounts(study, economics))
-    results = training_json(decision)
+    budgeted = Budgeted(decision, read_targeting(project).fitted_to(decision))
+    results = training_json(decision, budgeted)
+    caveats = [*filter(None, [without_costs(decision.accounts)]), *doubts(budgeted, summary)]
+    results["verdict"]["caveats"] = caveats
     if args.json:
         print_json(inspect_json(summary) | results)
     else:
-        verdict = results["verdict"]["text"]
-        say(verdict, _policy_table(decision), _model_table(results["models"]), *describe(summary))
+        names_best = budgeted.limited.verdict.kind == "single_offer"
+        say(
+            results["verdict"]["text"],
+            "\n".join(f"Before you act on it: {caveat}" for caveat in caveats),
+            departure(budgeted),
+            _policy_table(decision, budgeted.limits.are_set),
+            "" if names_best else best_against_second(budgeted.limited),
+            _model_table(results["models"]),
+            *describe(summary),
+        )
         if study.totals:
             say("\n".join([*study.totals.notes, sample_notice(study, economics)]))
 
@@ -111,14 +124,20 @@ def _train_on_cluster(args: Namespace) -> "Project":
 
 def _checked_economics(args: Namespace, prepared: "Prepared") -> "Economics":
     from uplift_core.economics import Economics
-    from uplift_core.project.choices import read_economics
+    from uplift_core.project.choices import carrying_over, read_economics
     from uplift_core.project.store import Project
     from uplift_core.study.money import check_economics
 
     prepared.summary.require_trainable()
-    economics = economics_from(args, prepared.experiment.arm_names)
-    if economics is None:
-        economics = read_economics(Project.open(args.project)) if args.add else Economics()
+    saved = Economics()
+    if args.add:
+        project = Project.open(args.project)
+        saved = read_economics(project)
+        if not (args.contact_cost or args.conversion_cost):
+            # An arm that was only renamed must not become free unnoticed.
+            saved.prices(prepared.experiment.arm_names)
+        saved = carrying_over(project, prepared)(saved)
+    economics = economics_from(args, prepared.experiment, saved)
     check_economics(prepared.experiment, economics)
     return economics
 
@@ -137,11 +156,12 @@ def _plan(args: Namespace, default: "Plan") -> "Plan":
     return replace(plan, **{name: value for name, value in given.items() if value is not None})
 
 
-def _policy_table(decision: "Decision") -> str:
+def _policy_table(decision: "Decision", has_limits: bool) -> str:
     from uplift_core.report import formats
     from uplift_core.report.training_json import reported_policies
 
-    currency = decision.accounts.economics.currency
+    economics, distinct = decision.accounts.economics, decision.distinct_policies
+    currency = economics.currency
     rows = [
         [
             result.name,
@@ -149,10 +169,14 @@ def _policy_table(decision: "Decision") -> str:
             formats.money(result.spend.value, currency),
             formats.with_interval(result.erupt),
             formats.money_estimate(result.profit, currency),
+            ", ".join(distinct[result.name]),
         ]
         for result in reported_policies(decision)
+        if result.name in distinct
     ]
-    return as_table(["Policy", "Contacted", "Spend each", "ERUPT", "Profit per customer"], rows)
+    policy = "Policy, with no limits" if has_limits else "Policy"
+    gain = f"{economics.gain_word.capitalize()} per customer"
+    return as_table([policy, "Contacted", "Spend each", "ERUPT", gain, "Same as"], rows)
 
 
 def _model_table(models: list[dict[str, Any]]) -> str:

@@ -13,6 +13,8 @@ from uplift_core.metrics.estimate import Estimate, critical_value
 Kind = Literal["personalise", "single_offer", "no_offer"]
 # A gain from personalising is worth finding if it is this share of what is at stake.
 WORTH_FINDING = 0.25
+# Where a campaign earns next to nothing, a gain is still little below this share of its stakes.
+LITTLE = 0.05
 # Standard errors between no effect and one that is found four times in five.
 DETECTABLE = 2.8
 
@@ -23,14 +25,16 @@ class Verdict:
 
     best_arm          the best single action; 0 is sending nothing
     gain              what the personal policy adds over that action
-    worth_finding     the smallest such gain that would matter
+    best_offers       the offers, from the one that earns most when given to everyone
+    over_second       what the first of those earns over the second; None with one offer
     customers_needed  the size of test that would settle it; None where this one did
     """
 
     kind: Kind
     best_arm: int
     gain: Estimate
-    worth_finding: float
+    best_offers: list[int]
+    over_second: Estimate | None
     customers_needed: int | None
 
     @property
@@ -54,7 +58,7 @@ class Evidence:
 
 
 def reach_verdict(
-    personal: Floats, single: Floats, inflation: float, stakes: float, customers: int
+    personal: Floats, single: Floats, inflation: float, costs: Floats, customers: int
 ) -> Verdict:
     """From each row's profit score under the personal policy and, (rows, arms), under each arm."""
     evidence = Evidence(
@@ -63,30 +67,50 @@ def reach_verdict(
         gains=[Estimate.of_mean(personal - action, inflation) for action in single.T],
         variance_between=lambda first, second: (single[:, first] - single[:, second]).var(),
     )
-    return weigh(evidence, inflation, stakes, customers)
+    return weigh(evidence, inflation, costs, customers)
 
 
-def weigh(evidence: Evidence, inflation: float, stakes: float, customers: int) -> Verdict:
-    """The policy must beat every single action, not only the one that looks best.
+def weigh(evidence: Evidence, inflation: float, costs: Floats, customers: int) -> Verdict:
+    """`costs` are each single action's. Which of those looks best is itself partly luck.
 
-    Which one looks best is itself partly luck.
+    So the policy must beat every one of them, or the best by enough to allow for picking it.
     """
     averages, gains = evidence.averages, evidence.gains
-    best, runner_up = np.argsort(-averages, kind="stable")[:2]
-    gain = gains[best]
-    worth_finding = WORTH_FINDING * max(stakes, float(np.abs(averages).max()))
+    order = np.argsort(-averages, kind="stable").tolist()
+    best, offers = order[0], [arm for arm in order if arm]
+    gain, over_second = gains[best], _over_second(evidence, offers)
+    stakes = max(abs(averages[offers[0]]), abs(costs[offers[0]]))
+    stretch = critical_value(len(gains)) / critical_value()
+    least = max(min(each.low for each in gains), gain.value - stretch * (gain.value - gain.low))
     # Rounding alone must not count as a gain when the policy is a single action.
-    if all(each.low > 1e-9 * worth_finding for each in gains):
-        return Verdict("personalise", int(best), gain, worth_finding, None)
+    if least > 1e-9 * stakes:
+        return Verdict("personalise", best, gain, offers, over_second, None)
     # A model that finds nothing has a gain of exactly zero however small the test. So ask what
     # the test could have seen, had half the customers been switched to the next best action.
-    switched = evidence.variance_between(best, runner_up) / 2
-    error = max(inflation * (switched / evidence.rows) ** 0.5, gain.standard_error)
-    needed = None
-    if max(gain.high, critical_value() * error) > worth_finding > 0:
-        growth = (DETECTABLE * error / max(gain.value, worth_finding)) ** 2
-        needed = _round_up(customers * max(growth, 1.5))
-    return Verdict("single_offer" if best else "no_offer", int(best), gain, worth_finding, needed)
+    switched = evidence.variance_between(best, order[1]) / 2
+    unseen = inflation * (switched / evidence.rows) ** 0.5
+    little = max(WORTH_FINDING * averages[best], LITTLE * stakes)
+    growth = []
+    if gain.high > little or gain.low > 1e-9 * stakes:
+        growth.append(_growth(gain.standard_error, max(gain.value, little)))
+    if critical_value() * unseen > WORTH_FINDING * stakes:
+        growth.append(_growth(unseen, max(gain.value, WORTH_FINDING * stakes)))
+    needed = _round_up(customers * max(1.5, *growth)) if growth else None
+    return Verdict("single_offer" if best else "no_offer", best, gain, offers, over_second, needed)
+
+
+def _over_second(evidence: Evidence, offers: list[int]) -> Estimate | None:
+    if len(offers) < 2:
+        return None
+    first, second = offers[:2]
+    error = (evidence.variance_between(first, second) / evidence.rows) ** 0.5
+    lead = evidence.averages[first] - evidence.averages[second]
+    return Estimate.around(lead, error, math.comb(len(offers), 2))
+
+
+def _growth(error: float, gain: float) -> float:
+    """How many times larger a test would find `gain`. Stakes lost in the noise count as noise."""
+    return (DETECTABLE * error / max(gain, WORTH_FINDING * error)) ** 2 if error else 0.0
 
 
 def _round_up(count: float) -> int:

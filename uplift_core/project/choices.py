@@ -1,5 +1,6 @@
 """What the user has chosen for a project: its data, its costs and what to train."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -39,6 +40,14 @@ def replace_data(
     is_demo: bool = False,
     whole: Partitioned | None = None,
 ) -> None:
+    experiment, carry_over = prepared.experiment, carrying_over(project, prepared)
+    with batch_of(project) as batch:
+        with batch.new_generation(DATA) as draft:
+            write_dataset(draft, experiment, prepared.summary, file_name, is_demo, whole)
+        batch.update(ECONOMICS, Economics(), carry_over)
+
+
+def carrying_over(project: Project, prepared: Prepared) -> Callable[[Economics], Economics]:
     """Costs carry over to the arms, and a value to the column, that the new data still has.
 
     What one outcome was worth says nothing about another.
@@ -61,7 +70,4 @@ def replace_data(
             discount_share=discount,
         )
 
-    with batch_of(project) as batch:
-        with batch.new_generation(DATA) as draft:
-            write_dataset(draft, experiment, prepared.summary, file_name, is_demo, whole)
-        batch.update(ECONOMICS, Economics(), carried_over)
+    return carried_over

@@ -15,7 +15,9 @@ def result_chart(record: Record, result: Measurement) -> go.Figure:
     forecast = [record.forecast.profit, *(record.forecast.offers[n].profit for n in result.offers)]
     measured = [result.profit, *(offer.profit for offer in result.offers.values())]
     colours = [SLATE, *(arm_style(record.arm_names.index(name)).colour for name in result.offers)]
-    figure = rows_figure("Extra profit, with its 95% interval", names, row_height=64)
+    figure = rows_figure(
+        f"Extra {record.economics.gain_word}, with its 95% interval", names, row_height=64
+    )
     for name, estimates, shift, symbol in (
         ("Forecast", forecast, -0.15, "circle-open"),
         ("Measured", measured, 0.15, "circle"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from datetime import date
 from importlib.resources import files
 
 import numpy as np
@@ -21,10 +22,10 @@ from uplift_core.report.html_table import html_table
 from uplift_core.report.key_figures import forecast_figures
 from uplift_core.report.outcome_words import OutcomeWords, arm_words
 from uplift_core.report.policy_figures import profit_chart, spend_chart
-from uplift_core.report.policy_table import ESTIMATES, policy_table
+from uplift_core.report.policy_table import estimate_titles, policy_table
 from uplift_core.report.sample_notice import sample_notice
 from uplift_core.report.segment_words import rule_words
-from uplift_core.report.verdict import headline
+from uplift_core.report.verdict import doubts, headline, without_costs
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.comparison import Comparison
@@ -41,7 +42,9 @@ def report_html(record: Record, study: Study, summary: Summary, data: str) -> by
     economics = replace(record.economics, audience_size=max(open_rows, 1))
     decision = Decision(Accounts(study, economics))
     budgeted = Budgeted(decision, replace(record.targeting, policy=record.policy))
-    policies = policy_table(decision, between_offers="\n")
+    # The verdict that the list was made under, which is for the audience size that was entered.
+    as_entered = Budgeted(Decision(Accounts(study, record.economics)), record.targeting)
+    policies = policy_table(decision, budgeted.limits.are_set)
     source = files(__package__).joinpath("campaign.html").read_text(encoding="utf-8")
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
     return template.render(
@@ -49,18 +52,30 @@ def report_html(record: Record, study: Study, summary: Summary, data: str) -> by
         text=text,
         table=_table,
         notice=sample_notice(study, record.economics),
-        reference=OutcomeWords.of(study.judged).reference,
+        words=OutcomeWords.of(study.judged),
+        doubts=_doubts(as_entered, summary),
+        today=date.today(),
         figures=forecast_figures(record, study.judged),
         groups=_who_gets_what(budgeted),
-        verdict=headline(decision),
+        verdict=headline(as_entered),
+        limits=text.limits_in_words(record.targeting, economics.currency),
         open_rows=formats.count(open_rows),
         charts=_charts(budgeted),
-        policies=html_table(policies, "Policies", ESTIMATES, first_is_advised=True),
+        policies=html_table(policies, "Policies", estimate_titles(decision), first_is_advised=True),
         checks=summary.checks,
         costs=_costs(record.economics, record.arm_names),
         settings=_settings(record, study, summary, data),
         plotly=Markup(get_plotlyjs()),
     ).encode()
+
+
+def _doubts(budgeted: Budgeted, summary: Summary) -> list[str]:
+    found = [without_costs(budgeted.decision.accounts), *doubts(budgeted, summary)]
+    if budgeted.is_overruled:
+        found.append(
+            f"This list does not follow the test's verdict, which is: {headline(budgeted)}"
+        )
+    return list(filter(None, found))
 
 
 def _table(rows: list[dict[str, str]], name: str, estimates: Collection[str] = ()) -> Markup:
@@ -69,7 +84,7 @@ def _table(rows: list[dict[str, str]], name: str, estimates: Collection[str] = (
 
 def _who_gets_what(budgeted: Budgeted) -> list[dict[str, str]]:
     """The policy's choices among the test's customers, by the simple rules of its segments."""
-    study, choice = budgeted.decision.accounts.study, budgeted.policy.held_out
+    study, choice = budgeted.decision.accounts.study, budgeted.result.choice
     tree, names = study.segment_trees.shown, study.arm_names
     given = pd.DataFrame(
         {name: choice.gets(arm, len(study.judged)) for arm, name in enumerate(names)}
@@ -95,9 +110,11 @@ def _mix_in_words(mix: pd.Series) -> str:
 
 def _charts(budgeted: Budgeted) -> list[tuple[str, Markup]]:
     decision, study = budgeted.decision, budgeted.decision.accounts.study
-    figures = {"Profit of each policy, with no limits": profit_chart(decision)}
+    gain = decision.accounts.economics.gain_word.capitalize()
+    by_policy = profit_chart(decision, budgeted.limits.are_set)
+    figures = {f"{gain} of each policy, with no limits": by_policy}
     if (by_spend := spend_chart(budgeted)) is not None:
-        figures["Profit against spend"] = by_spend
+        figures[f"{gain} against spend"] = by_spend
     for arm, offer in enumerate(study.judged.offers, start=1):
         comparison = Comparison(study, arm)
         if comparison.rankings:

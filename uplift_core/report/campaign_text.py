@@ -2,10 +2,11 @@
 
 from uplift_core.campaign.record import Record, Status
 from uplift_core.report import formats
+from uplift_core.report.budget_risk import budget_risk
 from uplift_core.report.outcome_words import MOST_OFFERS_NAMED, arm_words, in_a_sentence
 from uplift_core.study.targeting import Targeting
 
-OFFER_PROFIT = "Extra profit (95% range)"
+OFFER_PROFIT = "Gain (95% range)"
 FATES = {
     Status.CONTACTED: "Contacted, by the policy",
     Status.RANDOM_OFFER: "Contacted, in the random slice",
@@ -35,33 +36,33 @@ def decision_sentence(record: Record) -> str:
 
 def why_empty(record: Record) -> str:
     if record.targeting.policy is None and record.policy == "nobody":
+        limits = limits_in_words(record.targeting, record.economics.currency)
+        size = ""
+        if record.economics.fixed_cost and record.audience and not record.economics.audience_size:
+            size = (
+                "The fixed cost was set against an audience of the test's size: if this one is "
+                "larger, give its size with the costs. "
+            )
         return (
-            "The test gives no reason to contact anyone at these costs, so the list is empty. "
-            "To send anyway, choose a policy in place of the verdict."
+            f"The test gives no reason to contact anyone at these costs, with {limits}, so the "
+            f"list is empty. {size}To send anyway, choose a policy in place of the verdict."
         )
     return "Within its limits, this policy finds nobody worth contacting, so the list is empty."
 
 
 def budget_sentence(record: Record) -> str:
-    budget, over = record.targeting.budget, record.chance_over_budget
-    if budget is None or over is None:
+    budget = record.targeting.budget
+    if budget is None:
         return ""
-    spend, currency = record.forecast.spend, record.economics.currency
-    within = f"the budget of {formats.money(budget, currency)}"
-    if spend.low == spend.high:
-        return f"Spend is certain, and within {within}."
-    return (
-        f"Expected spend is within {within}. Discounts are paid when they are redeemed, so the "
-        f"chance of going over is {formats.chance(over).lower()}; spend is unlikely to exceed "
-        f"{formats.money(spend.high, currency)}."
-    )
+    return budget_risk(record.forecast.spend, budget, record.economics.currency)
 
 
 def why_not_the_sum(record: Record) -> str:
     money = formats.money_like(record.forecast.profit, record.economics.currency)
     fixed = " It also takes off the fixed cost." if record.economics.fixed_cost else ""
+    column = "expected_profit" if record.economics.has_costs else "column of expected gains"
     return (
-        f"The list's expected_profit adds up to "
+        f"The list's {column} adds up to "
         f"{money(record.forecast.predicted_profit)}. That is the model's own "
         "opinion of the customers that it picked, which can be too high or too low. "
         f"The forecast of {money(record.forecast.profit.value)} rests instead on "
@@ -106,6 +107,8 @@ def limits_in_words(targeting: Targeting, currency: str) -> str:
     limits = []
     if targeting.budget is not None:
         limits.append(f"a budget of {formats.money(targeting.budget, currency)}")
+        if targeting.budget_risk != Targeting.budget_risk:
+            limits[-1] += f" at a risk of {100 * targeting.budget_risk:.3g}%"
     if targeting.max_contacts is not None:
         limits.append(f"at most {targeting.max_contacts:,} contacts")
     limits += [f"at most {cap:,} on “{name}”" for name, cap in targeting.max_per_offer.items()]

@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 from uplift_core.campaign.measurement import Measurement
 from uplift_core.campaign.record import Record
+from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
 from uplift_core.report.estimate_columns import value_and_interval
 from uplift_core.report.outcome_words import OutcomeWords
-from uplift_core.report.result_text import FORECAST, MEASURED
-from uplift_core.study.budgeting import Budgeted, extra_outcome
-from uplift_core.study.decision import Decision, PolicyResult
-from uplift_core.study.policies import Policy
+from uplift_core.study.limited import LimitedPolicy
 
 
 @dataclass(frozen=True)
@@ -31,26 +29,25 @@ class KeyFigure:
         )
 
 
-def verdict_figures(decision: Decision) -> list[KeyFigure]:
-    result = decision.table[decision.advised.name]
-    spend = result.spend.times(decision.accounts.audience_size)
-    return _policy_figures(decision, decision.advised, result, spend)
-
-
-def budget_figures(budgeted: Budgeted) -> list[KeyFigure]:
-    return _policy_figures(budgeted.decision, budgeted.policy, budgeted.result, budgeted.spend)
+def limited_figures(result: LimitedPolicy) -> list[KeyFigure]:
+    accounts = result.decision.accounts
+    test, out_of = accounts.study.judged, f"Out of {formats.count(accounts.audience_size)}"
+    return [
+        *_totals(test, accounts.economics, result.profit, result.spend, result.extra_outcome),
+        KeyFigure("Customers given an offer", formats.count(result.contacted), out_of),
+    ]
 
 
 def forecast_figures(record: Record, test: Experiment) -> list[KeyFigure]:
     """Profit, spend, the outcome and the risk first; then what finance also asks."""
-    forecast, currency = record.forecast, record.economics.currency
+    forecast, economics = record.forecast, record.economics
     return [
-        *_totals(test, currency, forecast.profit, forecast.spend, forecast.outcome),
+        *_totals(test, economics, forecast.profit, forecast.spend, forecast.outcome),
         KeyFigure(
             "Chance of a loss",
             formats.chance(forecast.chance_of_loss),
             f"Against {OutcomeWords.of(test).reference}",
-            "How likely the extra profit is to fall below zero.",
+            f"How likely the extra {economics.gain_word} is to fall below zero.",
         ),
         _cost_each(record, test),
         _over_simple(record, test),
@@ -62,12 +59,12 @@ def result_figures(record: Record, result: Measurement, test: Experiment) -> lis
     spend = formats.money_like(forecast.spend, currency)
     return [
         KeyFigure.of(
-            MEASURED,
+            f"Measured {record.economics.gain_word}",
             formats.money_estimate(result.profit, currency),
             "Those contacted against those held out, whether or not the message arrived.",
         ),
         KeyFigure.of(
-            FORECAST,
+            f"Forecast {record.economics.gain_word}",
             formats.money_estimate(forecast.profit, currency),
             "Frozen when the list was made.",
         ),
@@ -81,33 +78,21 @@ def result_figures(record: Record, result: Measurement, test: Experiment) -> lis
     ]
 
 
-def _policy_figures(
-    decision: Decision, policy: Policy, result: PolicyResult, spend: Estimate
-) -> list[KeyFigure]:
-    """Totals for the audience, as `spend` already is."""
-    accounts, size = decision.accounts, decision.accounts.audience_size
-    profit, extra = result.profit.times(size), extra_outcome(decision, policy).times(size)
-    given = size * sum(list(result.shares.values())[1:])
-    return [
-        *_totals(accounts.study.judged, accounts.economics.currency, profit, spend, extra),
-        KeyFigure(
-            "Customers given an offer", formats.count(given), f"Out of {formats.count(size)}"
-        ),
-    ]
-
-
 def _totals(
-    test: Experiment, currency: str, profit: Estimate, spend: Estimate, extra: Estimate
+    test: Experiment, economics: Economics, profit: Estimate, spend: Estimate, extra: Estimate
 ) -> list[KeyFigure]:
-    over = f"over {OutcomeWords.of(test).reference}, with its 95% interval"
+    costs = "After all costs" if economics.has_costs else "Before any cost"
+    control = "" if test.control_is_untreated else ", the reference offer's included"
     return [
         KeyFigure.of(
-            "Extra profit", formats.money_estimate(profit, currency), f"After all costs, {over}."
+            f"Extra {economics.gain_word}",
+            formats.money_estimate(profit, economics.currency),
+            f"{costs}, over {OutcomeWords.of(test).reference}, with its 95% interval.",
         ),
         KeyFigure.of(
             "Spend",
-            formats.money_estimate(spend, currency),
-            f"Contacts, discounts redeemed and any fixed cost, {over}.",
+            formats.money_estimate(spend, economics.currency),
+            f"Contacts, discounts redeemed and any fixed cost{control}, with its 95% interval.",
         ),
         _extra_outcome(test, extra),
     ]

@@ -8,7 +8,7 @@ from uplift_core.report import formats
 from uplift_core.report.chart_parts import band, label, line, money_axis, new_figure, whiskers
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.report.palette import CONTROL, GREY, Style, policy_style
-from uplift_core.report.policy_table import marked_title, ranked_policies
+from uplift_core.report.policy_table import policy_rows
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
@@ -16,16 +16,16 @@ from uplift_core.study.decision import Decision
 ROW_HEIGHT = 26
 
 
-def profit_chart(decision: Decision) -> go.Figure:
+def profit_chart(decision: Decision, has_limits: bool = False) -> go.Figure:
     """A dot and its interval for each policy, in the order of the table."""
-    accounts, results = decision.accounts, ranked_policies(decision)
-    figure = new_figure(_profit_title(accounts), "", height=90 + ROW_HEIGHT * len(results))
-    for result in results:
-        profit = result.profit.times(accounts.audience_size)
-        colour = policy_style(accounts.study, result.name).colour
+    accounts, rows = decision.accounts, policy_rows(decision, has_limits)
+    figure = new_figure(_profit_title(accounts), "", height=90 + ROW_HEIGHT * len(rows))
+    for row in rows:
+        profit = row.result.profit.times(accounts.audience_size)
+        colour = policy_style(accounts.study, row.result.name).colour
         figure.add_scatter(
             x=[profit.value],
-            y=[label(marked_title(decision, result))],
+            y=[label(row.title)],
             mode="markers",
             marker={"color": colour, "size": 10},
             error_x=whiskers([profit], colour),
@@ -41,11 +41,11 @@ def profit_chart(decision: Decision) -> go.Figure:
 
 def spend_chart(budgeted: Budgeted) -> go.Figure | None:
     """Totals for the audience. None if the policy pays for nothing, so that there is no curve."""
-    accounts, policy, points = budgeted.decision.accounts, budgeted.policy, budgeted.curve
+    accounts, policy, points = budgeted.decision.accounts, budgeted.charted.policy, budgeted.curve
     if points is None:
         return None
     style = replace(policy_style(accounts.study, policy.name), dash="solid")
-    spend, size = points["spend"], accounts.audience_size
+    spend = points["spend"]
     figure = new_figure("Spend", _profit_title(accounts))
     figure.add_trace(band(spend, points["low"], points["high"], policy.title, style))
     figure.add_trace(line(spend, points["profit"], policy.title, style))
@@ -53,8 +53,8 @@ def spend_chart(budgeted: Budgeted) -> go.Figure | None:
     # A baseline goes on to its last customer, whether or not that one is expected to pay.
     end = "Best spend" if policy.model else "Full spend"
     figure.add_trace(_point(end, spend.iloc[-1], points["profit"].iloc[-1], style, "star"))
-    if budgeted.has_limits:
-        spent, earned = budgeted.spend.value, budgeted.result.profit.value * size
+    if budgeted.limits.are_set:
+        spent, earned = budgeted.charted.spend.value, budgeted.charted.profit.value
         figure.add_trace(_point("Within your limits", spent, earned, style, "diamond"))
     budget = budgeted.targeting.budget
     if budget is not None and budget <= 1.5 * spend.max():
@@ -69,4 +69,5 @@ def _point(name: str, spend: float, profit: float, style: Style, symbol: str) ->
 
 
 def _profit_title(accounts: Accounts) -> str:
-    return f"Extra profit over {OutcomeWords.of(accounts.study.judged).reference}"
+    reference = OutcomeWords.of(accounts.study.judged).reference
+    return f"Extra {accounts.economics.gain_word} over {reference}"

@@ -1,5 +1,6 @@
 """The policy table: who gets what under each policy, and what it spends and earns."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
@@ -9,29 +10,46 @@ from uplift_core.report import formats
 from uplift_core.report.estimate_columns import as_numbers, as_text
 from uplift_core.study.decision import Decision, PolicyResult
 
-SPEND, ERUPT, PROFIT, GAIN = "Spend", "ERUPT", "Extra profit", "Gain over best single action"
-ESTIMATES = (SPEND, ERUPT, PROFIT, GAIN)
+SPEND, ERUPT, GAIN = "Spend", "ERUPT", "Gain over best single action"
 
 
-def ranked_policies(decision: Decision) -> list[PolicyResult]:
-    """The advised policy first, since the top of the rest is partly luck; then by profit."""
-    advised = decision.advised.name
-    return sorted(decision.table.values(), key=lambda row: (row.name != advised, -row.profit.value))
+@dataclass(frozen=True)
+class PolicyRow:
+    """One policy, with the others that come to the same."""
+
+    result: PolicyResult
+    title: str
+    same: list[PolicyResult]
 
 
-def marked_title(decision: Decision, result: PolicyResult) -> str:
-    marks = {"advised": result.name == decision.advised.name, "out of date": result.outdated}
-    shown = ", ".join(mark for mark, applies in marks.items() if applies)
-    return f"{result.title} ({shown})" if shown else result.title
+def policy_rows(decision: Decision, has_limits: bool = False) -> list[PolicyRow]:
+    """The advised policy first, since the top of the rest is partly luck; then by profit.
+
+    The table knows of no limits, so where there are some its mark says so.
+    """
+    table, advised = decision.table, decision.advised.name
+    rows = []
+    for name, others in decision.distinct_policies.items():
+        marks = {
+            "advised with no limits" if has_limits else "advised": name == advised,
+            "out of date": table[name].outdated,
+        }
+        shown = ", ".join(mark for mark, applies in marks.items() if applies)
+        title = f"{table[name].title} ({shown})" if shown else table[name].title
+        rows.append(PolicyRow(table[name], title, [table[other] for other in others]))
+    return sorted(rows, key=lambda row: (row.result.name != advised, -row.result.profit.value))
 
 
-def who_gets_what(result: PolicyResult, between: str = " · ") -> str:
-    offers = list(result.shares.items())[1:]
-    given = [f"{offer}: {_share(share)}" for offer, share in offers if share > 0]
+def estimate_titles(decision: Decision) -> tuple[str, ...]:
+    return SPEND, ERUPT, f"Extra {decision.accounts.economics.gain_word}", GAIN
+
+
+def who_gets_what(shares: dict[str, float], between: str = " · ") -> str:
+    given = [f"{offer}: {_share(share)}" for offer, share in list(shares.items())[1:] if share > 0]
     return between.join(given) or "Nobody"
 
 
-def policy_table(decision: Decision, between_offers: str = " · ") -> pd.DataFrame:
+def policy_table(decision: Decision, has_limits: bool = False) -> pd.DataFrame:
     """As text, users' own included. Money is the total for the audience."""
     accounts = decision.accounts
     money = partial(formats.money_estimate, currency=accounts.economics.currency)
@@ -39,34 +57,41 @@ def policy_table(decision: Decision, between_offers: str = " · ") -> pd.DataFra
     outcome = formats.percent_estimate if is_rate else formats.number_estimate
     rows = [
         {
-            "Policy": marked_title(decision, result),
-            "Who gets what": who_gets_what(result, between_offers),
+            "Policy": row.title + (f"\nSame as: {_same(row)}" if row.same else ""),
+            "Who gets what": who_gets_what(row.result.shares, "\n"),
         }
-        | _estimates(result, accounts.audience_size)
-        for result in ranked_policies(decision)
+        | _estimates(decision, row.result)
+        for row in policy_rows(decision, has_limits)
     ]
     return as_text(rows, money, {ERUPT: outcome, GAIN: partial(money, signed=True)})
 
 
-def policy_numbers(decision: Decision) -> pd.DataFrame:
+def policy_numbers(decision: Decision, has_limits: bool = False) -> pd.DataFrame:
     """The same table as numbers, to download."""
     return as_numbers(
         {
-            "Policy": marked_title(decision, result),
-            **{f"Share on {arm}": share for arm, share in result.shares.items()},
-            **_estimates(result, decision.accounts.audience_size),
+            "Policy": row.title,
+            **{f"Share on {arm}": share for arm, share in row.result.shares.items()},
+            **_estimates(decision, row.result),
+            "Same as": _same(row),
         }
-        for result in ranked_policies(decision)
+        for row in policy_rows(decision, has_limits)
     )
 
 
-def _estimates(result: PolicyResult, audience_size: int) -> dict[str, Estimate]:
-    return {
-        SPEND: result.spend.times(audience_size),
-        ERUPT: result.erupt,
-        PROFIT: result.profit.times(audience_size),
-        GAIN: result.over_single.times(audience_size),
-    }
+def _same(row: PolicyRow) -> str:
+    return "; ".join(other.title for other in row.same)
+
+
+def _estimates(decision: Decision, result: PolicyResult) -> dict[str, Estimate]:
+    size = decision.accounts.audience_size
+    totals = (
+        result.spend.times(size),
+        result.erupt,
+        result.profit.times(size),
+        result.over_single.times(size),
+    )
+    return dict(zip(estimate_titles(decision), totals, strict=True))
 
 
 def _share(share: float) -> str:

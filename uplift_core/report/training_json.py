@@ -6,26 +6,38 @@ from typing import Any
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.qini import Standing, compare_rankings
 from uplift_core.report.verdict import verdict_text
+from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision, PolicyResult
 from uplift_core.study.rankings import rankings_for
 from uplift_core.study.study import Study
+from uplift_core.study.targeting import Targeting
 
 
-def training_json(decision: Decision) -> dict[str, Any]:
-    study, verdict = decision.accounts.study, decision.verdict
-    advised = decision.table[decision.advised.name]
+def training_json(decision: Decision, budgeted: Budgeted | None = None) -> dict[str, Any]:
+    """The verdict is that of `budgeted`'s limits. The policies have none."""
+    budgeted = budgeted or Budgeted(decision, Targeting())
+    study, verdict = decision.accounts.study, budgeted.limited.verdict
+    advised, distinct = budgeted.limited.advised, decision.distinct_policies
+    profit = decision.table[advised.policy.name].profit
+    if advised.is_held_back:
+        profit = advised.profit.times(1 / decision.accounts.audience_size)
+    same_as = {other: name for name, others in distinct.items() for other in others}
     return _whole_test(study) | {
         "models": _models(study),
-        "policies": [asdict(result) for result in reported_policies(decision)],
+        "policies": [
+            asdict(result) | {"same_as": same_as.get(result.name)}
+            for result in reported_policies(decision)
+        ],
         "verdict": {
             "kind": verdict.kind,
             "offer": study.arm_names[verdict.best_arm] if verdict.kind == "single_offer" else None,
-            "policy": advised.name,
-            "profit": asdict(advised.profit),
+            "policy": advised.policy.name,
+            "profit": asdict(profit),
             "gain_from_personalising": asdict(verdict.gain),
+            "best_offer_over_second": verdict.over_second and asdict(verdict.over_second),
             "conclusive": verdict.conclusive,
             "customers_needed": verdict.customers_needed,
-            "text": verdict_text(decision),
+            "text": verdict_text(budgeted),
         },
     }
 

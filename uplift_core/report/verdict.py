@@ -2,93 +2,207 @@
 
 from functools import partial
 
+from uplift_core.data.summary import Summary
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.policy.limits import Limits
 from uplift_core.report import formats
+from uplift_core.report.campaign_text import limits_in_words
 from uplift_core.report.outcome_words import (
     MOST_OFFERS_NAMED,
     OutcomeWords,
     arm_words,
+    capitalised,
     in_a_sentence,
 )
+from uplift_core.study.accounts import Accounts
+from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
-from uplift_core.study.plan import EVERYONE
+from uplift_core.study.limited import LimitedDecision, LimitedPolicy
+from uplift_core.study.spending import chance_above
+from uplift_core.study.targeting import Targeting
+
+# Below this share of the audience, a headline counts customers.
+FEW = 0.01
 
 
-def headline(decision: Decision) -> str:
-    """What to do, in one sentence."""
-    verdict, judged = decision.verdict, decision.accounts.study.judged
+def headline(budgeted: Budgeted | Decision) -> str:
+    """What to do within the limits, in one sentence."""
+    if isinstance(budgeted, Decision):
+        budgeted = Budgeted(budgeted, Targeting())
+    verdict, advised = budgeted.limited.verdict, budgeted.limited.advised
+    judged = budgeted.decision.accounts.study.judged
     named = partial(arm_words, judged.arm_names)
-    if verdict.kind == "single_offer":
-        return f"Give {named(judged.arm_names[verdict.best_arm])} to everyone."
     if verdict.kind == "no_offer":
         if judged.control_is_untreated:
             return "Send nothing."
         return f"Keep {named(judged.arm_names[0])} for everyone."
-    shares = decision.table[decision.lead.name].shares
+    if verdict.kind == "single_offer":
+        offer = named(judged.arm_names[verdict.best_arm])
+        if not advised.is_held_back:
+            return f"Give {offer} to everyone."
+        return (
+            f"Give {offer} to the {formats.count(advised.contacted)} customers your limits allow."
+        )
+    shares, size = advised.shares, budgeted.decision.accounts.audience_size
+    counts = advised.is_held_back and advised.contacted < FEW * size
+    least = (0.5 / size) if counts else 0.005
+
+    def part(share: float) -> str:
+        return formats.count(share * size) if counts else formats.percent(share, decimals=0)
+
     given = [
-        f"{named(offer)} to {formats.percent(shares[offer], decimals=0)}"
-        for offer in judged.offers
-        if shares[offer] >= 0.005
+        f"{named(name)} to {part(shares[name])}" for name in judged.offers if shares[name] >= least
     ]
     if len(given) > MOST_OFFERS_NAMED:
-        contacted = formats.percent(1 - shares[judged.arm_names[0]], decimals=0)
-        given = [f"one of {len(given)} offers to {contacted}"]
+        given = [f"one of {len(given)} offers to {part(1 - shares[judged.arm_names[0]])}"]
     rest = "nothing" if judged.control_is_untreated else named(judged.arm_names[0])
     ending = f", and {rest} to the rest" if shares[judged.arm_names[0]] >= 0.005 else ""
     offers = in_a_sentence(given or ["an offer to under 1%"])
-    return f"Personalise: give {offers} of customers{ending}."
+    return f"Personalise: give {offers} {'customers' if counts else 'of customers'}{ending}."
 
 
-def explanation(decision: Decision) -> str:
+def explanation(budgeted: Budgeted | Decision) -> str:
     """What that earns, what personalising adds, and whether the test settles it."""
-    return f"{_earnings(decision)} {_personalising(decision)}"
+    if isinstance(budgeted, Decision):
+        budgeted = Budgeted(budgeted, Targeting())
+    limited = budgeted.limited
+    sentences = [
+        _earnings(budgeted),
+        best_against_second(limited) if limited.verdict.kind == "single_offer" else "",
+        _personalising(limited),
+        _without_limits(limited),
+        OutcomeWords.of(budgeted.decision.accounts.study.judged).direction,
+    ]
+    return " ".join(filter(None, sentences))
 
 
-def verdict_text(decision: Decision) -> str:
-    return f"{headline(decision)} {explanation(decision)}"
+def verdict_text(budgeted: Budgeted) -> str:
+    return f"{headline(budgeted)} {explanation(budgeted)}"
 
 
-def _total(decision: Decision, each: Estimate, signed: bool = False) -> str:
-    total = each.times(decision.accounts.audience_size)
-    return formats.money_estimate(total, decision.accounts.economics.currency, signed)
+def best_against_second(limited: LimitedDecision) -> str:
+    """Nothing, where there is one offer."""
+    verdict, accounts = limited.verdict, limited.decision.accounts
+    if verdict.over_second is None:
+        return ""
+    first, second = (f"“{accounts.study.arm_names[arm]}”" for arm in verdict.best_offers[:2])
+    lead = _money(accounts, verdict.over_second.times(accounts.audience_size), signed=True)
+    beats = "clearly beats" if verdict.over_second.low > 0 else "does not clearly beat"
+    return f"Without targeting, {first} {beats} the next best offer, {second}: {lead}."
 
 
-def _earnings(decision: Decision) -> str:
-    judged, table = decision.accounts.study.judged, decision.table
-    reference = OutcomeWords.of(judged).reference
-    across = f"Across {formats.count(decision.accounts.audience_size)} customers"
-    if decision.verdict.kind == "no_offer":
-        offers = [table[EVERYONE + offer] for offer in judged.offers]
-        best = max(offers, key=lambda result: result.profit.value)
-        return (
-            f"No offer pays when given to everyone. {across} the best of them would earn "
-            f"{_total(decision, best.profit)} against {reference}; the range is a 95% interval."
-        )
-    profit = table[decision.advised.name].profit
-    doubt = "" if profit.low > 0 else " So it may yet earn nothing, or lose."
+def doubts(budgeted: Budgeted, summary: Summary) -> list[str]:
+    """What undermines the verdict, to be shown beside it."""
+    decision, budget = budgeted.decision, budgeted.targeting.budget
+    found = [f"{check.name}: {check.message}" for check in summary.caveats]
+    if decision.accounts.study.is_outdated(decision.lead.name, decision.accounts.economics):
+        found.append(f"The verdict rests on {decision.lead.title}, which learned from other costs.")
+    if budget is not None and decision.accounts.control_has_costs:
+        spend = budgeted.limited.advised.spend
+        if chance_above(spend, budget) > budgeted.targeting.budget_risk + 0.005:
+            found.append(
+                f"The budget is too small: everyone who is not on the list gets "
+                f"“{decision.accounts.study.arm_names[0]}”, and that counts against it. This "
+                f"would spend {_money(decision.accounts, spend)}."
+            )
+    return found
+
+
+def departure(budgeted: Budgeted) -> str:
+    """Where the list will not be the one that the verdict describes."""
+    if not budgeted.is_overruled:
+        return ""
+    limits = " within your limits" if budgeted.limits.are_set else ""
     return (
-        f"{across} that earns {_total(decision, profit)} more than {reference}; "
+        f"You have overruled the verdict. Your list will follow “{budgeted.policy.title}”{limits}, "
+        f"which earns {_money(budgeted.decision.accounts, budgeted.result.profit)}."
+    )
+
+
+def without_costs(accounts: Accounts) -> str:
+    """Nothing, once any cost has been entered."""
+    if accounts.economics.has_costs:
+        return ""
+    worth = ""
+    if accounts.economics.value == 1:
+        worth = f"each {OutcomeWords.of(accounts.study.judged).unit} counts as worth 1 and "
+    return f"No costs have been entered yet, so {worth}every offer counts as free."
+
+
+def _money(accounts: Accounts, total: Estimate, signed: bool = False) -> str:
+    return formats.money_estimate(total, accounts.economics.currency, signed)
+
+
+def _earnings(budgeted: Budgeted) -> str:
+    limited, accounts = budgeted.limited, budgeted.decision.accounts
+    verdict, reference = limited.verdict, OutcomeWords.of(accounts.study.judged).reference
+    across = f"Across {formats.count(accounts.audience_size)} customers"
+    if limited.limits.are_set:
+        across += f", with {limits_in_words(budgeted.targeting, accounts.economics.currency)},"
+    if verdict.kind == "no_offer":
+        best = limited.single_profit(verdict.best_offers[0])
+        if limited.binds and best.low == best.high == 0:
+            return f"{across} no offer can be given without targeting."
+        return (
+            f"{_no_offer_pays(limited)} {across} the best of them would earn "
+            f"{_money(accounts, best)} against {reference}; the range is a 95% interval."
+        )
+    profit = limited.advised.profit
+    doubt = "" if profit.low > 0 else " So it may yet earn nothing, or lose."
+    if verdict.kind == "single_offer" and limited.advised.is_held_back:
+        at_random = _money(accounts, limited.single_profit(verdict.best_arm))
+        doubt += f" The best prospects go first; as many drawn at random would earn {at_random}."
+    return (
+        f"{across} that earns {_money(accounts, profit)} more than {reference}; "
         f"the range is a 95% interval.{doubt}"
     )
 
 
-def _personalising(decision: Decision) -> str:
-    verdict = decision.verdict
+def _no_offer_pays(limited: LimitedDecision) -> str:
+    if limited.binds:
+        return "Within your limits, no offer pays without targeting."
+    return "No offer pays when given to everyone."
+
+
+def _personalising(limited: LimitedDecision) -> str:
+    verdict, accounts = limited.verdict, limited.decision.accounts
+    gain = verdict.gain.times(accounts.audience_size)
     if verdict.kind == "personalise":
         if verdict.best_arm == 0:
-            return "No offer pays when given to everyone."
-        gain, single = _total(decision, verdict.gain), decision.best_single.title
-        return f"Personalising adds {gain} over the best single action ({single})."
-    found = (
-        f"Personalising would change the profit by {_total(decision, verdict.gain, signed=True)}"
-    )
-    if verdict.gain.low == verdict.gain.high:
+            return _no_offer_pays(limited)
+        single = limited.best_single.title
+        if limited.binds:
+            single = f"{accounts.study.arm_names[verdict.best_arm]} at random, in the same limits"
+        return (
+            f"Personalising adds {_money(accounts, gain)} over the best single action ({single})."
+        )
+    change = _money(accounts, gain, signed=True)
+    found = f"Personalising would change the {accounts.economics.gain_word} by {change}"
+    if limited.binds and verdict.best_arm:
+        found = f"against that draw, {found.lower()[0]}{found[1:]}"
+    if gain.low == gain.high == 0:
         found = "The model found nobody for whom another action is better"
+    found = capitalised(found)
     if verdict.customers_needed is None:
         return (
             f"{found}, and this test is large enough to say that there is little or no gain in it."
         )
+    settle = f"about {formats.count(verdict.customers_needed)} customers would settle it."
+    if gain.low > 0:
+        return f"{found}. That is likely a gain, but not yet one over every single action: {settle}"
+    return f"{found}, but this test is too small to tell whether personalising pays: {settle}"
+
+
+def _without_limits(limited: LimitedDecision) -> str:
+    """Said where the limits change the advice, since they may be the thing to change."""
+    decision = limited.decision
+    if limited.advised.policy.name == decision.advised.name:
+        return ""
+    free = LimitedPolicy(decision, decision.advised, Limits())
+    if not free.contacted:
+        return ""
+    spend = formats.money(free.spend.value, decision.accounts.economics.currency)
     return (
-        f"{found}, but this test is too small to tell whether personalising pays: about "
-        f"{formats.count(verdict.customers_needed)} customers would settle it."
+        f"With no limits the advice would be to follow “{free.policy.title}”, "
+        f"at a spend of {spend}."
     )

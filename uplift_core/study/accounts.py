@@ -17,7 +17,8 @@ from uplift_core.study.study import Study
 class Accounts:
     """`profit`, `spend` and `outcome` are (rows, arms) doubly robust scores.
 
-    The first two are over sending nothing, and leave out the fixed cost.
+    The first two leave out the fixed cost. Profit is over the control's, while spend is all that a
+    budget must cover: where the control is an offer, that costs something too.
     """
 
     study: Study
@@ -65,18 +66,28 @@ class Accounts:
     @cached_property
     def spend(self) -> Floats:
         expected = self._own_pricing.spend(self.study.held_out.outlook.outcome)
-        return over_nothing(self._scores(expected, self._realised[1]))
+        return self._scores(expected, self.realised_spend)
+
+    @property
+    def realised_spend(self) -> Floats:
+        """On each row, under the arm that it got."""
+        return self._realised[1]
+
+    @cached_property
+    def single_costs(self) -> Floats:
+        """What each arm costs a customer, over the control, where it goes to everyone."""
+        return over_nothing(self.spend.mean(axis=0)[None])[0]
+
+    @property
+    def control_has_costs(self) -> bool:
+        prices = self.economics.prices(self.study.arm_names)
+        return bool(prices.contact[0] or prices.amount[0] or prices.share[0])
 
     @cached_property
     def outcome(self) -> Floats:
         return self._scores(self.study.held_out.outlook.outcome, self.study.judged.outcome)
 
     @cached_property
-    def stakes(self) -> float:
-        """A size to measure gains against: the dearest offer, or a fifth of business as usual."""
-        judged = self.study.judged
-        usual = self._realised[0][judged.arm == 0].mean()
-        if judged.is_yes_no and (rate := judged.outcome[judged.arm == 0].mean()) > 0.5:
-            # Where most stay or buy anyway, only the others are there to be won.
-            usual *= (1 - rate) / rate
-        return float(max(np.abs(self.spend.mean(axis=0)).max(), 0.2 * abs(usual)))
+    def negligible(self) -> float:
+        """An amount per customer that can only be rounding."""
+        return 1e-9 * sum(float(np.abs(amounts).mean()) for amounts in self._realised) + 1e-30

@@ -33,11 +33,17 @@ class OfferAccount:
     discount_anyway: Estimate
 
 
-def offer_accounts(accounts: Accounts, choice: Choice) -> list[OfferAccount]:
-    return [_account(accounts, choice, arm) for arm in range(1, len(accounts.study.arm_names))]
+def offer_accounts(
+    accounts: Accounts, choice: Choice, customers: Floats | None = None
+) -> list[OfferAccount]:
+    """`customers` are the audience's on each arm, where limits leave fewer than `choice` picks."""
+    arms = len(accounts.study.arm_names)
+    picked = accounts.audience_size * choice.shares(arms)
+    kept = np.ones(arms) if customers is None else customers / picked.clip(1e-9)
+    return [_account(accounts, choice, arm, kept[arm]) for arm in range(1, arms)]
 
 
-def _account(accounts: Accounts, choice: Choice, arm: int) -> OfferAccount:
+def _account(accounts: Accounts, choice: Choice, arm: int, kept: float) -> OfferAccount:
     study, profit = accounts.study, accounts.profit[:, arm]
     offer = study.arm_names[arm]
     contact_cost = accounts.economics.contact_cost.get(offer, 0.0)
@@ -53,8 +59,8 @@ def _account(accounts: Accounts, choice: Choice, arm: int) -> OfferAccount:
         contact_cost=contact_cost,
         break_even_for_all=Estimate.of_mean(profit).plus(contact_cost - accounts.fixed_cost_each),
         break_even_for_picked=for_picked,
-        discount=Estimate.of_mean(gets_it * paid),
-        discount_anyway=Estimate.of_mean(gets_it * paid_anyway, inflation),
+        discount=Estimate.of_mean(kept * gets_it * paid),
+        discount_anyway=Estimate.of_mean(kept * gets_it * paid_anyway, inflation),
     )
 
 

@@ -60,16 +60,18 @@ class Decision:
         accounts, study = self.accounts, self.accounts.study
         if self.totals:
             evidence = self.totals.evidence(accounts.fixed_cost_each)
-            return weigh(evidence, 1.0, accounts.stakes, study.test_rows)
+            return weigh(evidence, 1.0, accounts.single_costs, study.test_rows)
         personal = self.lead.held_out.collect(accounts.profit) - self._fixed_cost(self.lead)
         single = accounts.single_actions
         return reach_verdict(
-            personal, single, self.inflation(self.lead), accounts.stakes, study.test_rows
+            personal, single, self.inflation(self.lead), accounts.single_costs, study.test_rows
         )
 
     @property
     def best_single(self) -> Policy:
-        arm = self.verdict.best_arm
+        return self.blanket(self.verdict.best_arm)
+
+    def blanket(self, arm: int) -> Policy:
         return self.policies[EVERYONE + self.accounts.study.arm_names[arm] if arm else "nobody"]
 
     @property
@@ -81,6 +83,33 @@ class Decision:
         _ = self.verdict, self.accounts.outcome  # Worked out once, before the threads need them.
         results = thread_map(self.result, self.policies.values())
         return {result.name: result for result in results}
+
+    @cached_property
+    def distinct_policies(self) -> dict[str, list[str]]:
+        """Names of the policies that differ, each with those that make the same choices.
+
+        The one kept is the advised, or else the plainest, whose range is that of its choices alone.
+        """
+        arms = range(len(self.accounts.study.arm_names))
+        kept: dict[str, list[str]] = {}
+        in_order = [self.advised, *map(self.blanket, arms), self.lead, *self.policies.values()]
+        for policy in dict.fromkeys(in_order):
+            same = (name for name in kept if self._are_alike(self.policies[name], policy))
+            if (name := next(same, None)) is None:
+                kept[policy.name] = []
+            else:
+                kept[name].append(policy.name)
+        return kept
+
+    def _are_alike(self, first: Policy, second: Policy) -> bool:
+        def only_arm(policy: Policy) -> int | None:
+            shares = list(self.table[policy.name].shares.values())
+            return shares.index(1) if policy.blanket is None and 1 in shares else policy.blanket
+
+        if only_arm(first) is not None or only_arm(second) is not None:
+            return only_arm(first) == only_arm(second)
+        mine, theirs = first.held_out.arm, second.held_out.arm
+        return mine is not None and theirs is not None and np.array_equal(mine, theirs)
 
     def result(self, policy: Policy) -> PolicyResult:
         accounts, study = self.accounts, self.accounts.study

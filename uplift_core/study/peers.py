@@ -9,6 +9,9 @@ from uplift_core.study.policies import Advice
 
 FEWEST_ROWS = 100
 FEWEST_EVENTS = 10
+# Those whom only a limit keeps from an offer are much like those who get it, so more may join:
+# this many times the fewest, from this best share of them.
+TIMES_AS_MANY_SUITED, BEST_OF_SUITED = 5, 0.2
 
 
 def peers_by_offer(judged: Experiment, advice: Advice, arm: Ints) -> dict[int, Ints]:
@@ -20,12 +23,14 @@ def peers_by_offer(judged: Experiment, advice: Advice, arm: Ints) -> dict[int, I
     peers: dict[int, Ints] = {}
     for offer in range(1, len(judged.arm_names)):
         peers[offer] = np.flatnonzero(arm == offer)
-        if len(peers[offer]) < fewest:
+        if len(peers[offer]) < TIMES_AS_MANY_SUITED * fewest:
             gain, cost = advice.priority[:, offer], advice.spend[:, offer]
             worth = np.divide(gain, cost, out=np.array(gain, float), where=cost > 0)
             has_it, suits = arm == offer, best_arm(advice.priority) == offer
-            for in_line in (suits & ~has_it, ~suits & ~has_it):
-                joining = _best(np.flatnonzero(in_line), worth, fewest - len(peers[offer]))
+            alike = min(TIMES_AS_MANY_SUITED * fewest, round(BEST_OF_SUITED * suits.sum()))
+            for in_line, wanted in ((suits, max(alike, fewest)), (~suits, fewest)):
+                missing = max(wanted - len(peers[offer]), 0)
+                joining = _best(np.flatnonzero(in_line & ~has_it), worth, missing)
                 peers[offer] = np.union1d(peers[offer], joining)
     return peers
 

@@ -25,6 +25,7 @@ class Policy:
     """held_out  its choice for the judged rows, each made without that row
     choose    its choice for other customers
     model     the model whose policy it is; None for a baseline
+    blanket   the arm that it gives everyone, if it is of that kind
     """
 
     name: str
@@ -32,6 +33,7 @@ class Policy:
     held_out: Choice
     choose: Callable[[Customers], Ints]
     model: ModelSpec | None = None
+    blanket: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,7 @@ def advise(accounts: Accounts, policy: Policy, customers: Customers) -> Advice:
         held_out = customers is accounts.study.held_out and policy.held_out.arm is not None
         arm = np.asarray(policy.held_out.arm) if held_out else policy.choose(customers)
         chosen = np.arange(profit.shape[1]) == arm[:, None]
-        priority = np.where(chosen, profit.clip(1e-9 * accounts.stakes + 1e-30), -1.0)
+        priority = np.where(chosen, profit.clip(accounts.negligible), -1.0)
         priority[:, 0] = 0
     spend = pricing.spend(outcomes)
     return Advice(priority, profit, over_nothing(spend), over_nothing(outcomes), spend[:, 0].copy())
@@ -130,7 +132,7 @@ def _baselines(accounts: Accounts, lead: Policy) -> list[Policy]:
         fold = study.fold if study.folds > 1 else np.arange(len(scores)) % 5
         held_out = Choice(best_on_other_folds(scores, fold, slice(first_arm, None)))
         overall = first_arm + int(scores[:, first_arm:].sum(axis=0).argmax())
-        return Policy(name, title, held_out, always(overall))
+        return Policy(name, title, held_out, always(overall), blanket=overall)
 
     def likely_buyers(customers: Customers) -> Ints:
         outcomes = as_if_nobody_buys_unprompted(customers.outlook.outcome)
@@ -142,12 +144,11 @@ def _baselines(accounts: Accounts, lead: Policy) -> list[Policy]:
 
     mix, gain = lead.held_out.shares(arms), accounts.economics.gain_word
     nothing = "Send nothing" if study.judged.control_is_untreated else f"Keep {names[0]} for all"
-    baselines = [Policy("nobody", nothing, Choice.everyone(0, arms), always(0))]
-    for arm in range(1, arms):
-        title = f"{names[arm]} to everyone"
-        baselines.append(
-            Policy(EVERYONE + names[arm], title, Choice.everyone(arm, arms), always(arm))
-        )
+    titles = {"nobody": nothing} | {EVERYONE + name: f"{name} to everyone" for name in names[1:]}
+    baselines = [
+        Policy(name, title, Choice.everyone(arm, arms), always(arm), blanket=arm)
+        for arm, (name, title) in enumerate(titles.items())
+    ]
     return [
         _segment_rules(accounts),
         *baselines,

@@ -1,10 +1,11 @@
-"""What a policy will really spend, and how likely that is to exceed a budget.
+"""What a policy will really spend, and what to charge its offers so that a budget holds.
 
 Contact costs are exact. Redemptions are predicted, and a policy favours customers whose
 predictions happen to flatter them, so the predictions are scaled to what held-out customers,
 chosen in the same way, really redeemed.
 """
 
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -13,7 +14,7 @@ import numpy as np
 from uplift_core.arrays import Floats, Ints
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.budget import allocate
+from uplift_core.policy.blocks import Block, Hashes
 from uplift_core.policy.limits import Limits
 from uplift_core.policy.value import Choice, best_arm
 from uplift_core.study.accounts import Accounts
@@ -24,91 +25,176 @@ from uplift_core.study.policies import Advice
 PRIOR_ERROR = 0.5
 
 
+@dataclass(frozen=True)
+class Spend:
+    """A total, of which `redeemed` is paid only on a purchase.
+
+    error   the standard error that the test leaves in it
+    luck    the variance of what the campaign's own customers happen to redeem
+    """
+
+    value: float = 0.0
+    redeemed: float = 0.0
+    error: float = 0.0
+    luck: float = 0.0
+
+    def __add__(self, other: "Spend") -> "Spend":
+        """One test is behind both errors, so they are taken to go together."""
+        return Spend(
+            self.value + other.value,
+            self.redeemed + other.redeemed,
+            self.error + other.error,
+            self.luck + other.luck,
+        )
+
+    @property
+    def deviation(self) -> float:
+        return math.sqrt(self.error**2 + self.luck)
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate.around(round(self.value, 8), self.deviation)
+
+    def deviations_for(self, risk: float) -> float:
+        """How many lie below the spend that is passed with that chance.
+
+        The tail is a lognormal's: a test that missed the large orders looks both cheap and certain.
+        """
+        z = NormalDist().inv_cdf(1 - risk)
+        spread = min(self.deviation / abs(self.redeemed), PRIOR_ERROR) if self.redeemed else 0.0
+        return math.expm1(z * spread) / spread if spread else z
+
+
+NO_SPEND = Spend()
+
+
 @dataclass(frozen=True, eq=False)
 class CostCalibration:
     """Real redemptions are `factor` times the predicted, give or take `error`.
 
-    contact  each arm's exact cost of contact, over the control's
-    arm      the held-out rows' offers, under the same limits per head as the audience's
+    contact  each arm's exact cost of contact
     noise    the variance of what customers happen to redeem, for each unit predicted
     """
 
     contact: Floats
-    arm: Ints
     factor: float = 1.0
     error: float = 0.0
     noise: float = 0.0
 
-    def cost(self, redemption: Floats) -> Floats:
-        """(rows, arms) expected spend, from predicted redemptions."""
-        return self.contact + self.factor * redemption.astype(float)
+    def cost(self, redemption: Floats, surcharge: float = 0.0) -> Floats:
+        """(rows, arms) expected spend over the control's, from `redemptions`."""
+        return self.contact - self.contact[0] + (self.factor + surcharge) * redemption.astype(float)
 
-    def total(self, contact: float, redemption: float) -> Estimate:
-        """The range of real spend, from exact contact costs and predicted redemptions."""
-        variance = (self.error * redemption) ** 2 + self.noise * abs(redemption)
-        return Estimate.around(contact + self.factor * redemption, variance**0.5)
+    def total(self, customers: Floats | Ints, redemption: float) -> Spend:
+        """From the customers on each arm, the control too, and all their predicted redemptions."""
+        redeemed, size = self.factor * redemption, abs(redemption)
+        value = float(customers @ self.contact) + redeemed
+        return Spend(value, redeemed, self.error * size, self.noise * size)
+
+
+@dataclass(frozen=True, eq=False)
+class Charges:
+    """Costs at which whatever fits the budget also keeps the risk of passing it.
+
+    surcharge  on each unit of predicted redemptions
+    reserve    set aside first, with whatever is already committed
+    """
+
+    costs: CostCalibration
+    limits: Limits
+    surcharge: float = 0.0
+    reserve: float = 0.0
+
+    @classmethod
+    def for_risk(
+        cls, costs: CostCalibration, limits: Limits, redemption: float, committed: Spend
+    ) -> "Charges":
+        """Tightest for a list whose predicted redemptions come to `redemption`.
+
+        The spend's deviation is a concave function of those. Its tangent lies above it and is a
+        sum over customers, so one allocation is safe on an audience of any other mix too.
+        """
+        redemption = max(redemption, costs.noise)
+        whole = committed + costs.total(np.zeros_like(costs.contact), redemption)
+        if limits.budget is None or not whole.deviation:
+            return cls(costs, limits, 0.0, committed.value)
+        slope = (costs.error * whole.error + costs.noise / 2) / whole.deviation
+        z = whole.deviations_for(limits.budget_risk)
+        reserve = committed.value + z * (whole.deviation - slope * redemption)
+        return cls(costs, limits, z * slope, reserve)
+
+    def cost(self, redemption: Floats) -> Floats:
+        return self.costs.cost(redemption, self.surcharge)
+
+    def left_for_offers(self, customers: float, control_redemption: float) -> float:
+        """Of the budget, once all have been charged for the control. It may be below zero."""
+        assert self.limits.budget is not None
+        control = (self.costs.factor + self.surcharge) * control_redemption
+        return float(
+            self.limits.budget - self.reserve - customers * self.costs.contact[0] - control
+        )
+
+    def block(self, priority: Floats, redemption: Floats, tiebreak: Hashes) -> tuple[Block, float]:
+        """Customers to allocate among, and what they save whatever the budget.
+
+        An offer that is both better and cheaper than the control is always given, unless a cap
+        forbids it. The customer's other offers then cost what they add to that one.
+        """
+        cost, limits = self.cost(redemption), self.limits
+        if limits.hurdle and self.surcharge:
+            # The floor on return is for expected spend, and not for the allowance on top of it.
+            priority = priority + limits.hurdle * self.surcharge * redemption
+        has_caps = limits.max_contacts is not None or limits.max_per_offer
+        if limits.budget is None or has_caps or cost.min(initial=0) >= 0:
+            return Block(priority, cost, tiebreak), 0.0
+        saved = -Choice(best_arm(np.where(cost <= 0, priority, -1))).collect(cost)
+        return Block(priority, cost + saved[:, None], tiebreak), float(saved.sum())
 
 
 def contact_costs(accounts: Accounts) -> Floats:
-    return over_nothing(accounts.economics.prices(accounts.study.arm_names).contact[None])[0]
+    return accounts.economics.prices(accounts.study.arm_names).contact
 
 
 def redemptions(accounts: Accounts, advice: Advice) -> Floats:
-    """(rows, arms): the part of predicted spend that is paid only on a purchase."""
-    return advice.spend - contact_costs(accounts)
+    """(rows, arms): the part of predicted spend over the control's that is paid on a purchase."""
+    return advice.spend - over_nothing(contact_costs(accounts)[None])
 
 
-def calibrate_costs(
-    accounts: Accounts, advice: Advice, limits: Limits, audience: int
-) -> CostCalibration:
-    """`advice` is for the held-out rows; `limits` are totals for `audience` customers."""
-    study = accounts.study
-    if limits == Limits():
-        return calibration_for(accounts, advice, best_arm(advice.priority))
-    per_head = limits.scaled(len(study.judged) / max(audience, 1))
-    arm = allocate(advice.priority, advice.spend, study.tiebreak, per_head)
-    calibration = calibration_for(accounts, advice, arm)
-    if limits.budget is None or calibration.factor == 1:
-        return calibration
-    # Corrected costs move the budget's cut, and so whom they should be corrected on.
-    cost = calibration.cost(redemptions(accounts, advice))
-    arm = allocate(advice.priority, cost, study.tiebreak, per_head)
-    return calibration_for(accounts, advice, arm)
+def control_redemptions(accounts: Accounts, advice: Advice) -> Floats:
+    return np.asarray(advice.control_spend - contact_costs(accounts)[0])
 
 
-def calibration_for(accounts: Accounts, advice: Advice, arm: Ints) -> CostCalibration:
-    """For customers like the held-out rows to which `arm` gives an offer."""
-    contact, judged = contact_costs(accounts), accounts.study.judged
-    by_arm, given = redemptions(accounts, advice), np.bincount(arm, minlength=len(contact))
+def calibrate_costs(accounts: Accounts, advice: Advice, arm: Ints) -> CostCalibration:
+    """For customers like the held-out rows, each given its `arm`."""
+    contact, judged, economics = contact_costs(accounts), accounts.study.judged, accounts.economics
+    if not any([*economics.conversion_cost.values(), *economics.discount_share.values()]):
+        return CostCalibration(contact)
+    by_arm = redemptions(accounts, advice) + control_redemptions(accounts, advice)[:, None]
+    given = np.bincount(arm, minlength=len(contact))
+    peers = peers_by_offer(judged, advice, arm)
+    if by_arm[:, 0].any():
+        peers[0] = np.flatnonzero(arm == 0)
+    paid = accounts.realised_spend - contact[judged.arm]
     predicted, real = np.zeros((2, len(judged)))
-    noise = 0.0
-    for offer, rows in peers_by_offer(judged, advice, arm).items():
-        weight = given[offer] / len(rows) if arm.any() else 1.0
-        expected, scores = by_arm[rows, offer], accounts.spend[rows, offer] - contact[offer]
+    noise = unseen = 0.0
+    for number, rows in peers.items():
+        weight = given[number] / max(len(rows), 1) if arm.any() else 1.0
+        expected, scores = by_arm[rows, number], accounts.spend[rows, number] - contact[number]
         predicted[rows] += weight * expected
         real[rows] += weight * scores
         # A score magnifies its row's surprise by 1 / propensity.
         noise += weight * float(((scores - expected) ** 2 * judged.propensity[rows]).sum())
+        # One purchase more than these rows had, or a group with none would look certain.
+        if len(buyers := np.flatnonzero((judged.arm == number) & (paid != 0))):
+            unseen += weight**2 * float(np.mean((paid[buyers] / judged.propensity[buyers]) ** 2))
     total = abs(float(predicted.sum()))
-    if total <= 1e-9 * len(judged) * accounts.stakes:
-        return CostCalibration(contact, arm)
+    if total <= len(judged) * accounts.negligible:
+        return CostCalibration(contact)
     ratio = float(real.sum() / predicted.sum())
-    variance = float(((real - ratio * predicted) ** 2).sum()) / total**2
+    variance = (float(((real - ratio * predicted) ** 2).sum()) + unseen) / total**2
     trust = PRIOR_ERROR**2 / (PRIOR_ERROR**2 + variance)
     factor = max(1 + trust * (ratio - 1), 0)
-    return CostCalibration(contact, arm, factor, (trust * variance) ** 0.5, noise / total)
-
-
-def expected_spend(
-    accounts: Accounts, advice: Advice, calibration: CostCalibration, limits: Limits
-) -> Estimate:
-    """For an audience like the test's customers. It leaves out the fixed cost."""
-    audience, by_arm, arm = accounts.audience_size, redemptions(accounts, advice), calibration.arm
-    if limits.budget is not None and calibration.factor != 1:
-        per_head = limits.scaled(len(arm) / audience)
-        arm = allocate(advice.priority, calibration.cost(by_arm), accounts.study.tiebreak, per_head)
-    contact, redemption = calibration.contact[arm].mean(), Choice(arm).collect(by_arm).mean()
-    return calibration.total(audience * float(contact), audience * float(redemption))
+    return CostCalibration(contact, factor, (trust * variance) ** 0.5, noise / total)
 
 
 def chance_above(estimate: Estimate, level: float) -> float:

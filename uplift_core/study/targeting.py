@@ -1,17 +1,18 @@
 """Which policy to follow and within what limits."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from uplift_core.errors import InputError
 from uplift_core.policy.limits import BUDGET_RISK, Limits
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
+from uplift_core.study.limited import advised_within
 from uplift_core.study.policies import Policy, find_policy
 
 
 @dataclass(frozen=True)
 class Targeting:
-    """`policy` None follows the verdict. The limits are totals for the whole audience."""
+    """`policy` None follows the verdict within the limits, which are totals for the audience."""
 
     policy: str | None = None
     budget: float | None = None
@@ -22,8 +23,15 @@ class Targeting:
 
     def chosen(self, decision: Decision) -> Policy:
         if self.policy is None:
-            return decision.advised
+            return advised_within(decision, self.limits(decision.accounts))
         return find_policy(decision.policies, self.policy)
+
+    def fitted_to(self, decision: Decision) -> "Targeting":
+        """Without a policy or a cap that a later training has left with nothing to name."""
+        offers = decision.accounts.study.judged.offers
+        caps = {offer: cap for offer, cap in self.max_per_offer.items() if offer in offers}
+        policy = self.policy if self.policy in decision.policies else None
+        return replace(self, policy=policy, max_per_offer=caps)
 
     def limits(self, accounts: Accounts) -> Limits:
         """The fixed cost comes out of the budget first."""
