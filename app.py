@@ -6,6 +6,7 @@ import streamlit as st
 
 from pages.ui import layout, navigation, steps
 from pages.ui.actions import one_draw
+from pages.ui.fragments import forget_fragments
 from pages.ui.stored import save_entries
 from uplift_core.server import application
 
@@ -13,6 +14,7 @@ ASSETS = Path(__file__).parent / "assets"
 
 
 def main() -> None:
+    forget_fragments()
     page = navigation.current_page()
     st.set_page_config(
         page_title=f"{page.title} · Liftboard",
