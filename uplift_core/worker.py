@@ -14,6 +14,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from uplift_core.data.questions import Unanswered
 from uplift_core.errors import OUT_OF_MEMORY, InputError
 from uplift_core.progress import Progress
 from uplift_core.project.disk import explaining_disk_errors
@@ -85,6 +86,8 @@ def _run_job(project: Project) -> None:
     job = project.work.read("job", Job)
     try:
         record(project, result=run_task(project, job.task, job.arguments, StoredProgress(project)))
+    except Unanswered as asked:
+        record(project, error=str(asked), questions=asked.questions)
     except InputError as error:
         record(project, error=str(error))
     except Exception:

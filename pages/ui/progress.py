@@ -1,5 +1,7 @@
 """A job's progress bar, with Cancel."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from pages.ui.layout import showing_input_errors
@@ -8,19 +10,23 @@ from uplift_core.project.jobs import Job, cancel_job, latest_job
 from uplift_core.project.store import Project
 
 
-def show_job(project: Project, task: str) -> Job | None:
+def show_job(project: Project, task: str, ask: Callable[[Job], object] | None = None) -> Job | None:
     """Show the project's job while it runs, or why its last `task` did not finish.
 
     Returns any active job, else the last one if it was a `task`. When the job ends, the whole
-    page runs again.
+    page runs again. If it stopped with questions, `ask` puts them in place of the error.
     """
     job = latest_job(project)
     if job is None or not (job.active or job.task == task):
         return None
     if job.active:
         _follow(project)
+    elif job.questions and ask:
+        ask(job)
     elif job.state == "failed":
-        st.error(plain(job.error), icon=":material/error:")
+        # The error's own text names command-line flags.
+        text = " ".join(question.text for question in job.questions) or job.error
+        st.error(plain(text), icon=":material/error:")
     elif job.state == "cancelled":
         st.info("Cancelled. Earlier results are unchanged.", icon=":material/cancel:")
     return job

@@ -5,6 +5,7 @@ import os
 import time
 
 from uplift_core import worker
+from uplift_core.data.questions import Question, Unanswered
 from uplift_core.errors import InputError
 
 PARTS = 5
@@ -36,6 +37,7 @@ def take_turn(project, arguments, progress):
 def fail(project, arguments, progress):
     raise {
         "input": InputError("Choose another column."),
+        "question": Unanswered(Question("sheet", "Which sheet?", ("May", "June"))),
         "disk": OSError(errno.ENOSPC, "No space left on device"),
         "memory": MemoryError(),
         "bug": KeyError("a customer's secret"),

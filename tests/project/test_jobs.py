@@ -175,3 +175,9 @@ def test_twenty_kills_of_the_worker_or_the_server_leave_the_last_run_whole(proje
     start_job(project, "publish", {"times": 1})
     assert ended(project).state == "done"
     assert len(list(project.path.rglob("*.txt"))) == 2 * PARTS
+
+
+def test_a_job_that_stops_to_ask_keeps_its_questions(project):
+    start_job(project, "fail", {"with": "question"})
+    job = ended(project)
+    assert (job.state, job.questions[0].choices) == ("failed", ("May", "June"))

@@ -17,6 +17,7 @@ from typing import Any, Literal
 
 from filelock import FileLock
 
+from uplift_core.data.questions import Question
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 from uplift_core.project.disk import FileInUse, explaining_disk_errors, remove
@@ -44,6 +45,7 @@ class Job:
     text: str = "Starting"
     result: dict[str, Any] | None = None
     error: str = ""
+    questions: tuple[Question, ...] = ()  # what it stopped to ask, which `error` puts with flags
 
     @property
     def active(self) -> bool:
