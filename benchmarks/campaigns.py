@@ -1,9 +1,10 @@
 """Simulated campaigns, from a fresh test to the measured result, against the known truth.
 
-    python -m benchmarks.campaigns [--campaigns 210] [--keep FILE] [--seconds N]
+    python -m benchmarks.campaigns [--campaigns 210] [--models s,t] [--keep FILE] [--seconds N]
 
 Each campaign draws a coupon test, trains on it, and makes a list for a new audience under a binding
-budget, with a hold-out. Then its customers buy or not, and the campaign is measured. With --keep,
+budget, with a hold-out and sometimes a random slice. Then its customers buy or not, and the campaign
+is measured. They do so many times over for the chance of passing the budget. With --keep,
 results are added to FILE, so that a run cut short by --seconds can be carried on.
 """
 
@@ -12,6 +13,7 @@ import json
 import os
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -43,6 +45,7 @@ SETUPS = (
 )
 # With no limit, the best policy would spend about 1.7 a head.
 BUDGETS_PER_HEAD = (0.3, 0.5, 0.7, 0.9, 1.1)
+REPLAYS = 200
 
 
 def train(model: str, split: Split, seed: int, folder: Path) -> Trained:
@@ -74,15 +77,27 @@ def true_totals(audience: pd.DataFrame, arm: np.ndarray) -> tuple[float, float]:
     return float((profit[rows, arm] - profit[:, 0]).sum()), float(spend[rows, arm].sum())
 
 
-def one_campaign(number: int) -> dict[str, object]:
-    (model, split), drifted = SETUPS[number % len(SETUPS)], number % 2 == 1
+def replayed_spend(audience: pd.DataFrame, arm: np.ndarray, seed: int) -> np.ndarray:
+    """Real spend, had the same list been sent REPLAYS times."""
+    sent = np.flatnonzero(arm)
+    chance = demo.true_chances(audience).to_numpy()[sent, arm[sent]]
+    prices, value = demo.ECONOMICS.prices(demo.ARMS), float(demo.ECONOMICS.value)
+    replays = (np.random.default_rng([seed, n]).random(len(sent)) < chance for n in range(REPLAYS))
+    return np.array([prices.spend(value * bought, bought, arm[sent]).sum() for bought in replays])
+
+
+def one_campaign(setups: list[tuple[str, Split]], number: int) -> dict[str, object]:
+    (model, split), drifted = setups[number % len(setups)], number % 2 == 1
+    random_share = 0.05 * (number % 3 == 2)
     budget = AUDIENCE_ROWS * BUDGETS_PER_HEAD[number % len(BUDGETS_PER_HEAD)]
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         trained = train(model, split, 3 * number, folder)
         audience = draw_audience(3 * number + 1, drifted)
         audience.to_parquet(folder / "audience")
-        request = Request(Source(str(folder / "audience")), holdout=0.1, seed=number)
+        request = Request(
+            Source(str(folder / "audience")), holdout=0.1, random_share=random_share, seed=number
+        )
         targeting = Targeting(model, budget)
         record = plan_campaign(trained, targeting, request, folder, folder, lambda *_: None)
 
@@ -95,13 +110,16 @@ def one_campaign(number: int) -> dict[str, object]:
         orders = read_orders(outcomes, record, trained.summary.roles, True, None)
         result = measure(record, trained.experiment(), folder / LEDGER, orders, "", folder)
     profit, spend = true_totals(audience, arm)
-    forecast = record.forecast
+    forecast, real_spend = record.forecast, replayed_spend(audience, arm, number)
     return {
         "number": number,
         "model": model,
         "split": split,
         "audience": "drifted" if drifted else "like the test",
-        "binding": forecast.spend.value > 0.99 * budget,
+        "slice": "with a slice" if random_share else "no slice",
+        "binding": forecast.spend.high > 0.99 * budget,
+        "over budget": float(np.mean(real_spend > budget)),
+        "stated chance of that": record.chance_over_budget,
         "true spend / budget": spend / budget,
         "forecast covers": forecast.profit.low <= profit <= forecast.profit.high,
         "measurement covers": result.profit.low <= profit <= result.profit.high,
@@ -114,10 +132,12 @@ def one_campaign(number: int) -> dict[str, object]:
 
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
     results = results.copy()
-    results.loc[~results["binding"], "true spend / budget"] = np.nan
-    figures = results.drop(columns=["number", "model", "split", "audience"]).astype(float)
+    of_budget = ["over budget", "stated chance of that", "true spend / budget"]
+    results.loc[~results["binding"], of_budget] = np.nan
+    kinds = ["model", "split", "audience", "slice"]
+    figures = results.drop(columns=["number", *kinds]).astype(float)
     groups = {"all": figures}
-    for column in ("model", "split", "audience"):
+    for column in kinds:
         groups |= dict(iter(figures.groupby(results[column])))
     return pd.DataFrame(
         {name: {"campaigns": len(own), **own.mean()} for name, own in groups.items()}
@@ -127,14 +147,16 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--campaigns", type=int, default=210)
+    parser.add_argument("--models", default="auto,s,t,forest")
     parser.add_argument("--keep", type=Path)
     parser.add_argument("--seconds", type=float, default=np.inf)
     args = parser.parse_args()
     os.environ["LIFTBOARD_THREADS"] = "1"
     results = json.loads(args.keep.read_text()) if args.keep and args.keep.exists() else []
+    setups = [setup for setup in SETUPS if setup[0] in args.models.split(",")]
     deadline = time.monotonic() + args.seconds
     with ProcessPoolExecutor() as pool:
-        for result in pool.map(one_campaign, range(len(results), args.campaigns)):
+        for result in pool.map(partial(one_campaign, setups), range(len(results), args.campaigns)):
             results.append(result)
             if time.monotonic() > deadline:
                 pool.shutdown(cancel_futures=True)
