@@ -72,7 +72,7 @@ def test_a_generous_budget_is_not_spent_past_the_best_spend():
 @pytest.mark.parametrize("risk", [0.01, 0.05, 0.2, 0.5])
 def test_a_budget_of_coupons_is_passed_as_often_as_asked_and_not_much_less(risk):
     plan = budgeted(budget=600, budget_risk=risk)
-    assert risk / 10 < plan.chance_over_budget <= risk + 1e-6
+    assert 0.8 * risk < plan.chance_over_budget <= risk + 1e-6
 
 
 def test_a_budget_of_contact_costs_alone_is_never_exceeded():

@@ -92,7 +92,7 @@ def weigh(evidence: Evidence, inflation: float, costs: Floats, customers: int) -
     little = max(WORTH_FINDING * averages[best], LITTLE * stakes)
     growth = []
     if gain.high > little or gain.low > 1e-9 * stakes:
-        growth.append(_growth(gain.standard_error, max(gain.value, little)))
+        growth.append(_growth(gain.standard_error, max(gain.value, little - min(gain.value, 0))))
     if critical_value() * unseen > WORTH_FINDING * stakes:
         growth.append(_growth(unseen, max(gain.value, WORTH_FINDING * stakes)))
     needed = _round_up(customers * max(1.5, *growth)) if growth else None

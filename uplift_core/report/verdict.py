@@ -18,7 +18,7 @@ from uplift_core.study.accounts import Accounts
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 from uplift_core.study.limited import LimitedDecision, LimitedPolicy
-from uplift_core.study.spending import chance_above
+from uplift_core.study.spending import chance_over_budget
 from uplift_core.study.targeting import Targeting
 
 # Below this share of the audience, a headline counts customers.
@@ -99,7 +99,7 @@ def doubts(budgeted: Budgeted, summary: Summary) -> list[str]:
         found.append(f"The verdict rests on {decision.lead.title}, which learned from other costs.")
     if budget is not None and decision.accounts.control_has_costs:
         spend = budgeted.limited.advised.spend
-        if chance_above(spend, budget) > budgeted.targeting.budget_risk + 0.005:
+        if chance_over_budget(spend, budget) > budgeted.targeting.budget_risk + 0.005:
             found.append(
                 f"The budget is too small: everyone who is not on the list gets "
                 f"“{decision.accounts.study.arm_names[0]}”, and that counts against it. This "

@@ -13,7 +13,7 @@ from uplift_core.study.break_even import OfferAccount, offer_accounts
 from uplift_core.study.decision import Decision
 from uplift_core.study.limited import LimitedDecision, LimitedPolicy
 from uplift_core.study.policies import Advice, Policy
-from uplift_core.study.spending import chance_above
+from uplift_core.study.spending import chance_over_budget
 from uplift_core.study.targeting import Targeting
 
 
@@ -50,7 +50,7 @@ class Budgeted:
     @property
     def chance_over_budget(self) -> float:
         budget = self.targeting.budget
-        return 0.0 if budget is None else chance_above(self.result.spend, budget)
+        return 0.0 if budget is None else chance_over_budget(self.result.spend, budget)
 
     @cached_property
     def curve(self) -> pd.DataFrame | None:

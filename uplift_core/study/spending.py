@@ -13,7 +13,7 @@ import numpy as np
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.economics import over_nothing
-from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.estimate import Estimate, critical_value
 from uplift_core.policy.blocks import Block, Hashes
 from uplift_core.policy.limits import Limits
 from uplift_core.policy.value import Choice, best_arm
@@ -53,14 +53,15 @@ class Spend:
 
     @property
     def estimate(self) -> Estimate:
-        return Estimate.around(round(self.value, 8), self.deviation)
+        value, z = round(self.value, 8), critical_value()
+        return Estimate(value, *(value + self._stretched(end) * self.deviation for end in (-z, z)))
 
     def deviations_for(self, risk: float) -> float:
-        """How many lie below the spend that is passed with that chance.
+        """How far above the value lies the spend that is passed with that chance."""
+        return self._stretched(NormalDist().inv_cdf(1 - risk))
 
-        The tail is a lognormal's: a test that missed the large orders looks both cheap and certain.
-        """
-        z = NormalDist().inv_cdf(1 - risk)
+    def _stretched(self, z: float) -> float:
+        """To a lognormal's tail: a test that missed the large orders looks cheap and certain."""
         spread = min(self.deviation / abs(self.redeemed), PRIOR_ERROR) if self.redeemed else 0.0
         return math.expm1(z * spread) / spread if spread else z
 
@@ -197,8 +198,18 @@ def calibrate_costs(accounts: Accounts, advice: Advice, arm: Ints) -> CostCalibr
     return CostCalibration(contact, factor, (trust * variance) ** 0.5, noise / total)
 
 
+def chance_over_budget(spend: Estimate, budget: float) -> float:
+    """By the lognormal tail that `Spend.estimate` leaves in the range's two ends."""
+    above, below = spend.high - spend.value, spend.value - spend.low
+    if not 0 < below < above * (1 - 1e-6):
+        return chance_above(spend, budget)
+    growth = (budget - spend.value) * (above / below - 1) / above
+    if growth <= -1:
+        return 1.0
+    return NormalDist().cdf(-critical_value() * math.log1p(growth) / math.log(above / below))
+
+
 def chance_above(estimate: Estimate, level: float) -> float:
-    """Such as the chance that spend exceeds a budget."""
     if estimate.standard_error == 0:
         return float(estimate.value > level + 1e-9 * abs(level))
     return NormalDist().cdf((estimate.value - level) / estimate.standard_error)
