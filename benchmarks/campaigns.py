@@ -3,8 +3,8 @@
     python -m benchmarks.campaigns [--campaigns 210] [--models s,t] [--keep FILE] [--seconds N]
 
 Each campaign draws a coupon test, trains on it, and makes a list for a new audience under a binding
-budget, with a hold-out and sometimes a random slice. Then its customers buy or not, and the campaign
-is measured. They do so many times over for the chance of passing the budget. With --keep,
+budget, with a hold-out and sometimes a random slice. Then its customers buy or not, and the
+campaign is measured. They do so many times over for the chance of passing the budget. With --keep,
 results are added to FILE, so that a run cut short by --seconds can be carried on.
 """
 

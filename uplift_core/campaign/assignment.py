@@ -1,5 +1,6 @@
 """Who gets what: the random slice, then the policy within the limits, then the hold-out."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -71,8 +72,7 @@ def assign(
         room = limits.room(arms)
         if left is not None:
             room[SPEND] = max(left, -(1 - holdout) * saved) + ROUNDING * room[SPEND]
-        by_draw = total(spread, partial(_use_by_draw, charges, scoring.seed), parts)
-        cut = _first_draw_contacted(by_draw, room, holdout)
+        cut = _first_draw_contacted(parts, charges, scoring.seed, room, holdout, spread)
         held_out = spread(partial(_held_out, scoring.seed, cut), parts)
         for part, fates in zip(parts, held_out, strict=True):
             part.save(fates)
@@ -122,34 +122,49 @@ def _require_control_covered(scoring: Scoring, spare: float, budget: float) -> N
         )
 
 
-def _draws(part: Part, seed: int) -> tuple[Ints, Ints]:
-    """The targeted rows, and the bin of each one's draw for the hold-out."""
+def _draws(part: Part, seed: int) -> tuple[Ints, Floats]:
+    """The targeted rows, and each one's draw for the hold-out."""
     rows = np.flatnonzero(part.fates().status == Status.CONTACTED)
-    return rows, (draw(part.lots()[rows], seed, Purpose.HOLD_OUT) * DRAW_BINS).astype(int)
+    return rows, draw(part.lots()[rows], seed, Purpose.HOLD_OUT)
 
 
-def _use_by_draw(charges: Charges, seed: int, part: Part) -> Floats:
-    """(bins, limits). The last bin is empty, and stands for holding everyone out."""
-    rows, bins = _draws(part, seed)
-    use = use_by_row(charges.cost(part.by_arm("redemption")[rows]), part.fates().arm[rows])
-    return np.column_stack([np.bincount(bins, column, DRAW_BINS + 1) for column in use.T])
-
-
-def _first_draw_contacted(by_draw: Floats, room: Floats, share: float) -> int:
+def _first_draw_contacted(
+    parts: list[Part], charges: Charges, seed: int, room: Floats, share: float, spread: Spread
+) -> float:
     """The lowest draws are held out: `share` of them, or the few more that the limits demand.
 
     Where the offers cost less than the control, the budget may demand a few less.
     """
-    from_here_up = by_draw[::-1].cumsum(axis=0)[::-1]
-    everyone = from_here_up[0, CONTACTS]
-    wanted = np.argmax(from_here_up[:, CONTACTS] <= everyone - round(share * everyone))
-    fitting = np.flatnonzero((from_here_up <= room).all(axis=1))
-    return (
-        int(fitting[min(np.searchsorted(fitting, wanted), len(fitting) - 1)]) if len(fitting) else 0
-    )
+
+    def use_above(low: float, step: float) -> Floats:
+        by_draw = total(spread, partial(_use_by_draw, charges, seed, low, step), parts)
+        return np.asarray(by_draw[::-1].cumsum(axis=0)[::-1])
+
+    def first_fitting(use: Floats) -> int:
+        fitting = np.flatnonzero((use <= room).all(axis=1))
+        leaving_enough = fitting[use[fitting, CONTACTS] <= most_contacted]
+        return int(leaving_enough[0] if len(leaving_enough) else fitting.max(initial=0))
+
+    step, has_limits = 1 / DRAW_BINS, np.isfinite(room).any()
+    use = use_above(0.0, step)
+    targeted = use[0, CONTACTS]
+    most_contacted = targeted - (math.floor if has_limits else round)(share * targeted)
+    cut = first_fitting(use) * step
+    if not (has_limits and cut):
+        return cut
+    # The last bin held out may have several customers, and the limits room for some of them.
+    return cut - step + first_fitting(use_above(cut - step, step**2)) * step**2
 
 
-def _held_out(seed: int, cut: int, part: Part) -> Fates:
-    rows, bins = _draws(part, seed)
-    fates, held_out = part.fates(), rows[bins < cut]
+def _use_by_draw(charges: Charges, seed: int, low: float, step: float, part: Part) -> Floats:
+    """(bins, limits), of the draws from `low` up. The last bin has all that are beyond the rest."""
+    rows, draws = _draws(part, seed)
+    rows, bins = rows[draws >= low], ((draws[draws >= low] - low) / step).clip(max=DRAW_BINS)
+    use = use_by_row(charges.cost(part.by_arm("redemption")[rows]), part.fates().arm[rows])
+    return np.column_stack([np.bincount(bins.astype(int), each, DRAW_BINS + 1) for each in use.T])
+
+
+def _held_out(seed: int, cut: float, part: Part) -> Fates:
+    rows, draws = _draws(part, seed)
+    fates, held_out = part.fates(), rows[draws < cut]
     return fates.marked(held_out, Status.HELD_OUT, fates.arm[held_out])

@@ -33,18 +33,25 @@ def add_money_options(parser: ArgumentParser) -> None:
 
 def share(text: str) -> float:
     try:
-        return _rate(text[:-1]) / 100 if text.endswith("%") else _rate(text)
+        return _number(text[:-1]) / 100 if text.endswith("%") else _number(text)
     except InputError:
         raise ArgumentTypeError(f"give a share such as 0.1 or 10%, not {text!r}") from None
 
 
 def amount(text: str) -> float:
-    """A total. Nobody gives one three decimals, so 5.000 is refused and never taken for five."""
-    return _typed(text, whole=False)
+    try:
+        return _number(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def whole_number(text: str) -> int:
-    return int(_typed(text, whole=True))
+    from uplift_core.data.reading.typed import typed_number
+
+    try:
+        return int(text) if text.isdecimal() else int(typed_number(text, whole=True))
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def economics_from(args: Namespace, test: "Experiment", saved: "Economics") -> "Economics":
@@ -96,7 +103,7 @@ def _plainly(costs: dict[str, str]) -> dict[str, str]:
     for arm, text in costs.items():
         figure = text.strip().removesuffix("%")
         try:
-            plain[arm] = f"{_rate(figure)}{text.strip()[len(figure) :]}"
+            plain[arm] = f"{_number(figure)}{text.strip()[len(figure) :]}"
         except InputError as error:
             raise InputError(f"The cost of {arm!r} must be a number. {error}") from None
     return plain
@@ -105,22 +112,13 @@ def _plainly(costs: dict[str, str]) -> dict[str, str]:
 def _value(text: str, columns: Collection[str]) -> float | str:
     with suppress(ValueError):
         return float(text)
-    return text if text in columns or any(map(str.isalpha, text)) else _rate(text)
+    return text if text in columns or any(map(str.isalpha, text)) else _number(text)
 
 
-def _rate(text: str) -> float:
-    """A share, or an amount for one customer. These can have three decimals, so a point is one."""
+def _number(text: str) -> float:
+    """As a script writes it, with a decimal point; failing that, as a file's numbers are read."""
     from uplift_core.data.reading.typed import typed_number
 
     with suppress(ValueError):
         return float(text)
     return typed_number(text)
-
-
-def _typed(text: str, whole: bool) -> float:
-    from uplift_core.data.reading.typed import typed_number
-
-    try:
-        return typed_number(text, whole=whole)
-    except InputError as error:
-        raise ArgumentTypeError(str(error)) from None

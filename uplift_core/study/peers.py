@@ -40,7 +40,9 @@ def _best(rows: Ints, worth: Floats, count: int) -> Ints:
         return rows
     lowness = -worth[rows]
     bar = np.partition(lowness, count)[count]
-    return np.concatenate([rows[lowness < bar], rows[lowness == bar]])[:count]
+    # Not in the file's order, which may be that of the arm or the outcome.
+    tied = np.random.default_rng(0).permutation(rows[lowness == bar])
+    return np.concatenate([rows[lowness < bar], tied])[:count]
 
 
 def _fewest_rows(judged: Experiment) -> int:
