@@ -24,7 +24,7 @@ def main() -> None:
     )
     st.html(ASSETS / "style.css")
     save_entries()
-    navigation.sidebar(logo=ASSETS / "logo.svg")
+    navigation.sidebar(logo=ASSETS / "logo.svg", script=ASSETS / "shell.js")
     with one_draw(), layout.showing_input_errors():
         page.run()
 

@@ -1,5 +1,6 @@
 """The sidebar. Streamlit's own menu would drop the open project from the address."""
 
+import json
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -13,6 +14,8 @@ from pages.ui.text import plain
 from uplift_core.errors import InputError
 from uplift_core.project.store import Project
 
+CAMPAIGN_PAGES = ("send", "results")
+
 
 def current_page() -> Any:
     # No icon here: the browser would fetch it from an outside host, as the tab's icon.
@@ -21,8 +24,10 @@ def current_page() -> Any:
 
 
 def page_link(page: str, label: str | None = None, view: str = "", **options: Any) -> None:
-    """A link that stays in the open project. `view` names the tab to open."""
+    """A link that stays in the open project and campaign. `view` names the tab to open."""
     query = state.project_query() | ({state.VIEW_PARAMETER: view} if view else {})
+    if page in CAMPAIGN_PAGES and (campaign := state.current_campaign()):
+        query[state.CAMPAIGN_PARAMETER] = campaign
     st.page_link(STEPS[page].script, label=label, query_params=query, **options)
 
 
@@ -32,7 +37,7 @@ def project_link(project: Project, label: str, page: str = "data", **options: An
     st.page_link(STEPS[page].script, label=label, query_params=query, **options)
 
 
-def sidebar(logo: Path) -> None:
+def sidebar(logo: Path, script: Path) -> None:
     with st.sidebar:
         # Not st.logo, which links to the first page and so drops the open project.
         st.container(key="logo").image(str(logo), width=140, alt="Liftboard")
@@ -45,6 +50,9 @@ def sidebar(logo: Path) -> None:
                 page_link(step.name, icon=step.icon, width="stretch")
         st.space("xsmall")
         page_link(PROJECTS.name, icon=PROJECTS.icon, width="stretch")
+        # Here, where its empty element moves nothing.
+        source = f"const PAGE_NAMES = {json.dumps(list(STEPS))};\n{script.read_text('utf-8')}"
+        st.html(f"<script>{{{source}}}</script>", unsafe_allow_javascript=True)
 
 
 def _project_name() -> str:

@@ -10,7 +10,7 @@ import streamlit as st
 from pages.ui import layout, state
 from pages.ui.actions import hold_actions
 from pages.ui.stored import stored
-from pages.ui.text import plain
+from pages.ui.text import plain, spoken
 from uplift_core.data.reading.typed import typeable, typed_number
 from uplift_core.errors import InputError
 
@@ -72,7 +72,7 @@ def number_field(
     with st.container(gap="xxsmall", width=width):
         if about:
             st.markdown(f":small[{plain(label)}]", help=help)
-            name, options = plain(name), options | {"label_visibility": "collapsed"}
+            name, options = spoken(name), options | {"label_visibility": "collapsed"}
         text = refused.text if refused else shown
         stored(st.text_input, name, text, take, key, help=help, autocomplete="off", **options)
         if refused:

@@ -6,6 +6,7 @@ import string
 # Links, emoji, icons and arrows are found after escapes are undone; only a code span stops them.
 FOUND_AFTER_ESCAPES = re.compile(r"@|www\.|:[^\d]|:.*:|<-|->|--|[<>~]=", re.IGNORECASE)
 ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in string.punctuation})
+NO_BRACKETS = str.maketrans("[]", "()")
 
 
 def plain(text: object) -> str:
@@ -18,6 +19,11 @@ def code(text: object) -> str:
     line = " ".join(str(text).split())
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     return f"{fence} {line} {fence}"
+
+
+def spoken(text: object) -> str:
+    """A collapsed label, which a screen reader says as it is, escapes and all. It holds no image."""
+    return " ".join(str(text).translate(NO_BRACKETS).split())
 
 
 def _plain_word(word: str) -> str:

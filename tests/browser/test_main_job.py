@@ -62,8 +62,8 @@ def test_a_few_clicks_lead_from_an_upload_to_the_list_that_the_command_line_make
     expect(page.get_by_role("progressbar")).to_be_visible()
     page.get_by_role("link", name="straight to Policy").click(timeout=JOB)
 
-    fields = [page.get_by_role("spinbutton", name="Value per conversion")]
-    fields += [page.get_by_role("spinbutton", name="Cost per contact").nth(k) for k in (0, 1)]
+    fields = [page.get_by_role("textbox", name="Value per conversion")]
+    fields += [page.get_by_role("textbox", name="Cost per contact").nth(k) for k in (0, 1)]
     for field, entry in zip(fields, ("2", "0.12", "0.08"), strict=True):
         field.fill(entry, timeout=JOB)
         field.press("Enter")

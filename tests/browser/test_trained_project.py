@@ -130,10 +130,10 @@ def test_two_tabs_keep_each_others_costs_and_agree_on_the_verdict(new_page, serv
         visit(tab, server, "policy", copy)
     before = answer(tabs[0])
     for tab, label in zip(tabs, ("Margin, %", "Fixed cost"), strict=True):
-        tab.get_by_role("spinbutton", name=label).fill("60")
+        tab.get_by_role("textbox", name=label).fill("60")
         tab.keyboard.press("Enter")
         settle(tab)
-    expect(tabs[1].get_by_role("spinbutton", name="Margin, %")).to_have_value("60")
+    expect(tabs[1].get_by_role("textbox", name="Margin, %")).to_have_value("60")
     tabs[0].reload()
     settle(tabs[0])
     assert answer(tabs[0]) == answer(tabs[1]) != before
