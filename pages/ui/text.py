@@ -5,7 +5,8 @@ import string
 
 # Links, emoji, icons and arrows are found after escapes are undone; only a code span stops them.
 FOUND_AFTER_ESCAPES = re.compile(r"@|www\.|:[^\d]|:.*:|<-|->|--|[<>~]=", re.IGNORECASE)
-ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in string.punctuation})
+# A screen reader says a label's escapes aloud, so common marks that do nothing are left alone.
+ACTIVE_MARK = re.compile(rf"(?![%,;?/]|(?<=[^\W_])-)[{re.escape(string.punctuation)}]")
 NO_BRACKETS = str.maketrans("[]", "()")
 
 
@@ -22,9 +23,9 @@ def code(text: object) -> str:
 
 
 def spoken(text: object) -> str:
-    """A collapsed label, which a screen reader says as it is, escapes and all. It holds no image."""
+    """For a collapsed label, which a screen reader says as it is. It can hold no image."""
     return " ".join(str(text).translate(NO_BRACKETS).split())
 
 
 def _plain_word(word: str) -> str:
-    return code(word) if FOUND_AFTER_ESCAPES.search(word) else word.translate(ESCAPES)
+    return code(word) if FOUND_AFTER_ESCAPES.search(word) else ACTIVE_MARK.sub(r"\\\g<0>", word)

@@ -31,7 +31,7 @@ def next_test(project: Project, data: Generation, summary: Summary) -> None:
         )
 
     with section, layout.showing_input_errors():
-        base, uplift, arms, power = st.columns(4, vertical_alignment="bottom")
+        base, uplift, arms, power = st.columns(4)
         with base:
             if test.is_yes_no:
                 amount("Control's rate, %", "base", 100)
