@@ -7,6 +7,8 @@ from uplift_core.arrays import Ints
 
 MOST_LINES_KEPT = 10
 LONGEST_QUOTE = 60
+# Stored projects hold this text.
+OUTSIDE_SAMPLE = "Rows outside the sample"
 
 
 @dataclass(frozen=True)

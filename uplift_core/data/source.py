@@ -119,6 +119,7 @@ class Reading:
     levels         a category's values, in the order of their codes
     unit           "%" if numbers are written as percentages, or else their currency as written
     is_decorated   whether a number column holds more than digits, a sign and the decimal mark
+    blank_words    the commonest words that were read as blanks among numbers, dates or yes/no
     """
 
     column: str
@@ -130,6 +131,7 @@ class Reading:
     examples: tuple[str, ...] = ()
     unit: str = ""
     is_decorated: bool = False
+    blank_words: tuple[str, ...] = ()
 
     @property
     def description(self) -> str:

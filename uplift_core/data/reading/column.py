@@ -16,7 +16,7 @@ from uplift_core.data.questions import Question
 from uplift_core.data.reading import words
 from uplift_core.data.reading.cells import Cells
 from uplift_core.data.reading.forms import Parsed, parse
-from uplift_core.data.reading.grid import flags
+from uplift_core.data.reading.grid import as_text, flags
 from uplift_core.data.reading.numbers import parse_numbers, unit_of
 from uplift_core.data.source import Kind, Override, Reading
 from uplift_core.errors import InputError
@@ -25,6 +25,7 @@ PROBE_VALUES = 500
 STRAY_SHARE = 0.05
 FEW_VALUES = 20
 EXAMPLES = 3
+BLANK_SPELLINGS = 4
 EXACT_ROWS = 2_000_000
 CODE = r"^\s*(0\d{2,}|\+?\d{16,})\s*$"
 BLANK_WORDS = "Cells such as NULL or N/A, read as blanks"
@@ -95,6 +96,12 @@ def stray_reason(kind: Kind) -> str:
 def examples(cells: pa.Array) -> tuple[str, ...]:
     filled = [text[:80] for text in cells[:PROBE_VALUES].to_pylist() if text.strip()]
     return tuple(dict.fromkeys(filled))[:EXAMPLES]
+
+
+def spellings(cells: pa.Array, known: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """The first few different ones."""
+    found = [text.strip()[:80] for text in as_text(cells[:PROBE_VALUES]).to_pylist()]
+    return tuple(dict.fromkeys([*known, *found]))[:BLANK_SPELLINGS]
 
 
 def _holds_day_numbers(cells: Cells, name: str) -> bool:
@@ -169,6 +176,7 @@ def _valued(
         Note(BLANK_WORDS, int(cells.counts[blank_word].sum()), name),
         Note.at(stray_reason(kind), lines[unreadable], name),
     )
+    unread = np.flatnonzero(blank_word | stray)
     filled = np.flatnonzero(~np.isnan(parsed.values)) if parsed.is_decorated else np.empty(0, int)
     reading = Reading(
         name,
@@ -179,6 +187,7 @@ def _valued(
         examples=examples(cells.values),
         unit=unit_of(cells.values.take(filled[:FEW_VALUES])),
         is_decorated=parsed.is_decorated,
+        blank_words=spellings(cells.values.take(unread[np.argsort(-cells.counts[unread])])),
     )
     precision = float_type(len(cells)) if kind == "number" else np.float32
     values = cells.spread(parsed.values.astype(precision, copy=False))

@@ -14,7 +14,14 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.data import limits
 from uplift_core.data.notes import Note
 from uplift_core.data.reading.cells import Cells
-from uplift_core.data.reading.column import BLANK_WORDS, Column, float_type, gaps, type_column
+from uplift_core.data.reading.column import (
+    BLANK_WORDS,
+    Column,
+    float_type,
+    gaps,
+    spellings,
+    type_column,
+)
 from uplift_core.data.reading.forms import parse
 from uplift_core.data.reading.grid import Block, Grid, as_text
 from uplift_core.data.source import Override, Reading
@@ -64,6 +71,8 @@ class NumberGatherer:
             self.blanks += blanks
             self.blank_words += int(blank_word.sum())
             self.gave_up = bool(stray.any())
+            words = spellings(cells.take(np.flatnonzero(blank_word)), self.reading.blank_words)
+            self.reading = replace(self.reading, blank_words=words)
         self.gave_up |= parsed.question is not None
         is_decorated = self.reading.is_decorated or parsed.is_decorated
         self.reading = replace(self.reading, decimal=parsed.form, is_decorated=is_decorated)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uplift_core.arrays import Flags, Ints
-from uplift_core.data.notes import Note
+from uplift_core.data.notes import OUTSIDE_SAMPLE, Note
 from uplift_core.randomness import random_stream
 
 BLOCK_ROWS = 65_536
@@ -66,7 +66,7 @@ class Grid:
         def blocks() -> Iterator[Block]:
             random = random_stream("sampled rows")
             for block in self.blocks():
-                yield block.without(random.random(len(block)) >= share, "Rows outside the sample")
+                yield block.without(random.random(len(block)) >= share, OUTSIDE_SAMPLE)
 
         rows = self.rows and round(self.rows * share)
         return self if share == 1 else replace(self, blocks=blocks, rows=rows)
