@@ -64,6 +64,12 @@ def test_a_reading_records_how_its_numbers_are_written(read):
     assert written == [("%", True), ("€", True), ("", True), ("", False)]
 
 
+def test_a_reading_records_its_words_for_a_blank(read, small_blocks):
+    rows = [f"{n},{n / 8}" for n in range(4000)]
+    table = read("\n".join(["id,spend", "0,N/A", *rows, "1,-", "2,"]))
+    assert table.readings[1].blank_words == ("N/A", "-")
+
+
 @pytest.mark.parametrize(
     ("text", "options", "value"),
     [

@@ -135,6 +135,27 @@ def test_a_total_at_the_foot_is_skipped(read, text):
     assert len(read(text)) == 2
 
 
+@pytest.mark.parametrize(
+    ("first", "is_customer"),
+    [
+        (",,-,$", False),
+        ("(text),,Jahre,EUR", False),
+        ("id,text,years,[€]", False),
+        ("C0,,unknown,none", True),
+        ("guest,,unknown,", True),
+        (",mail,unknown,", True),
+        (",,, $-   ", True),
+    ],
+)
+def test_a_row_of_units_is_skipped_but_a_customer_with_gaps_is_not(read, first, is_customer):
+    assert len(read(f"id,arm,age,spend\n{first}\nC1,mail,30,5\nC2,none,41,0\n")) == 2 + is_customer
+
+
+def test_the_nuls_that_pad_a_fixed_width_export_are_not_part_of_a_value(read):
+    table = read("id,arm,spend\n1,mail\0,5\0\n" + "2,mail,7\n" * 200)
+    assert table.readings[1].levels == ("mail",) and table.numbers("spend")[0] == 5
+
+
 def test_a_warehouses_last_day_is_still_the_year_9999(tmp_path):
     days = pa.array([datetime(9999, 12, 31), datetime(2025, 3, 14, 9), datetime(1, 1, 1)])
     path = tmp_path / "a.parquet"

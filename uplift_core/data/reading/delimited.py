@@ -37,6 +37,7 @@ class Dialect:
     separator: str
     header: list[str]
     lines_above_body: int
+    pads_with_nuls: bool
 
 
 def read_delimited(part: Part, has_header: bool = True) -> Grid:
@@ -50,7 +51,7 @@ def read_delimited(part: Part, has_header: bool = True) -> Grid:
     if not has_header:
         header = [""] * len(header)
     names, notes = layout.column_names(header)
-    dialect = Dialect(encoding, separator, header, position + has_header)
+    dialect = Dialect(encoding, separator, header, position + has_header, "\0" in start)
     has_body = len(rows) > dialect.lines_above_body
     notes = encodings.encoding_notes(encoding) + layout.title_notes(rows, position) + notes
 
@@ -169,7 +170,10 @@ def _blocks(part: Part, dialect: Dialect) -> Iterator[Block]:
     with files.explaining_failure(part, pa.ArrowException):
         for batch in _batches(part, dialect, skipped):
             if batch.num_rows:
-                block = Block(batch.columns, skipped.number(next_line, batch.num_rows))
+                columns = batch.columns
+                if dialect.pads_with_nuls:
+                    columns = [pc.ascii_rtrim(column, "\0") for column in columns]
+                block = Block(columns, skipped.number(next_line, batch.num_rows))
                 next_line = int(block.lines[-1]) + 1
                 _refuse_swallowed_rows(block, dialect)
                 yield block

@@ -1,4 +1,4 @@
-"""Finding the table among titles, empty rows, repeated headers and totals."""
+"""Finding the table among titles, units, empty rows, repeated headers and totals."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from uplift_core.data import limits
-from uplift_core.data.names import key, unused
+from uplift_core.data.names import is_id_name, key, unused
 from uplift_core.data.notes import Note
 from uplift_core.data.reading.grid import Block, as_text, flags
 from uplift_core.data.reading.numbers import MARKS, parse_numbers
@@ -24,6 +24,9 @@ TOTAL = re.compile(
     r"((grand|sub) ?)?(totals?|totale|totaal|totalt|sum|summe|somme|suma|gesamt\w*|insgesamt"
     r"|razem|итого|всего|合計|合计|총계)( (general|général|result|\(.*\)))?:?"
 )
+# A dash at either end would make it the zero of Excel's Accounting format.
+UNIT = re.compile(r"(?![-–—])[^\d@]{1,24}(?<![-–—])|0 ?/ ?1|1 ?/ ?0")
+DESCRIPTION = re.compile(r"[(\[][^@]*[)\]]|text|string|id|category|integer|int|number|yes ?/ ?no")
 
 Rows = Sequence[Sequence[str]]
 
@@ -81,9 +84,11 @@ def column_names(header: Sequence[str]) -> tuple[list[str], tuple[Note, ...]]:
 def only_customers(blocks: Iterable[Block], header: Sequence[str]) -> Iterator[Block]:
     """The last rows are held back, since a total is one only at the foot of the file."""
     held: list[Block] = []
-    for block in blocks:
+    for place, block in enumerate(blocks):
         block = block.without(_rows_equal_to(block, [""] * len(header)), "Empty rows, skipped")
         block = block.without(_rows_equal_to(block, header), "Repeats of the header, skipped")
+        if place == 0 and _starts_with_units(block, header):
+            block = block.without(np.arange(len(block)) == 0, "Rows of units, skipped")
         held.append(block)
         while sum(map(len, held[1:])) > SAMPLE_ROWS:
             yield held.pop(0)
@@ -99,6 +104,25 @@ def _rows_equal_to(block: Block, cells: Sequence[str]) -> np.ndarray:
         if not same.any():
             break
     return same
+
+
+def _starts_with_units(block: Block, header: Sequence[str]) -> bool:
+    """Whether the first row has words such as "EUR" above figures, and names no customer."""
+    if len(block) < 2 or len(header) < 2 or not any(header):
+        return False
+    has_unit = False
+    for column, name in zip(block.columns, header, strict=True):
+        cell = key(column[0].as_py())
+        if cell in BLANKS_AMONG_VALUES:
+            continue
+        below = column[1:SAMPLE_ROWS]
+        below = below.filter(~is_among(below, BLANKS_AMONG_VALUES))
+        has_figures = pc.match_substring_regex(below, r"\d").true_count > 0.9 * len(below)
+        is_unit = has_figures and not is_id_name(name) and UNIT.fullmatch(cell)
+        if not (is_unit or DESCRIPTION.fullmatch(cell)):
+            return False
+        has_unit |= has_figures
+    return has_unit
 
 
 def _total_rows(block: Block) -> np.ndarray:
