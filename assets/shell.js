@@ -16,13 +16,12 @@ if (!window.hasLiftboardShell) {
   // On a phone the sidebar lies over the page, and would stay there after a link is followed.
   const phone = window.matchMedia("(max-width: 767.98px)");
   const foldSidebar = () => {
-    const open = '[data-testid="stSidebar"][aria-expanded="true"]';
+    const open = '[data-testid="stSidebar"][data-collapsed="false"]';
     const button = document.querySelector(`${open} [data-testid="stSidebarCollapseButton"] button`);
     if (phone.matches) button?.click();
   };
   document.addEventListener("click", (event) => {
     if (event.target.closest('[data-testid="stSidebar"] a')) foldSidebar();
   });
-  phone.addEventListener("change", foldSidebar);
   foldSidebar();
 }

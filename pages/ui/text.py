@@ -7,7 +7,6 @@ import string
 FOUND_AFTER_ESCAPES = re.compile(r"@|www\.|:[^\d]|:.*:|<-|->|--|[<>~]=", re.IGNORECASE)
 # A screen reader says a label's escapes aloud, so common marks that do nothing are left alone.
 ACTIVE_MARK = re.compile(rf"(?![%,;?/]|(?<=[^\W_])-)[{re.escape(string.punctuation)}]")
-NO_BRACKETS = str.maketrans("[]", "()")
 
 
 def plain(text: object) -> str:
@@ -23,8 +22,8 @@ def code(text: object) -> str:
 
 
 def spoken(text: object) -> str:
-    """For a collapsed label, which a screen reader says as it is. It can hold no image."""
-    return " ".join(str(text).translate(NO_BRACKETS).split())
+    """For a collapsed label, whose Markdown a screen reader says as it is, backslashes and all."""
+    return str(text) if plain(text) == str(text) else code(text)
 
 
 def _plain_word(word: str) -> str:

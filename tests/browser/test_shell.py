@@ -53,6 +53,24 @@ def test_the_next_step_is_light_on_a_dark_page(server, new_page):
     expect(page.get_by_text("Go to Data")).to_have_css("color", "rgb(143, 178, 255)")
 
 
+def test_the_chosen_theme_survives_a_reload_on_another_page(server, page):
+    visit(page, server, "policy")
+    page.get_by_test_id("stMainMenu").get_by_role("button").click()
+    page.get_by_role("menuitemradio", name="Dark").click()
+    visit(page, server, "projects")
+    expect(page.get_by_test_id("stApp")).to_have_css("background-color", "rgb(15, 21, 34)")
+
+
+def test_on_a_phone_the_sidebar_folds_away_from_the_page(server, new_page):
+    page = new_page(viewport={"width": 390, "height": 800}, is_mobile=True, has_touch=True)
+    visit(page, server, "policy")
+    for leave in (lambda: go_to(page, "Projects"), page.reload):
+        page.get_by_test_id("stExpandSidebarButton").click()
+        expect(sidebar(page)).to_have_attribute("data-collapsed", "false")
+        leave()
+        expect(sidebar(page)).to_have_attribute("data-collapsed", "true")
+
+
 def test_a_project_is_renamed_duplicated_exported_deleted_and_imported(server, page, tmp_path):
     for listing in server.home.projects():
         server.home.delete(listing.id)
@@ -95,6 +113,16 @@ def test_shared_widgets_show_jobs_tables_charts_and_errors(tmp_path, page):
         page.reload()
         page.get_by_role("button", name="Cancel").click()
         expect(page.get_by_text("Cancelled.")).to_be_visible()
+        held = []
+        page.route("**/_stcore/upload_file/**", lambda route: held.append(route))
+        file = {"name": "opt-outs.csv", "mimeType": "text/csv", "buffer": b"id"}
+        page.locator("input[type=file]").set_input_files(file)
+        page.get_by_role("button", name="Use the file").click()
+        expect(page.get_by_text("Waiting for your file")).to_be_visible()
+        while not held:
+            page.wait_for_timeout(50)
+        held.pop().continue_()
+        expect(page.get_by_text("Used: ['opt-outs.csv']")).to_be_visible()
         click(page, "Bad input")
         expect(page.get_by_test_id("stAlertContentError")).to_contain_text("Fix **this**.")
         page.get_by_role("button", name="Bug").click()

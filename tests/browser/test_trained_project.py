@@ -1,6 +1,8 @@
 """Every page of a finished project, in which every name tries to be markup, a formula or a path."""
 
 import re
+from collections import Counter
+from dataclasses import replace
 
 import duckdb
 import pandas as pd
@@ -31,6 +33,11 @@ ARMS = dict(zip(demo.ARMS, map(hostile, ("none", "five", "ten")), strict=True))
 ID, OFFER, OUTCOME, HABIT, KEEN = map(hostile, ("id", "offer", "bought", "habit", "keen"))
 CAMPAIGN = hostile("May")
 ESCAPE_SHOWING = re.compile(r"&lt;|&quot;|\\[*$]")
+FIELD = re.compile(
+    r"""- '?(?:textbox|spinbutton|combobox|checkbox|switch|slider)(?: "(.*?[^\\])")?"""
+)
+IS_WHOLE_ON_ONE_LINE = """nodes => nodes.map(node => node.scrollWidth <= node.clientWidth
+    && node.clientHeight < 2 * parseFloat(getComputedStyle(node).fontSize))"""
 CLICK_ALL = "nodes => nodes.forEach(node => node.click())"
 MARKUP_AT_WORK = """() => [...document.body.querySelectorAll(':not(pre *)')]
     .filter(node => node.textContent === 'zq' || node.matches('.katex, [href*=invalid]'))
@@ -92,6 +99,12 @@ def open_everything(page):
         yield
 
 
+def fields_without_their_own_name(page):
+    """As a screen reader hears them."""
+    names = Counter(FIELD.findall(page.get_by_test_id("stMain").aria_snapshot()))
+    return [name for name, count in names.items() if count > 1 or not name]
+
+
 def answer(page):
     return page.get_by_test_id("stMain").locator("h1, h3, [data-testid=stMetric]").all_inner_texts()
 
@@ -110,18 +123,31 @@ def test_every_page_survives_a_deep_link_back_and_a_refresh(page, server, projec
             assert_no_error(page)
 
 
-def test_names_stay_text_on_every_page_and_in_every_tab(page, server, project):
+def test_names_stay_text_and_fields_are_told_apart_on_every_page_and_in_every_tab(
+    page, server, project
+):
     visit(page, server, "projects", project)
     expect(page.get_by_test_id("stSidebar")).to_contain_text(hostile("project"))
-    mangled = []
+    mangled, namesakes = [], []
     for step in STEPS.values():
         go_to(page, step.title)
         for _ in open_everything(page):
             assert_no_error(page)
             mangled += page.evaluate(MARKUP_AT_WORK)
+            namesakes += [(step.name, name) for name in fields_without_their_own_name(page)]
             mangled += filter(ESCAPE_SHOWING.search, shown(page).splitlines())
         assert "<b>zq</b> *zq* $zq$ [zq](//a.invalid)" in shown(page), step.title
     assert mangled == []
+    assert namesakes == []
+
+
+def test_no_card_breaks_inside_its_figure_on_a_tablet(new_page, server, project):
+    page, copy = new_page(viewport={"width": 820, "height": 1180}), server.home.duplicate(project)
+    copy.update(ECONOMICS, Economics(), lambda costs: replace(costs, audience_size=50_000_000))
+    visit(page, server, "policy", copy)
+    figures = page.get_by_test_id("stMetricValue")
+    expect(figures.first).to_be_visible()
+    assert set(figures.evaluate_all(IS_WHOLE_ON_ONE_LINE)) == {True}
 
 
 def test_two_tabs_keep_each_others_costs_and_agree_on_the_verdict(new_page, server, project):

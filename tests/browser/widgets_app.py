@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.ui import display, layout, progress
+from pages.ui import actions, display, layout, progress
 from uplift_core.errors import InputError
 from uplift_core.project import jobs, standby
 from uplift_core.server import application
@@ -17,6 +17,7 @@ def fail(error):
     raise error
 
 
+@actions.one_draw()
 def main():
     layout.header("train")
     project = layout.require_project()
@@ -24,6 +25,9 @@ def main():
     st.button("Bad input", on_click=fail, args=(InputError("Fix **this**."),))
     st.button("Bug", on_click=fail, args=(KeyError("a secret"),))
     progress.show_job(project, "hold")
+    upload, used = st.file_uploader("A file", key="file"), st.session_state.setdefault("used", [])
+    actions.action_button("Use the file", lambda: used.append(upload and upload.name))
+    st.text(f"Used: {used}")
     display.show_table(pd.DataFrame({"Offer": ["=1+1"]}), "Offers")
     display.show_chart(go.Figure(go.Scatter(y=[1, 2])), "A line")
 

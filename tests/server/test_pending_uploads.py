@@ -1,0 +1,37 @@
+import asyncio
+from contextlib import suppress
+
+import pytest
+from starlette.responses import Response
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+
+from uplift_core.server.pending_uploads import PENDING_UPLOADS, UploadWatch, note_announced_uploads
+
+
+async def ignore(message):
+    pass
+
+
+async def cut_off(scope, receive, send):
+    raise ConnectionError
+
+
+@pytest.mark.parametrize(
+    ("method", "server", "is_still_awaited"),
+    [
+        ("PUT", Response(status_code=204), True),
+        ("PUT", Response(status_code=413), False),
+        ("PUT", cut_off, False),
+        ("DELETE", Response(status_code=204), False),
+    ],
+)
+def test_an_upload_is_awaited_from_its_announcement_unless_it_fails_or_is_removed(
+    method, server, is_still_awaited
+):
+    note_announced_uploads()
+    (file,) = MemoryUploadedFileManager("/_stcore/upload_file").get_upload_urls("tab", ["a.csv"])
+    assert file.file_id in PENDING_UPLOADS.of("tab") - PENDING_UPLOADS.of("another tab")
+    scope = {"type": "http", "method": method, "path": file.upload_url}
+    with suppress(ConnectionError):
+        asyncio.run(UploadWatch(server)(scope, None, ignore))
+    assert (file.file_id in PENDING_UPLOADS.of("tab")) == is_still_awaited
