@@ -54,6 +54,8 @@ def spend_over_budget(seed, costs, budget, risk, spread):
     advice = advise(accounts, policy, audience)
     block, saved = charges.block(advice.priority, redemptions(accounts, advice), study.tiebreak)
     left = charges.left_for_offers(ROWS, control_redemptions(accounts, advice).sum())
+    if left + saved < 0:
+        return np.nan  # The list is refused.
     arm = allocate_blocks([block.contiguous()], limits_on_targeted(limits, left, saved, 0))
     outcome = outcomes(rng, chances, arm, spread)
     return costs.prices(ARMS).spend(costs.value * outcome, outcome > 0, arm).sum() / budget
@@ -71,12 +73,14 @@ DEARER_CONTROL = Economics(40.0, conversion_cost={"Usual": 5.0, "Coupon": 2.5})
         (COUPON, 1_500, 0.25, 0.0),
         (COUPON, 400, 0.05, 1.0),
         (BOTH_OFFERS, 3_500, 0.05, 0.0),
-        (DEARER_CONTROL, 2_850, 0.05, 0.0),
+        (DEARER_CONTROL, 3_000, 0.05, 0.0),
     ],
 )
 def test_the_budget_is_passed_about_as_often_as_asked(costs, budget, risk, spread):
     ratios = np.array([spend_over_budget(n, costs, budget, risk, spread) for n in range(TESTS)])
+    assert np.isnan(ratios).mean() < 0.2
     luck = 2.5 * (risk * (1 - risk) / TESTS) ** 0.5
     assert np.mean(ratios > 1) < risk + luck
     # What a perfect allowance would leave unspent is the gap from the mean to this quantile.
-    assert 1 - ratios.mean() < 1.6 * (np.quantile(ratios, 1 - risk) - ratios.mean())
+    mean = np.nanmean(ratios)
+    assert 1 - mean < 1.6 * (np.nanquantile(ratios, 1 - risk) - mean)

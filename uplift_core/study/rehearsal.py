@@ -28,8 +28,9 @@ from uplift_core.study.spending import (
 
 # A limit that comes to fewer test rows than this is tried on this many, and scaled down after.
 FEWEST_ALLOCATED = 30
-# Corrected costs move the budget's cut, and so whom they should be corrected on.
-CORRECTIONS = 2
+# Corrected costs move the budget's cut, and so whom they should be corrected on. They have
+# settled once they change by less than this share of their own error.
+MOST_CORRECTIONS, SETTLED = 5, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +76,15 @@ def rehearse(
         return Rehearsal(charges, arm, np.append(audience - customers.sum(), customers))
 
     tried = at(Charges(CostCalibration(contact_costs(accounts)), limits, 0.0, committed.value))
-    for _ in range(CORRECTIONS):
+    for done in range(MOST_CORRECTIONS):
         costs = calibrate_costs(accounts, advice, tried.arm)
         predicted = control + (1 - holdout) * float(tried.total(redemption).sum())
         charges = Charges.for_risk(costs, limits, predicted, committed)
         if limits.budget is None or not (costs.error or committed.deviation or costs.factor != 1):
             return replace(tried, charges=charges)
         before, tried = tried, at(charges)
-        if np.array_equal(before.arm, tried.arm):
+        change = abs(costs.factor - before.charges.costs.factor)
+        if np.array_equal(before.arm, tried.arm) or (done and change <= SETTLED * costs.error):
             break
     return tried
 

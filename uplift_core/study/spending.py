@@ -31,12 +31,14 @@ class Spend:
 
     error   the standard error that the test leaves in it
     luck    the variance of what the campaign's own customers happen to redeem
+    tail    as in CostCalibration
     """
 
     value: float = 0.0
     redeemed: float = 0.0
     error: float = 0.0
     luck: float = 0.0
+    tail: float = 1.0
 
     def __add__(self, other: "Spend") -> "Spend":
         """One test is behind both errors, so they are taken to go together."""
@@ -45,6 +47,7 @@ class Spend:
             self.redeemed + other.redeemed,
             self.error + other.error,
             self.luck + other.luck,
+            max(self.tail, other.tail),
         )
 
     @property
@@ -62,8 +65,10 @@ class Spend:
 
     def _stretched(self, z: float) -> float:
         """To a lognormal's tail: a test that missed the large orders looks cheap and certain."""
-        spread = min(self.deviation / abs(self.redeemed), PRIOR_ERROR) if self.redeemed else 0.0
-        return math.expm1(z * spread) / spread if spread else z
+        if not (self.redeemed and self.deviation):
+            return z
+        spread = min(self.tail * self.deviation / abs(self.redeemed), PRIOR_ERROR)
+        return math.expm1(z * spread) / spread
 
 
 NO_SPEND = Spend()
@@ -75,12 +80,14 @@ class CostCalibration:
 
     contact  each arm's exact cost of contact
     noise    the variance of what customers happen to redeem, for each unit predicted
+    tail     1 where all redemptions are of one size, and more where a few are far larger
     """
 
     contact: Floats
     factor: float = 1.0
     error: float = 0.0
     noise: float = 0.0
+    tail: float = 1.0
 
     def cost(self, redemption: Floats, surcharge: float = 0.0) -> Floats:
         """(rows, arms) expected spend over the control's, from `redemptions`."""
@@ -90,7 +97,7 @@ class CostCalibration:
         """From the customers on each arm, the control too, and all their predicted redemptions."""
         redeemed, size = self.factor * redemption, abs(redemption)
         value = float(customers @ self.contact) + redeemed
-        return Spend(value, redeemed, self.error * size, self.noise * size)
+        return Spend(value, redeemed, self.error * size, self.noise * size, self.tail)
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,7 +202,15 @@ def calibrate_costs(accounts: Accounts, advice: Advice, arm: Ints) -> CostCalibr
     variance = (float(((real - ratio * predicted) ** 2).sum()) + unseen) / total**2
     trust = PRIOR_ERROR**2 / (PRIOR_ERROR**2 + variance)
     factor = max(1 + trust * (ratio - 1), 0)
-    return CostCalibration(contact, factor, (trust * variance) ** 0.5, noise / total)
+    return CostCalibration(contact, factor, (trust * variance) ** 0.5, noise / total, _tail(paid))
+
+
+def _tail(paid: Floats) -> float:
+    """The root of a total's skew, as a multiple of what amounts of one size would give it."""
+    sizes = np.abs(paid[paid != 0])
+    if not len(sizes):
+        return 1.0
+    return float(np.sqrt(sizes.sum() * (sizes**3).sum()) / (sizes**2).sum())
 
 
 def chance_over_budget(spend: Estimate, budget: float) -> float:
