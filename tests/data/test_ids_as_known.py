@@ -92,7 +92,10 @@ def test_an_xls_number_is_the_code_that_its_format_shows(tmp_path):
     sheet.write(0, 0, "id")
     for row, (mask, number, _) in enumerate(SHOWN, 1):
         sheet.write(row, 0, number, xlwt.easyxf(num_format_str=mask))
+    sheet.write(0, 1, "arm")
+    sheet.write_merge(1, len(SHOWN), 1, 1, "mail")
     book.save(tmp_path / "a.xls")
+    assert set(read_table(Source(str(tmp_path / "a.xls"))).text("arm")) == {"mail"}
     assert ids_in(tmp_path / "a.xls") == [shown for *_, shown in SHOWN]
 
 

@@ -14,10 +14,13 @@ import xlrd
 
 Place = tuple[int, int]
 Span = tuple[Place, Place]
-FORMAT_ERRORS = (ElementTree.ParseError, xlrd.XLRDError, xlrd.compdoc.CompDocError)
+# A KeyError is a missing member of the archive.
+FORMAT_ERRORS = (KeyError, ElementTree.ParseError, xlrd.XLRDError, xlrd.compdoc.CompDocError)
 
 TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|.')
 CONDITION = re.compile(r"\[(<=?)(\d+)\]")
+MERGED = re.compile(rb"""mergeCell +ref=["']([A-Z]+)(\d+):([A-Z]+)(\d+)""")
+PIECE_BYTES = 2**20
 PLAIN_LITERALS = " -+()/:"
 ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 ODS_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -30,23 +33,26 @@ class Looks:
     """Places are (row, column), from 0.
 
     masks    the number format of each cell that is shown as a code
-    merged   the merged ranges, where calamine does not give them
+    merged   the merged ranges, or None for a binary format, whose ranges calamine gives
     """
 
     masks: dict[Place, str] = field(default_factory=dict)
-    merged: list[Span] = field(default_factory=list)
+    merged: list[Span] | None = None
 
 
 def sheet_looks(path: str, sheet: str) -> Looks:
     """The cells are gone through only if the workbook has a format that needs it."""
-    if not zipfile.is_zipfile(path) or _is_compound_file(path):
+    if _is_compound_file(path):
         return Looks(_xls_masks(path, sheet))
     with zipfile.ZipFile(path) as archive:
         members = archive.namelist()
         if "content.xml" in members:
             return _ods_looks(archive, sheet)
-        has_styles = {"xl/workbook.xml", "xl/styles.xml"}.issubset(members)
-        return Looks(_xlsx_masks(archive, sheet) if has_styles else {})
+        if "xl/workbook.xml" not in members:
+            return Looks()
+        member = _xlsx_member(archive, sheet)
+        masks = _xlsx_masks(archive, member) if "xl/styles.xml" in members else {}
+        return Looks(masks, _xlsx_merged(archive, member))
 
 
 def masked(number: int, mask: str) -> str:
@@ -115,7 +121,8 @@ def _is_compound_file(path: str) -> bool:
 
 
 def _xls_masks(path: str, name: str) -> dict[Place, str]:
-    with xlrd.open_workbook(path, io.StringIO(), formatting_info=True, on_demand=True) as book:
+    options = {"formatting_info": True, "on_demand": True, "ignore_workbook_corruption": True}
+    with xlrd.open_workbook(path, logfile=io.StringIO(), **options) as book:
         formats = (book.format_map.get(style.format_key) for style in book.xf_list)
         by_style = _code_masks([(each and each.format_str) or "" for each in formats])
         if not by_style:
@@ -133,7 +140,7 @@ def _code_masks(by_style: list[str]) -> dict[int, str]:
     return {style: mask for style, mask in enumerate(by_style) if is_code_mask(mask)}
 
 
-def _xlsx_masks(archive: zipfile.ZipFile, name: str) -> dict[Place, str]:
+def _xlsx_masks(archive: zipfile.ZipFile, member: str) -> dict[Place, str]:
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
     formats = {f.get("numFmtId"): f.get("formatCode", "") for f in styles.iterfind("*/{*}numFmt")}
     used = styles.iterfind("{*}cellXfs/{*}xf")
@@ -141,7 +148,7 @@ def _xlsx_masks(archive: zipfile.ZipFile, name: str) -> dict[Place, str]:
     if not by_style:
         return {}
     masks, row = {}, -1
-    with archive.open(_xlsx_member(archive, name)) as file:
+    with archive.open(member) as file:
         for element in _elements(file, "}row"):
             # Writers may leave out the address of whatever follows the one before.
             row, column = int(element.get("r", row + 2)) - 1, -1
@@ -153,13 +160,27 @@ def _xlsx_masks(archive: zipfile.ZipFile, name: str) -> dict[Place, str]:
     return masks
 
 
+def _xlsx_merged(archive: zipfile.ZipFile, member: str) -> list[Span]:
+    """Searched for as bytes, since parsing the cells above them would take as long again."""
+    found, rest = [], b""
+    with archive.open(member) as file:
+        while piece := file.read(PIECE_BYTES):
+            whole_tags, _, rest = (rest + piece).rpartition(b">")
+            found += MERGED.findall(whole_tags)
+    return [
+        ((int(top) - 1, _column_number(left)), (int(bottom) - 1, _column_number(right)))
+        for left, top, right, bottom in (map(bytes.decode, each) for each in found)
+    ]
+
+
 def _xlsx_member(archive: zipfile.ZipFile, name: str) -> str:
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("*/{*}sheet")
     sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
     link = next(value for attribute, value in sheet.items() if attribute.endswith("}id"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     target = next(each.get("Target", "") for each in links if each.get("Id") == link)
-    return posixpath.normpath(posixpath.join("/xl", target.removeprefix("xl/"))).lstrip("/")
+    path = posixpath.normpath(posixpath.join("/xl", target.removeprefix("xl/"))).lstrip("/")
+    return next((each for each in archive.namelist() if each.lower() == path.lower()), path)
 
 
 @cache
@@ -176,14 +197,15 @@ def _elements(file: IO[bytes], tag_ending: str) -> Iterator[ElementTree.Element]
 
 def _ods_looks(archive: zipfile.ZipFile, name: str) -> Looks:
     """OpenDocument stores the text that each cell shows, which gives its mask."""
-    looks = Looks()
+    masks: dict[Place, str] = {}
+    merged: list[Span] = []
     members = {"content.xml", "styles.xml"}.intersection(archive.namelist())
     if not any(ODS_SIGNS.search(archive.read(member)) for member in members):
-        return looks
+        return Looks(masks, merged)
     with archive.open("content.xml") as file:
         for (row, column), cell in _ods_cells(file, name):
             if (rows := int(cell.get(f"{ODS_TABLE}number-rows-spanned", 1))) > 1:
-                looks.merged.append(((row, column), (row + rows - 1, column)))
+                merged.append(((row, column), (row + rows - 1, column)))
             shown = "".join(
                 text for line in cell.iterfind(f"{ODS_TEXT}p") for text in line.itertext()
             )
@@ -192,8 +214,8 @@ def _ods_looks(archive: zipfile.ZipFile, name: str) -> Looks:
                 mask = re.sub(r"\D+", r'"\g<0>"', re.sub(r"\d", "0", shown))
                 is_grouped = re.fullmatch(r"[1-9]\d{0,2}([\s'’]\d{3})+", shown)
                 if not is_grouped and masked(int(value), mask) == shown:
-                    looks.masks[row, column] = mask
-    return looks
+                    masks[row, column] = mask
+    return Looks(masks, merged)
 
 
 def _ods_cells(file: IO[bytes], name: str) -> Iterator[tuple[Place, ElementTree.Element]]:

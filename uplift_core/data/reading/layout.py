@@ -117,7 +117,7 @@ def _starts_with_units(block: Block, header: Sequence[str]) -> bool:
             continue
         below = column[1:SAMPLE_ROWS]
         below = below.filter(~is_among(below, BLANKS_AMONG_VALUES))
-        has_figures = pc.match_substring_regex(below, r"\d").true_count > 0.9 * len(below)
+        has_figures = pc.match_substring_regex(below, r"^\PL*\d\PL*$").true_count > 0.9 * len(below)
         is_unit = has_figures and not is_id_name(name) and UNIT.fullmatch(cell)
         if not (is_unit or DESCRIPTION.fullmatch(cell)):
             return False

@@ -84,7 +84,7 @@ def raw_byte_columns(part: Part) -> frozenset[str]:
 def _batches(
     part: Part, metadata: pq.FileMetaData, names: list[str] | None, rows: int
 ) -> Iterator[pa.RecordBatch]:
-    """Refuses, before unpacking it, a batch that would not fit in memory."""
+    """Refuses, before unpacking it, a batch whose text would not fit in memory."""
     room = min(memory.free_bytes() / BLOCK_COPIES, limits.MAX_COLUMN_BYTES)
     repeating = set()
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
@@ -100,7 +100,7 @@ def _batches(
     with opened(part, metadata=metadata, read_dictionary=sorted(repeating)) as file:
         for batch in file.iter_batches(rows, columns=names):
             columns = zip(batch.schema.names, batch.columns, strict=True)
-            sizes = {name: _unpacked_bytes(cells) for name, cells in columns}
+            sizes = {name: _unpacked_text_bytes(cells) for name, cells in columns}
             _refuse_unpacking(part, sizes, batch.num_rows, room)
             yield batch
 
@@ -116,9 +116,9 @@ def _may_repeat_long_text(chunk: pq.ColumnChunkMetaData) -> bool:
     )
 
 
-def _unpacked_bytes(cells: pa.Array) -> int:
+def _unpacked_text_bytes(cells: pa.Array) -> int:
     if not pa.types.is_dictionary(cells.type):
-        return int(cells.nbytes)
+        return 0 if pa.types.is_primitive(cells.type) else int(cells.nbytes)
     return int(pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0)
 
 

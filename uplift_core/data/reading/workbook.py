@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,6 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
-    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -29,7 +29,7 @@ FEWEST_TABLE_ROWS = 10
 LARGEST_EXACT_NUMBER = 1e15
 SUMMED_WORDS = AMOUNT_WORDS | {"amount", "total", "value"}
 
-Rows = list[list[object]]
+Rows = list[list[Any]]
 
 
 def sheet_names(part: Part | str) -> list[str]:
@@ -56,7 +56,7 @@ def read_sheet(part: Part, has_header: bool = True) -> Grid:
             sheet = _only_table(workbook, part)
         else:
             sheet = _sheet(workbook, require(part.sheet, workbook.sheet_names, "sheet"))
-        cells, merged = _cells_as_shown(part, sheet)
+        cells, merged = _cells_as_shown(part, workbook, sheet)
     start = [[_text(cell) for cell in row] for row in cells[: layout.SAMPLE_ROWS]]
     position = layout.header_position(start)
     header = start[position] if has_header else [""] * len(start[position])
@@ -76,8 +76,8 @@ def read_sheet(part: Part, has_header: bool = True) -> Grid:
     for place, name in enumerate(names):
         column = [row[place] for row in body]
         columns.append(pa.array([_text(cell) for cell in column], pa.string()))
-        numbers = [cell for cell in column if isinstance(cell, float | int)]
-        if any(number % 1 for number in numbers):
+        numbers = [cell for cell in column if isinstance(cell, float)]
+        if any(not number.is_integer() for number in numbers):
             stored_numbers.add(name)
         rounded = sum(abs(number) >= LARGEST_EXACT_NUMBER for number in numbers)
         notes += (Note(LOST_DIGITS, rounded, name),)
@@ -106,10 +106,8 @@ def _names(workbook: CalamineWorkbook, hidden: bool = False) -> list[str]:
 
 
 def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
-    try:
-        return workbook.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:
-        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+    # Merged cells would cost calamine a second pass, for every sheet that is looked at.
+    return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _only_table(workbook: CalamineWorkbook, part: Part) -> CalamineSheet:
@@ -131,7 +129,9 @@ def _only_table(workbook: CalamineWorkbook, part: Part) -> CalamineSheet:
     raise Unanswered(Question("sheet", text, choices))
 
 
-def _cells_as_shown(part: Part, sheet: CalamineSheet) -> tuple[Rows, list[Span]]:
+def _cells_as_shown(
+    part: Part, workbook: CalamineWorkbook, sheet: CalamineSheet
+) -> tuple[Rows, list[Span]]:
     """Also the ranges merged over several rows, whose cell is now on each of those rows."""
     last_row, last_column = sheet.end or (0, 0)
     if (last_row + 1) * (last_column + 1) > limits.MAX_WORKBOOK_CELLS:
@@ -139,7 +139,7 @@ def _cells_as_shown(part: Part, sheet: CalamineSheet) -> tuple[Rows, list[Span]]
             f"The sheet {quoted(sheet.name)} spans more than the limit of "
             f"{limits.MAX_WORKBOOK_CELLS:,} cells. Save it as CSV."
         )
-    cells: Rows = [list(row) for row in sheet.to_python(skip_empty_area=False)]
+    cells: Rows = sheet.to_python(skip_empty_area=False)
     looks = sheet_looks(part.path, sheet.name)
 
     def cell_at(row: int, column: int) -> object:
@@ -148,7 +148,9 @@ def _cells_as_shown(part: Part, sheet: CalamineSheet) -> tuple[Rows, list[Span]]
     for (row, column), mask in looks.masks.items():
         if _is_exact_and_whole(cell := cell_at(row, column)):
             cells[row][column] = masked(int(_text(cell)), mask)
-    spans = [*_merged_ranges(sheet), *looks.merged]
+    spans = looks.merged
+    if spans is None:
+        spans = workbook.get_sheet_by_name(sheet.name, load_merged_cells=True).merged_cell_ranges
     merged = [
         ((top, left), (min(bottom, last_row), left))
         for (top, left), (bottom, _) in spans
@@ -158,13 +160,6 @@ def _cells_as_shown(part: Part, sheet: CalamineSheet) -> tuple[Rows, list[Span]]
         for row in cells[top + 1 : bottom + 1]:
             row[column] = cells[top][column]
     return cells, merged
-
-
-def _merged_ranges(sheet: CalamineSheet) -> list[Span]:
-    try:
-        return sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        return []
 
 
 def _count_merged_amounts_once(cells: Rows, merged: list[Span], names: list[str]) -> None:
