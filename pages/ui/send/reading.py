@@ -1,17 +1,21 @@
 """What the Send and Results pages share in taking a file."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
 
 from pages.ui import layout
+from pages.ui.data.encoding import encoding_field, has_encoding
 from pages.ui.data.questions import offer_choices
 from pages.ui.text import code, plain
 from uplift_core.data.questions import Question, answer
 from uplift_core.data.reading.parts import open_parts
 from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
+from uplift_core.errors import InputError
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import file_name, locate
 from uplift_core.server.data_files import data_file
@@ -36,11 +40,25 @@ def _column_names(file: str, _source: Source) -> list[str]:
     return open_parts(_source.parts).names
 
 
-def show_file(source: Source, remove: Callable[[], None]) -> None:
+def show_file(
+    source: Source, remove: Callable[[], None], save: Callable[[Source], None] | None = None
+) -> None:
+    """With `save`, its encoding can be chosen too."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f":material/description: {code(file_name(source.path))}", width="content")
+        if save:
+            _offer_encoding(source, save)
         on_click = layout.showing_input_errors()(remove)
         st.button("Remove", key=f"remove {source.path}", type="tertiary", on_click=on_click)
+
+
+def _offer_encoding(source: Source, save: Callable[[Source], None]) -> None:
+    # The page reports a file that is gone, and must still offer to remove it.
+    with suppress(InputError):
+        part = located(layout.require_project(), source).parts[0]
+        if has_encoding(part):
+            with st.popover("Encoding", type="tertiary", key=f"encoding menu {source.path}"):
+                encoding_field(part, lambda name: save(replace(source, encoding=name)), source.path)
 
 
 def ask(question: Question, source: Source, save: Callable[[Source], None]) -> None:
