@@ -25,9 +25,8 @@ def show_budget(project: Project, budgeted: Budgeted) -> None:
     )
     show_limit_form(project, accounts.study.judged.offers, budgeted.targeting)
     limits = "within your limits" if budgeted.limits.are_set else "with no limits"
-    st.markdown(
-        f"**{plain(result.policy.title)}, {limits}.** {plain(who_gets_what(result.shares))}."
-    )
+    given = f" {plain(who_gets_what(result.shares))}." if result.contacted else ""
+    st.markdown(f"**{plain(result.policy.title)}, {limits}.**{given}")
     # The verdict's own cards are out of sight from here, and these change as a limit is typed.
     if budgeted.limits.are_set or budgeted.is_overruled:
         show_figures(limited_figures(result))

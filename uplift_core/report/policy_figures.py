@@ -1,6 +1,7 @@
 """Each policy's profit, and profit against spend."""
 
 from dataclasses import replace
+from textwrap import wrap
 
 import plotly.graph_objects as go
 
@@ -13,19 +14,21 @@ from uplift_core.study.accounts import Accounts
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 
-ROW_HEIGHT = 26
+ROW_HEIGHT, LINE_HEIGHT, LETTERS_IN_A_LINE = 26, 16, 48
 
 
 def profit_chart(decision: Decision, has_limits: bool = False) -> go.Figure:
     """A dot and its interval for each policy, in the order of the table."""
     accounts, rows = decision.accounts, policy_rows(decision, has_limits)
-    figure = new_figure(_profit_title(accounts), "", height=90 + ROW_HEIGHT * len(rows))
-    for row in rows:
+    titles = [wrap(row.title, LETTERS_IN_A_LINE) for row in rows]
+    row_height = max(ROW_HEIGHT, LINE_HEIGHT * max(map(len, titles)))
+    figure = new_figure(_profit_title(accounts), "", height=90 + row_height * len(rows))
+    for row, lines in zip(rows, titles, strict=True):
         profit = row.result.profit.times(accounts.audience_size)
         colour = policy_style(accounts.study, row.result.name).colour
         figure.add_scatter(
             x=[profit.value],
-            y=[label(row.title)],
+            y=["<br>".join(map(label, lines))],
             mode="markers",
             marker={"color": colour, "size": 10},
             error_x=whiskers([profit], colour),

@@ -184,6 +184,8 @@ def _personalising(limited: LimitedDecision) -> str:
         found = "The model found nobody for whom another action is better"
     found = capitalised(found)
     if verdict.customers_needed is None:
+        if gain.high < 0:
+            return f"{found}, so there is no gain in it."
         return (
             f"{found}, and this test is large enough to say that there is little or no gain in it."
         )
@@ -204,5 +206,5 @@ def _without_limits(limited: LimitedDecision) -> str:
     spend = formats.money(free.spend.value, decision.accounts.economics.currency)
     return (
         f"With no limits the advice would be to follow “{free.policy.title}”, "
-        f"at a spend of {spend}."
+        f"which spends {spend} and earns {_money(decision.accounts, free.profit)}."
     )

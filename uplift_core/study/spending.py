@@ -201,8 +201,8 @@ def calibrate_costs(accounts: Accounts, advice: Advice, arm: Ints) -> CostCalibr
     ratio = float(real.sum() / predicted.sum())
     variance = (float(((real - ratio * predicted) ** 2).sum()) + unseen) / total**2
     trust = PRIOR_ERROR**2 / (PRIOR_ERROR**2 + variance)
-    factor = max(1 + trust * (ratio - 1), 0)
-    return CostCalibration(contact, factor, (trust * variance) ** 0.5, noise / total, _tail(paid))
+    factor, error = max(float(1 + trust * (ratio - 1)), 0), (trust * variance) ** 0.5
+    return CostCalibration(contact, factor, float(error), float(noise / total), _tail(paid))
 
 
 def _tail(paid: Floats) -> float:
