@@ -99,7 +99,9 @@ def show_limit_form(project: Project, offers: tuple[str, ...], targeting: Target
             percent=True,
             help="The gain that each further amount spent must bring. At 50%, another 100 is "
             "spent only if it is expected to come back with 50 on top.",
-            **LIMIT | {"placeholder": "0"},
+            min_value=0,
+            optional=True,
+            placeholder="0",
         )
     with contacts:
         save = partial(_save, project)

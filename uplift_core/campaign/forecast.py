@@ -46,11 +46,11 @@ class Forecaster:
             own, drawn = (self._project(uplift, "uplift", s, offer) for s in SENT)
             outcome += self._with_luck(own + drawn, uplift, "uplift", offer)
         fixed = accounts.economics.fixed_cost if self.tally.rows[SENT, 1:].any() else 0.0
-        spend = self._policy_spend() + self.terms.slice_spend + Spend(fixed)
+        whole = self._policy_spend() + self.terms.slice_spend + Spend(fixed)
         simple_offer, over_simple = self._against_simple(targeted, fixed)
         return Forecast(
             offers=offers,
-            spend=spend.estimate,
+            spend=whole.estimate,
             profit=self._estimate(profit).plus(-fixed),
             outcome=self._estimate(outcome),
             predicted_profit=float(sum(self.tally.sums["profit"][s].trace() for s in SENT)),

@@ -167,7 +167,7 @@ class LimitedDecision:
 
     @cached_property
     def verdict(self) -> Verdict:
-        if not self.binds:
+        if not self.binds or self._reach is None:
             return self.decision.verdict
         accounts, singles = self.decision.accounts, self._singles
         size, rows = accounts.audience_size, len(accounts.study.judged)
