@@ -8,9 +8,10 @@ from uplift_core.project.dataset import read_dataset
 layout.header("experiment")
 project = layout.require_project()
 data = require_data(project)
-summary = read_dataset(data).summary
+dataset = read_dataset(data)
+summary = dataset.summary
 
-result.ab_result(summary)
+result.ab_result(summary, dataset.whole.rows if dataset.whole else None)
 trust.checks(project, summary)
 trust.balance(summary)
 trust.overlap(summary)

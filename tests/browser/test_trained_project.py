@@ -33,9 +33,7 @@ ARMS = dict(zip(demo.ARMS, map(hostile, ("none", "five", "ten")), strict=True))
 ID, OFFER, OUTCOME, HABIT, KEEN = map(hostile, ("id", "offer", "bought", "habit", "keen"))
 CAMPAIGN = hostile("May")
 ESCAPE_SHOWING = re.compile(r"&lt;|&quot;|\\[*$]")
-FIELD = re.compile(
-    r"""- '?(?:textbox|spinbutton|combobox|checkbox|switch|slider)(?: "(.*?[^\\])")?"""
-)
+FIELD = re.compile(r"""- '?(?:textbox|spinbutton|combobox|checkbox|switch|slider)(?: "(.*)")?""")
 IS_WHOLE_ON_ONE_LINE = """nodes => nodes.map(node => node.scrollWidth <= node.clientWidth
     && node.clientHeight < 2 * parseFloat(getComputedStyle(node).fontSize))"""
 CLICK_ALL = "nodes => nodes.forEach(node => node.click())"

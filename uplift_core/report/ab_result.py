@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from uplift_core.data.notes import OUTSIDE_SAMPLE
 from uplift_core.data.summary import ArmResult, Summary
 from uplift_core.metrics.estimate import Estimate, critical_value
 from uplift_core.report import formats
@@ -55,6 +56,20 @@ def ab_explanation(summary: Summary) -> str:
         f"{PER_CUSTOMERS:,} customers, against {control}{adjusted}. {direction} "
         "Ranges are 95% intervals."
     )
+
+
+def ab_sample_notice(summary: Summary, whole_rows: int | None = None) -> str:
+    """Empty unless the result is of a sample. `whole_rows` is the size of a cluster's table."""
+    shown = f"This page shows a random sample of {formats.count(summary.rows)} customers"
+    smaller = "so its counts and totals are smaller than the whole test's"
+    if whole_rows and whole_rows > summary.rows:
+        return f"{shown} from {formats.count(whole_rows)} rows, {smaller}. Training reads them all."
+    if left_out := sum(note.count for note in summary.notes if note.reason == OUTSIDE_SAMPLE):
+        return (
+            f"{shown} and leaves out {formats.count(left_out)} rows, {smaller}. The models learn "
+            "from the same sample, which is set on the Data page."
+        )
+    return ""
 
 
 def ab_table(summary: Summary) -> pd.DataFrame:

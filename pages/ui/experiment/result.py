@@ -6,12 +6,20 @@ from pages.ui import layout
 from pages.ui.display import show_chart
 from pages.ui.estimates import show_estimate_table
 from uplift_core.data.summary import Summary
-from uplift_core.report.ab_result import ab_explanation, ab_headline, ab_numbers, ab_table
+from uplift_core.report.ab_result import (
+    ab_explanation,
+    ab_headline,
+    ab_numbers,
+    ab_sample_notice,
+    ab_table,
+)
 from uplift_core.report.experiment_charts import arm_means_chart, differences_chart
 
 
-def ab_result(summary: Summary) -> None:
+def ab_result(summary: Summary, whole_rows: int | None) -> None:
     with layout.answer(ab_headline(summary), ab_explanation(summary)):
+        if notice := ab_sample_notice(summary, whole_rows):
+            st.markdown(f":material/info: {notice}")
         _trust_badge(summary)
     means, differences = st.columns(2, gap="large")
     with means:
