@@ -25,7 +25,7 @@ def main() -> None:
     st.html(ASSETS / "style.css")
     save_entries()
     navigation.sidebar(logo=ASSETS / "logo.svg", script=ASSETS / "shell.js")
-    with one_draw(), layout.showing_input_errors():
+    with one_draw(page.title), layout.showing_input_errors():
         page.run()
 
 

@@ -27,7 +27,8 @@ class Press:
 
     button: str | None = None
     awaited_uploads: set[str] = field(default_factory=set)
-    has_refused_entry: bool = False
+    refused_fields: set[str] = field(default_factory=set)
+    page: str = ""
 
     def note(self, button: str | None) -> None:
         """Calls nothing of Streamlit's, where a newer request could cut it short."""
@@ -51,7 +52,7 @@ def action_button(
         st.info(UPLOADING, icon=":material/hourglass_top:")
         return
     press.note(None)
-    if options.get("disabled") or press.has_refused_entry:
+    if options.get("disabled") or press.refused_fields:
         st.warning(NOT_READY, icon=":material/warning:")
         return
     with layout.showing_input_errors():
@@ -59,17 +60,20 @@ def action_button(
         st.rerun()
 
 
-def hold_actions() -> None:
-    """For a field that shows an entry which could not be saved: no button acts in this draw."""
-    _press().has_refused_entry = True
+def refused_fields() -> set[str]:
+    """The keys of those that show an entry which could not be saved. No button acts meanwhile."""
+    return _press().refused_fields
 
 
 @contextmanager
-def one_draw() -> Iterator[None]:
+def one_draw(page: str = "") -> Iterator[None]:
     """Wraps a page, so that a press outlives a draw that is cut short but not one that ends."""
     press, arrived = _press(), _uploads_on_the_page()
-    press.has_refused_entry = False
-    PENDING_UPLOADS.forget(_session_id(), arrived)
+    press.refused_fields.clear()
+    # No file can reach a page that has been left.
+    has_left, press.page = press.page != page, page
+    session_id = _session_id()
+    PENDING_UPLOADS.forget(session_id, PENDING_UPLOADS.of(session_id) if has_left else arrived)
     if press.awaited_uploads:
         # Unless its file has come, the user has gone on to something else.
         press.note(press.button if press.awaited_uploads & arrived else None)
@@ -85,7 +89,7 @@ def one_draw() -> Iterator[None]:
 
 
 def _uploads_on_the_page() -> set[str]:
-    """Those of the uploaders that have a key, which every uploader must."""
+    """Those of the uploaders that have a key, which every uploader beside an action must."""
     values = st.session_state.to_dict().values()
     entries = [each for value in values for each in (value if isinstance(value, list) else [value])]
     return {each.file_id for each in entries if isinstance(each, UploadedFile)}

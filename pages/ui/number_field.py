@@ -8,7 +8,7 @@ from typing import Any, Literal
 import streamlit as st
 
 from pages.ui import layout, state
-from pages.ui.actions import hold_actions
+from pages.ui.actions import refused_fields
 from pages.ui.stored import stored
 from pages.ui.text import plain, spoken
 from uplift_core.data.reading.typed import typeable, typed_number
@@ -75,8 +75,9 @@ def number_field(
             name, options = spoken(name), options | {"label_visibility": "collapsed"}
         text = refused.text if refused else shown
         stored(st.text_input, name, text, take, key, help=help, autocomplete="off", **options)
+        refused_fields().discard(key)
         if refused:
-            hold_actions()
+            refused_fields().add(key)
             layout.show_error(InputError(f"Not saved. {refused.reason}"))
 
 

@@ -16,7 +16,7 @@ def form():
     saved = st.session_state.setdefault("saved", {"cost": 1.0, "size": None, "ready": True})
     acts = st.session_state.setdefault("acts", [])
     save_entries()
-    with one_draw():
+    with one_draw(saved.get("page", "")):
         if saved.pop("file to take", False):
             st.rerun()
         cost, size = saved["cost"], saved["size"]
@@ -71,3 +71,9 @@ def test_a_press_that_waits_for_an_upload_lapses_if_the_file_never_comes(app):
     finally:
         PENDING_UPLOADS.forget(SESSION, ["file"])
     assert app.run().session_state["acts"] == []
+
+
+def test_an_upload_on_a_page_that_was_left_holds_no_button(app):
+    PENDING_UPLOADS.expect(SESSION, "file")
+    app.session_state["saved"]["page"] = "another"
+    assert app.run().button[0].click().run().session_state["acts"] == [(1.0, None)]
