@@ -18,7 +18,6 @@ CHART_CONFIG = {
     "displaylogo": False,
     # Listed one by one, so that no button that sends the chart elsewhere can appear.
     "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]],
-    "toImageButtonOptions": {"scale": 2},
 }
 
 
@@ -61,8 +60,9 @@ def download_table(frame: "pd.DataFrame", name: str) -> None:
 
 
 def show_chart(figure: "Figure", name: str) -> None:
-    """`name` describes the chart to a screen reader, and is unique on the page."""
-    st.plotly_chart(figure, key=f"chart {name}", config=CHART_CONFIG, alt=name)
+    """`name` describes the chart to a screen reader, names its picture, and is unique."""
+    picture = {"toImageButtonOptions": {"scale": 2, "filename": safe_file_name(name)}}
+    st.plotly_chart(figure, key=f"chart {name}", config=CHART_CONFIG | picture, alt=name)
 
 
 def download_file(
