@@ -3,14 +3,14 @@
 import streamlit as st
 
 from pages.ui import layout
-from pages.ui.display import show_chart
+from pages.ui.display import download_table, show_chart
 from pages.ui.estimates import show_estimate_table, show_terms
 from pages.ui.text import plain
 from uplift_core.metrics.curves import NO_CLEAR_EFFECT
 from uplift_core.project.runs import Run
 from uplift_core.report import comparison as report
 from uplift_core.report import formats
-from uplift_core.report.curve_figures import CURVE_TITLES, curve_chart
+from uplift_core.report.curve_figures import CURVE_TITLES, curve_chart, curve_points
 from uplift_core.report.estimate_columns import as_numbers, as_text
 from uplift_core.study.comparison import Comparison
 
@@ -53,8 +53,12 @@ def show_curves(comparison: Comparison, outdated: list[str]) -> None:
     if normalised and curve != "lift" and not comparison.can_normalise:
         st.info(f"{NO_CLEAR_EFFECT} These curves are raw.", icon=":material/info:")
     bands = comparison.rankings if all_bands else None
-    show_chart(curve_chart(comparison, curve, normalised, bands, ceiling), "Curves of the models")
-    st.caption(f"{CURVE_MEANINGS[curve]} The further above Random, the better the ranking.")
+    points = curve_points(comparison, curve, normalised)
+    name, points = report.download_of(comparison, f"{CURVE_TITLES[curve]} curves", points)
+    show_chart(curve_chart(comparison, curve, normalised, bands, ceiling), name)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"{CURVE_MEANINGS[curve]} The further above Random, the better the ranking.")
+        download_table(points, name)
     _show_standings(comparison, outdated)
 
 
@@ -72,9 +76,8 @@ def show_areas(comparison: Comparison) -> None:
     for curve, title in CURVE_TITLES.items():
         st.markdown(f"**{title} curve**", help=CURVE_MEANINGS[curve])
         numbers = report.auuc_numbers(comparison, curve)
-        show_estimate_table(
-            report.auuc_text(comparison, curve), ["AECU"], f"AUUC, {title}", numbers
-        )
+        download = report.download_of(comparison, f"{title} AUUC", numbers)
+        show_estimate_table(report.auuc_text(comparison, curve), ["AECU"], *download)
     if comparison.study.judged.is_yes_no:
         _show_sklift(comparison)
 
@@ -100,14 +103,13 @@ def _show_standings(comparison: Comparison, outdated: list[str]) -> None:
     )
     rows = report.standing_rows(comparison, outdated)
     text = as_text(rows, formats.number_estimate)
-    show_estimate_table(text, (report.QINI, report.BEHIND), "Qini values", as_numbers(rows))
+    download = report.download_of(comparison, "Qini values", as_numbers(rows))
+    show_estimate_table(text, (report.QINI, report.BEHIND), *download)
     for spec in comparison.study.plan.models:
         if not spec.entry.has_curve:
             st.caption(f"{plain(spec.title)} ranks nobody, so it has no curve. See it on Policy.")
         elif comparison.scores_are_money(spec.name):
-            st.caption(
-                f"{plain(spec.title)} ranks by profit, so these curves do not do it justice."
-            )
+            st.caption(f"{plain(spec.title)} ranks by money, so these curves do not do it justice.")
 
 
 def _show_sklift(comparison: Comparison) -> None:
@@ -120,7 +122,9 @@ def _show_sklift(comparison: Comparison) -> None:
             )
             scores = report.sklift_numbers(comparison)
             text = scores.set_index("Model").map(formats.number, decimals=4).reset_index()
-            show_estimate_table(text, (), "scikit-uplift scores", scores)
+            show_estimate_table(
+                text, (), *report.download_of(comparison, "scikit-uplift scores", scores)
+            )
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)

@@ -2,16 +2,24 @@
 
 import streamlit as st
 
-from pages.ui.display import show_chart, show_table
+from pages.ui.display import download_table, show_chart, show_table
 from pages.ui.estimates import show_estimate_table
 from pages.ui.text import plain
-from uplift_core.metrics.percentiles import uplift_by_percentile
+from uplift_core.metrics.percentiles import score_histogram, uplift_by_percentile
 from uplift_core.report import formats, percentile_table, ranking_figures
-from uplift_core.report.comparison import model_label, tree_sizes
+from uplift_core.report.comparison import download_of, model_label, tree_sizes
 from uplift_core.report.estimate_columns import as_numbers, as_text
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.study.comparison import Comparison
 from uplift_core.study.study import Study
+
+HISTOGRAM = {"score_from": "Score from", "score_to": "Score to", "rows": "Customers"}
+CALIBRATION = {
+    "predicted": "Predicted",
+    "uplift": "Observed",
+    "uplift_low": "Low (95%)",
+    "uplift_high": "High (95%)",
+}
 
 
 def show_percentiles(comparison: Comparison, outdated: list[str]) -> None:
@@ -20,14 +28,15 @@ def show_percentiles(comparison: Comparison, outdated: list[str]) -> None:
         model = _choose_model(comparison, outdated, "Model")
         groups = st.segmented_control("Groups", (5, 10, 20), default=10, required=True)
     bins = uplift_by_percentile(comparison.rankings[model], groups)
-    show_chart(ranking_figures.percentile_chart(comparison, model, bins), "Uplift by percentile")
+    rows = percentile_table.percentile_rows(test, bins)
+    name, numbers = download_of(comparison, "Uplift by percentile", as_numbers(rows), model)
+    show_chart(ranking_figures.percentile_chart(comparison, model, bins), name)
     st.caption(
         "What the test measured in each group, with its 95% interval. A good ranking falls from "
         "left to right; a bar below zero is a group that the offer puts off."
     )
-    rows = percentile_table.percentile_rows(test, bins)
     text = percentile_table.percentile_text(test, rows)
-    show_estimate_table(text, text.columns[-3:], "Uplift by percentile", as_numbers(rows))
+    show_estimate_table(text, text.columns[-3:], name, numbers)
 
 
 def show_scores(comparison: Comparison, outdated: list[str]) -> None:
@@ -35,7 +44,10 @@ def show_scores(comparison: Comparison, outdated: list[str]) -> None:
     spread, calibration = st.columns(2, gap="medium")
     with spread:
         st.markdown("**How the scores are spread**")
-        show_chart(ranking_figures.histogram_chart(comparison, model), "Histogram of scores")
+        counts = score_histogram(comparison.rankings[model].score).rename(columns=HISTOGRAM)
+        name, counts = download_of(comparison, "Histogram of scores", counts, model)
+        show_chart(ranking_figures.histogram_chart(comparison, model), name)
+        download_table(counts, name)
     with calibration:
         st.markdown("**Predicted against observed**")
         if not comparison.scores_are_uplift(model):
@@ -44,8 +56,11 @@ def show_scores(comparison: Comparison, outdated: list[str]) -> None:
             return
         bins = uplift_by_percentile(comparison.rankings[model])
         figure = ranking_figures.calibration_chart(comparison, model, bins)
-        show_chart(figure, "Predicted against observed uplift")
+        dots = bins[list(CALIBRATION)].rename(columns=CALIBRATION)
+        name, dots = download_of(comparison, "Predicted against observed", dots, model)
+        show_chart(figure, name)
         st.caption("Each dot is a group of customers. Near the line, the sizes can be trusted.")
+        download_table(dots, name)
 
 
 def show_top(comparison: Comparison, outdated: list[str]) -> None:
@@ -57,7 +72,9 @@ def show_top(comparison: Comparison, outdated: list[str]) -> None:
         st.markdown(f"**{uplift} observed in the top {top}%**")
         rows = percentile_table.top_rows(comparison, top / 100, outdated)
         text = as_text(rows, percentile_table.uplift_writer(test))
-        show_estimate_table(text, [uplift], "Uplift at the top", as_numbers(rows))
+        show_estimate_table(
+            text, [uplift], *download_of(comparison, f"Uplift in the top {top}%", as_numbers(rows))
+        )
     if len(comparison.rankings) < 2:
         return
     with overlap:

@@ -5,8 +5,13 @@ from pytest import approx
 from tests.study.hand_study import study_of_groups
 from uplift_core.metrics.percentiles import uplift_by_percentile
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.report.comparison import auuc_text, comparison_explanation, comparison_headline
-from uplift_core.report.curve_figures import curve_chart
+from uplift_core.report.comparison import (
+    auuc_text,
+    comparison_explanation,
+    comparison_headline,
+    download_of,
+)
+from uplift_core.report.curve_figures import curve_chart, curve_points
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.report.palette import model_style
 from uplift_core.report.percentile_table import WITH_CONTROL, WITH_OFFER, percentile_rows
@@ -80,3 +85,15 @@ def test_eight_models_never_share_a_colour():
     kinds = ("auto", "t", "net-value-x", "cve", "erupt", "response", "forest")
     plan = Plan((*(ModelSpec(kind, kind) for kind in kinds), ModelSpec("deep", "forest")))
     assert len({model_style(plan, spec.name).colour for spec in plan.models}) == 8
+
+
+def test_a_download_holds_the_curves_points_and_names_its_offer_and_model():
+    comparison = compared([(0.1, 0.7), (0.3, 0.5)])
+    name, table = download_of(comparison, "Qini curves", curve_points(comparison, "qini"))
+    assert comparison.offer in name and set(table["Offer"]) == {comparison.offer}
+    assert set(table["Model"]) == {comparison.title(comparison.standings[0].name)}
+    assert list(table.iloc[:, 3]) == approx([0, 60, 80])
+
+
+def test_the_direction_is_said_even_where_no_model_beats_random():
+    assert "counts as better" in comparison_explanation(compared([(0.1, 0.32), (0.1, 0.3)]))

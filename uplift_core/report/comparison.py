@@ -9,11 +9,12 @@ from uplift_core.metrics.qini import Standing
 from uplift_core.report import formats
 from uplift_core.report.ab_result import PER_CUSTOMERS
 from uplift_core.report.estimate_columns import UNKNOWN, Row
-from uplift_core.report.outcome_words import arm_words, in_a_sentence
+from uplift_core.report.outcome_words import OutcomeWords, arm_words, in_a_sentence
 from uplift_core.study.comparison import TOP_SHARE, Comparison
 from uplift_core.study.forest_report import ForestReport
 
 QINI, BEHIND = "Qini value", "Against the best"
+LONGEST_IN_A_NAME = 50
 AREAS = {"auuc": "AUUC", "normalised": "Normalised", "random": "Random", "aecu": "AECU"}
 
 
@@ -31,9 +32,19 @@ def comparison_headline(comparison: Comparison) -> str:
 
 
 def comparison_explanation(comparison: Comparison) -> str:
-    if not any(standing.beats_random for standing in comparison.standings):
-        return "Customers may respond alike, or this test may be too small to tell."
-    return " ".join(filter(None, [_top_against_random(comparison), _rivals(comparison)]))
+    found = ["Customers may respond alike, or this test may be too small to tell."]
+    if any(standing.beats_random for standing in comparison.standings):
+        found = [_top_against_random(comparison), _rivals(comparison)]
+    return " ".join(filter(None, [*found, OutcomeWords.of(comparison.study.judged).direction]))
+
+
+def download_of(
+    comparison: Comparison, title: str, table: pd.DataFrame, model: str | None = None
+) -> tuple[str, pd.DataFrame]:
+    """A name and a table that both say whose figures they are, since they will be read apart."""
+    about = {"Offer": comparison.offer} | ({"Model": comparison.title(model)} if model else {})
+    name = " - ".join([title, *(each[:LONGEST_IN_A_NAME] for each in about.values())])
+    return name, table.assign(**about)[[*about, *table]]
 
 
 def _top_against_random(comparison: Comparison) -> str:

@@ -15,6 +15,7 @@ CURVE_TITLES = {"qini": "Qini", "gain": "Gain", "lift": "Lift"}
 CEILING = Style(GREY, "longdash", "circle-open")
 # The lift among the first few customers is mostly noise, and would flatten the rest of the chart.
 LIFT_FROM_SHARE = 0.02
+MOST_WITHOUT_MARKERS, MARKERS_A_LINE = 4, 8
 
 
 def curve_chart(
@@ -31,23 +32,47 @@ def curve_chart(
     normalised = normalised and comparison.can_normalise and curve != "lift"
     bands = [comparison.standings[0].name] if bands is None else bands
     x_title = "Share of customers contacted, best first"
-    figure = new_figure(x_title, _y_title(comparison, curve, normalised), height=380)
+    height = 380 + 16 * max(len(comparison.lines) - MOST_WITHOUT_MARKERS, 0)
+    figure = new_figure(x_title, _y_title(comparison, curve, normalised), height)
+    # Wide enough to show a whole pattern of dashes.
+    figure.update_layout(legend_itemwidth=50)
     for name, lines in comparison.lines.items():
         points, title = _points(lines[curve], curve, normalised), comparison.title(name)
         style = model_style(comparison.study.plan, name)
         if name in bands:
             figure.add_trace(band(points["share"], points["low"], points["high"], title, style))
-        figure.add_trace(line(points["share"], points["value"], title, style))
+        trace = line(points["share"], points["value"], title, style)
+        if len(comparison.lines) > MOST_WITHOUT_MARKERS:
+            marker = {"symbol": style.marker, "size": 9, "maxdisplayed": MARKERS_A_LINE}
+            trace.update(mode="lines+markers", marker=marker)
+        figure.add_trace(trace)
     figure.add_trace(line([0, 1], _random_ends(points, curve), "Random", CONTROL))
     if ceiling and comparison.ceiling is not None:
         best = comparison.ceiling
-        height = best[curve] / (lines[curve].scale if normalised else 1)
+        heights = best[curve] / (lines[curve].scale if normalised else 1)
         title = "True uplift" if comparison.knows_truth else "Perfect, in hindsight"
-        figure.add_trace(line(best["share"], height, title, CEILING))
+        figure.add_trace(line(best["share"], heights, title, CEILING))
     is_rate = curve == "lift" and comparison.study.judged.is_yes_no
     figure.update_yaxes(tickformat=".1~%" if is_rate else None)
     figure.update_yaxes(hoverformat=".2%" if is_rate else ",.4~r")
     return figure.update_xaxes(tickformat=".0%", range=[0, 1.005])
+
+
+def curve_points(comparison: Comparison, curve: str, normalised: bool = False) -> pd.DataFrame:
+    """What `curve_chart` draws: a row for each model and point."""
+    normalised = normalised and comparison.can_normalise and curve != "lift"
+    headings = {
+        "share": "Share contacted",
+        "value": _y_title(comparison, curve, normalised),
+        "low": "Low (95%)",
+        "high": "High (95%)",
+        "random": "Random",
+    }
+    table = pd.concat(
+        _points(lines[curve], curve, normalised).assign(Model=comparison.title(name))
+        for name, lines in comparison.lines.items()
+    )
+    return table[["Model", *headings]].rename(columns=headings).reset_index(drop=True)
 
 
 def _points(chart_line: ChartLine, curve: str, normalised: bool) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """One look for each offer and model, on every chart.
 
-Models and offers share no colour. The models' hues follow Okabe and Ito's colour-blind safe set.
-All are of mid lightness, to show on light and dark, and dashes and markers repeat what they say.
+Models and offers share no colour. All colours are of mid lightness, to show on light and dark.
+No fourteen colours stay far apart under colour blindness, so models whose colours come closest
+there have different dashes, and each has its own marker.
 """
 
 from dataclasses import dataclass
@@ -13,16 +14,6 @@ from uplift_core.study.plan import EVERYONE, Plan
 if TYPE_CHECKING:
     from uplift_core.study.study import Study
 
-MODEL_COLOURS = (
-    "#2F7ED8",
-    "#E08A00",
-    "#009E73",
-    "#CC6FA5",
-    "#D55E00",
-    "#A8705A",
-    "#6670B0",
-    "#CDB03A",
-)
 OFFER_COLOURS = (
     "#8B5CF6",
     "#12B5CB",
@@ -54,23 +45,48 @@ class Style:
         return f"rgba({red},{green},{blue},{opacity})"
 
 
+MODEL_STYLES = (
+    Style("#2F7ED8", "solid", "circle"),
+    Style("#E69F00", "dash", "square"),
+    Style("#009E73", "dot", "diamond"),
+    Style("#84454D", "dashdot", "triangle-up"),
+    Style("#6A3ACD", "longdash", "cross"),
+    Style("#BE177E", "dash", "star"),
+    Style("#676700", "solid", "triangle-down"),
+    Style("#8AC179", "dashdot", "x"),
+    Style("#BC7007", "longdash", "pentagon"),
+    Style("#F4556B", "dash", "hourglass"),
+    Style("#0C6776", "dot", "bowtie"),
+    Style("#D199D2", "longdash", "triangle-left"),
+    Style("#9963AD", "dashdot", "triangle-right"),
+    Style("#4FBCFE", "dash", "hexagram"),
+)
 # Control, and baselines such as random targeting.
 CONTROL = Style(GREY, "dot", "circle-open")
 
 
 def model_style(plan: Plan, name: str) -> Style:
-    """The catalogue's first models own a colour each. The rest take those that a plan leaves."""
-    owners, names = list(CATALOGUE)[: len(MODEL_COLOURS)], [spec.name for spec in plan.models]
+    """Each of the catalogue's models owns a look. Their variants take those that a plan leaves."""
+    owners, names = list(CATALOGUE)[: len(MODEL_STYLES)], [spec.name for spec in plan.models]
     if name in owners:
-        return _style(MODEL_COLOURS, owners.index(name))
-    vacant = [place for place, owner in enumerate(owners) if owner not in names][::-1]
-    places = [*vacant, *range(len(owners), len(owners) + len(names))]
-    others = [other for other in names if other not in owners]
-    return _style(MODEL_COLOURS, places[others.index(name)])
+        return MODEL_STYLES[owners.index(name)]
+    vacant = [
+        style for style, owner in zip(MODEL_STYLES, owners, strict=False) if owner not in names
+    ]
+    place = [other for other in names if other not in owners].index(name)
+    if place < len(vacant):
+        return vacant[-1 - place]
+    lap, place = divmod(place - len(vacant), len(MODEL_STYLES))
+    reused = MODEL_STYLES[place]
+    dash = DASHES[(DASHES.index(reused.dash) + lap + 1) % len(DASHES)]
+    return Style(reused.colour, dash, f"{reused.marker}-open")
 
 
 def arm_style(arm: int) -> Style:
-    return CONTROL if arm == 0 else _style(OFFER_COLOURS, arm - 1)
+    if arm == 0:
+        return CONTROL
+    looks = (OFFER_COLOURS, DASHES, MARKERS)
+    return Style(*(each[(arm - 1) % len(each)] for each in looks))
 
 
 def policy_style(study: "Study", name: str) -> Style:
@@ -79,11 +95,3 @@ def policy_style(study: "Study", name: str) -> Style:
         return arm_style(study.arm_names.index(name.removeprefix(EVERYONE)))
     is_model = any(spec.name == name for spec in study.plan.models)
     return model_style(study.plan, name) if is_model else CONTROL
-
-
-def _style(colours: tuple[str, ...], position: int) -> Style:
-    return Style(
-        colours[position % len(colours)],
-        DASHES[position % len(DASHES)],
-        MARKERS[position % len(MARKERS)],
-    )

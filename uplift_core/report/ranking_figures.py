@@ -34,7 +34,7 @@ def histogram_chart(comparison: Comparison, model: str) -> go.Figure:
     is_uplift = comparison.scores_are_uplift(model)
     title = f"Predicted {_uplift_title(comparison)}"
     if not is_uplift:
-        title = "Predicted extra profit" if comparison.scores_are_money(model) else "Score"
+        title = "Predicted gain, in money" if comparison.scores_are_money(model) else "Score"
     figure = new_figure(title, "Customers", height=340)
     figure.add_bar(
         x=(counts["score_from"] + counts["score_to"]) / 2,
