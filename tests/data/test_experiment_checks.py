@@ -96,7 +96,7 @@ def test_a_column_that_differs_between_arms_is_asked_about(prepared, uneven):
     summary = prepared(uneven[["treatment", "bought", "tier", "noise"]]).summary
     (stop,) = summary.stops
     assert [question.column for question in stop.questions] == ["tier"]
-    assert "--before-send tier or --exclude tier" in stop.with_flags
+    assert "--before-send tier or --after-send tier" in stop.with_flags
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,14 @@
 
 import csv
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from typing import get_args
 
 from uplift_core.cli.money_options import share
+from uplift_core.cli.order_options import add_order_options, order_rules
+from uplift_core.cli.reading_options import add_reading_options, with_reading_options
+from uplift_core.cli.reading_options import reading_source as reading_source
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import DateOrder, DecimalMark, Kind, Part, Source
+from uplift_core.data.source import Part, Source
 from uplift_core.errors import InputError
-
-COLUMN_SETTINGS = {"kind": Kind, "decimal": DecimalMark, "date_order": DateOrder}
 
 
 def add_data_options(parser: ArgumentParser) -> None:
@@ -18,17 +18,10 @@ def add_data_options(parser: ArgumentParser) -> None:
     add_reading_options(parser)
     sample_help = "read a random share of the rows, such as 20%%"
     parser.add_argument("--sample", type=share, default=1.0, metavar="SHARE", help=sample_help)
+    _add_arm_options(parser)
+    add_order_options(parser)
     _add_part_options(parser)
     _add_design_options(parser)
-
-
-def add_reading_options(parser: ArgumentParser) -> None:
-    """The flags that any file may need, such as an audience or later outcomes."""
-    add = parser.add_argument_group("reading").add_argument
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--kind", action="append", metavar="COL=KIND", help=", ".join(get_args(Kind)))
-    add("--decimal", action="append", metavar="COL=MARK", help="point or comma")
-    add("--date-order", action="append", metavar="COL=ORDER", help="day-first or month-first")
 
 
 def add_scheduler_option(parser: ArgumentParser, work: str) -> None:
@@ -46,8 +39,9 @@ def _add_role_options(parser: ArgumentParser) -> None:
     add("--sent", metavar="DATE|COL", help="the day of the send, or a column that holds it")
     for flag, meaning in [
         ("--features", "use only these columns, which were known before the send"),
-        ("--exclude", "never use these columns"),
+        ("--exclude", "never use these columns as features"),
         ("--before-send", "known before the send: put back, and adjusted for if arms differ"),
+        ("--after-send", "recorded after the send: never used, and never adjusted for"),
         ("--own-scores", "your own scores or rules: kept, but not as features"),
     ]:
         add(flag, action="append", metavar="A,B", help=meaning)
@@ -55,8 +49,16 @@ def _add_role_options(parser: ArgumentParser) -> None:
     add("--control-got", choices=["nothing", "offer"], help="whether the control was contacted")
     add("--success", metavar="LABEL", help="the value of the outcome that counts as yes")
     add("--blank-outcome", choices=["zero", "drop"], help="what a blank outcome means")
+    add("--unreadable-outcome", choices=["zero", "drop"], help="the same, for stray text")
     add("--blank-arm", choices=["keep", "drop"], help="whether rows with no arm are an arm")
     add("--repeats", choices=["merge", "keep"], help="what to do with an ID on several rows")
+
+
+def _add_arm_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("arms", "Named as the file spells them.").add_argument
+    add("--merge-arm", action="append", metavar="ARM=OTHER", help="count an arm as another one")
+    add("--drop-arm", action="append", metavar="ARM", help="leave an arm's rows out")
+    add("--rename-arm", action="append", metavar="ARM=NAME", help="its name in costs and lists")
 
 
 def _add_part_options(parser: ArgumentParser) -> None:
@@ -74,11 +76,6 @@ def _add_design_options(parser: ArgumentParser) -> None:
     add("--propensity", metavar="COL", help="each row's chance of its arm, or of any offer")
     add("--strata", action="append", metavar="A,B", help="columns whose groups had their own split")
     add("--planned-split", action="append", metavar="ARM=SHARE", help="to check the actual split")
-
-
-def reading_source(path: str, args: Namespace) -> Source:
-    """One file, with the flags of `add_reading_options`."""
-    return _with_overrides(Source(str(path), args.sheet), args)
 
 
 def source_and_roles(args: Namespace) -> tuple[Source, Roles]:
@@ -111,19 +108,14 @@ def source_and_roles(args: Namespace) -> tuple[Source, Roles]:
         strata=_names(args.strata),
         planned_split=tuple(map(_share, args.planned_split or [])),
         sent=args.sent,
+        orders=order_rules(args),
+        after_send=_names(args.after_send),
+        unreadable_outcome=args.unreadable_outcome,
+        merged_arms=_pairs(args.merge_arm, "--merge-arm takes ARM=OTHER"),
+        dropped_arms=tuple(args.drop_arm or ()),
+        renamed_arms=_pairs(args.rename_arm, "--rename-arm takes ARM=NAME"),
     )
-    return _with_overrides(source, args), roles
-
-
-def _with_overrides(source: Source, args: Namespace) -> Source:
-    for setting, choices in COLUMN_SETTINGS.items():
-        for text in getattr(args, setting) or []:
-            column, _, choice = text.rpartition("=")
-            if not column or choice not in get_args(choices):
-                forms = " or ".join(f"COL={option}" for option in get_args(choices))
-                raise InputError(f'--{setting.replace("_", "-")} takes {forms}, not "{text}".')
-            source = source.overriding(column, **{setting: choice})
-    return source
+    return with_reading_options(source, args), roles
 
 
 def _names(lists: list[str] | None) -> tuple[str, ...]:
@@ -135,6 +127,16 @@ def _names(lists: list[str] | None) -> tuple[str, ...]:
 def _labelled(text: str) -> tuple[str | None, str]:
     label, equals, rest = text.partition("=")
     return (label, rest) if equals else (None, text)
+
+
+def _pairs(texts: list[str] | None, usage: str) -> tuple[tuple[str, str], ...]:
+    pairs = []
+    for text in texts or []:
+        arm, _, other = text.rpartition("=")
+        if not (arm.strip() and other.strip()):
+            raise InputError(f'{usage}, not "{text}".')
+        pairs.append((arm, other))
+    return tuple(pairs)
 
 
 def _share(text: str) -> tuple[str, float]:

@@ -42,11 +42,16 @@ def describe(summary: "Summary") -> list[str]:
         rows.append([arm.name, formats.count(arm.rows), level(arm.mean), *differences])
     adjusted = "" if summary.design == "randomised" else "Adjusted for the split"
     header = ["Arm", "Customers", f"Mean {roles.outcome}", "Against control", adjusted]
+    is_open = roles.lower_is_better is None
+    direction = "which way is better is not yet known" if is_open else f"{summary.better} is better"
+    passed = [check.name for check in summary.checks if check.level == "ok"]
+    findings = [f"[{c.level}] {c.name}: {c.with_flags}" for c in summary.checks if c.level != "ok"]
     return [
         as_table(header, rows),
-        f"Treatment: {roles.treatment} (control: {roles.control})\nOutcome: {roles.outcome}\n"
+        f"Treatment: {roles.treatment} (control: {roles.control})\n"
+        f"Outcome: {roles.outcome} ({direction})\n"
         f"ID: {summary.id_column or 'none'}\nFeatures: {', '.join(summary.features) or 'none'}",
         "\n".join(f"Left out {name}: {reason}" for name, reason in summary.left_out.items()),
-        "\n".join(note.text for note in summary.notes),
-        "\n".join(f"[{check.level}] {check.name}: {check.with_flags}" for check in summary.checks),
+        "\n".join(summary.remarks),
+        "\n".join([*findings, f"[ok] Checks passed: {', '.join(passed) or 'none'}."]),
     ]

@@ -1,15 +1,16 @@
 """The arms that a column holds, and which of them is the control."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uplift_core.arrays import Ints
 from uplift_core.data import names
 from uplift_core.data.notes import Note, listed, quoted
-from uplift_core.data.questions import Question, Unanswered
-from uplift_core.data.reading.words import NO
+from uplift_core.data.questions import Answer, Question, Unanswered
+from uplift_core.data.reading.cells import Cells
+from uplift_core.data.reading.words import NO, YES
 from uplift_core.data.roles import BLANK_ARM, Roles
 from uplift_core.data.table import Table
 from uplift_core.errors import InputError
@@ -19,6 +20,8 @@ from uplift_core.experiment import MAX_ARMS
 BLANK_SHARE = 0.02
 MOST_SPELLINGS = 20 * MAX_ARMS
 ZERO = re.compile(r"\W*0+([.,]0+)?\W*( off)?")
+SHORT_CODE = re.compile(r"[A-Za-z]{1,2}")
+LEFT_OUT, UNKNOWN_ARM = -1, -2
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +53,18 @@ def control_candidates(labels: tuple[str, ...]) -> list[str]:
     """The labels that say that nothing was sent: those that say so most plainly."""
     named = [label for label in labels if _says_control(label)]
     empty = [label for label in labels if label != BLANK_ARM and _says_nothing(label)]
+    if _are_codes(labels):
+        empty = []
     lettered = ["C"] if sorted(labels) == ["C", "T"] else []
     return named or empty or lettered or [label for label in labels if label == BLANK_ARM]
+
+
+def _are_codes(labels: tuple[str, ...]) -> bool:
+    """Among SE and DK, or E and W, a NO or an N is a place and not an answer."""
+    filled = [label for label in labels if label != BLANK_ARM]
+    is_yes_no = len(filled) <= 2 and all(names.key(label) in YES | NO for label in filled)
+    are_poles = sorted(map(names.key, filled)) == ["n", "s"]
+    return are_poles or (all(map(SHORT_CODE.fullmatch, filled)) and not is_yes_no)
 
 
 def _says_control(label: str) -> bool:
@@ -80,26 +93,86 @@ def require_arms(table: Table, column: str) -> tuple[str, ...]:
     return labels
 
 
+def edited_name(label: str, roles: Roles) -> str | None:
+    """What an arm of the file is called after merging and renaming. None if it is dropped."""
+    dropped = set(map(names.key, roles.dropped_arms))
+    merged, renamed = (
+        {names.key(old): new for old, new in pairs}
+        for pairs in (roles.merged_arms, roles.renamed_arms)
+    )
+    while names.key(label) in merged and names.key(label) not in dropped:
+        label = merged.pop(names.key(label))
+    return None if names.key(label) in dropped else renamed.get(names.key(label), label)
+
+
+def edited_labels(labels: tuple[str, ...], roles: Roles) -> tuple[str, ...]:
+    edited = filter(None, (edited_name(label, roles) for label in labels))
+    return tuple(sorted({names.key(name): name for name in edited}.values(), key=_natural_order))
+
+
+def with_known_arms(roles: Roles, labels: tuple[str, ...]) -> Roles:
+    """The arms that are merged, dropped or renamed, under the file's own labels."""
+
+    def known(label: str) -> str:
+        return names.require(label, labels, "arm")
+
+    renamed = tuple((known(old), " ".join(new.split())) for old, new in roles.renamed_arms)
+    if unnamed := [old for old, new in renamed if not new]:
+        raise InputError(f"The arm {listed(unnamed)} needs a new name that is not blank.")
+    roles = replace(
+        roles,
+        merged_arms=tuple((known(arm), known(other)) for arm, other in roles.merged_arms),
+        dropped_arms=tuple(map(known, roles.dropped_arms)),
+        renamed_arms=renamed,
+    )
+    if len(edited_labels(labels, roles)) < 2:
+        raise InputError("Merging and dropping leave fewer than two arms. Keep one more.")
+    return roles
+
+
 def read_arms(table: Table, roles: Roles) -> Arms:
     """The control comes first, then the offers in natural order."""
     column, control = str(roles.treatment), str(roles.control)
-    labels = require_arms(table, column)
+    labels = edited_labels(require_arms(table, column), roles)
     if BLANK_ARM in labels and control != BLANK_ARM and roles.blank_arm != "keep":
         if roles.blank_arm is None:
-            text = f"Many rows have nothing in {quoted(column)}. Keep them as an arm, or drop them?"
-            raise Unanswered(Question("blank_arm", text, ("keep", "drop"), column))
+            raise Unanswered(_blank_arm_question(table, column))
         labels = tuple(label for label in labels if label != BLANK_ARM)
     ordered = (control, *(label for label in labels if label != control))
     cells = table.column(column).cells().encoded()
-    spellings, places, respelled = cells.labels()
-    # A blank's place is -1, which picks the last entry.
-    arm_of = [ordered.index(label) if label in ordered else -1 for label in (*spellings, BLANK_ARM)]
-    codes = cells.spread(np.array(arm_of, np.int8)[places])
+    codes = arm_codes(cells, ordered, roles)
+    _, places, respelled = cells.labels()
+    lines, is_blank = table.lines[codes < 0], cells.spread(places < 0)[codes < 0]
     notes = (
         Note("Cells that differ only in case or spaces, read as one arm", respelled, column),
-        Note.at("Rows without an arm, left out", table.lines[codes < 0], column),
+        Note.at("Rows without an arm, left out", lines[is_blank], column),
+        Note.at("Rows of arms that you dropped, left out", lines[~is_blank], column),
     )
     return Arms(ordered, codes, notes)
+
+
+def arm_codes(cells: Cells, labels: tuple[str, ...], roles: Roles) -> Ints:
+    """Each row's place in `labels`, LEFT_OUT or UNKNOWN_ARM. The cells may be any part of a file."""
+    place_of = {names.key(label): place for place, label in enumerate(labels)}
+
+    def code(spelling: str) -> int:
+        name = edited_name(spelling, roles)
+        otherwise = LEFT_OUT if spelling == BLANK_ARM else UNKNOWN_ARM
+        return LEFT_OUT if name is None else place_of.get(names.key(name), otherwise)
+
+    cells = cells.encoded()
+    spellings, places, _ = cells.labels()
+    # A blank's place is -1, which picks the last entry.
+    return cells.spread(np.array([*map(code, spellings), code(BLANK_ARM)], np.int8)[places])
+
+
+def _blank_arm_question(table: Table, column: str) -> Question:
+    text = (
+        f"{table.column(column).reading.blanks:,} of {len(table):,} rows have nothing in "
+        f"{quoted(column)}, beside a control that is named. Were they an arm of the test?"
+    )
+    answers = Answer("keep", "Keep them as an arm"), Answer("drop", "Drop those rows")
+    return Question.of("blank_arm", text, *answers, column=column, recommended="drop")
 
 
 def _natural_order(label: str) -> list[str]:

@@ -9,6 +9,7 @@ from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.data.notes import listed, quoted
 from uplift_core.data.summary import Design, Overlap
 from uplift_core.errors import InputError
+from uplift_core.randomness import random_stream
 
 LOWEST_CHANCE = 0.02
 TRIMMING_RULE = (
@@ -130,7 +131,7 @@ def estimated(columns: pd.DataFrame, arm: Ints) -> Assignment:
         "force_col_wise": True,
         "verbose": -1,
     }
-    order = np.random.default_rng(0).permutation(len(arm))
+    order = random_stream("propensity folds").permutation(len(arm))
     chances = np.empty((len(arm), arms), np.float32)
     for fold in range(FOLDS):
         held_out = order[fold::FOLDS]

@@ -13,11 +13,13 @@ from uplift_core.data.guessing import distinct_share
 from uplift_core.data.notes import quoted
 from uplift_core.data.reading.layout import UNNAMED
 from uplift_core.data.roles import Roles
+from uplift_core.data.send_day import is_send_name
 from uplift_core.data.table import Table
 from uplift_core.errors import InputError
 
 FREE_TEXT = "Free text or an ID: it has too many different values to learn from."
 ID_LIKE = "It looks like an ID or a row number, which says nothing about a customer."
+SEND_DAY = "It holds the day of the send."
 UNSETTLED = "It is not yet settled how to read it."
 INDEX_NAME = re.compile(rf"{UNNAMED} \d+|unnamed: \d+|index|row|__index_level_\d+__")
 PROBE_ROWS = 1_000
@@ -55,7 +57,9 @@ def _unusable_columns(table: Table, roles: Roles, frame: pd.DataFrame) -> dict[s
     for name, column in table.columns.items():
         if name in (roles.treatment, roles.outcome, roles.id):
             continue
-        if reason := _by_choice(name, roles):
+        if name == roles.sent or (column.reading.kind == "date" and is_send_name(name)):
+            left_out[name] = SEND_DAY
+        elif reason := _by_choice(name, roles):
             left_out[name] = reason
         elif column.values is None and column.question:
             left_out[name] = UNSETTLED
@@ -78,6 +82,8 @@ def _by_choice(name: str, roles: Roles) -> str | None:
         return "It holds the chance of assignment."
     if name in roles.scores:
         return "It is your own score or rule."
+    if name in roles.after_send:
+        return "You said that it was recorded after the send."
     if name in roles.exclude:
         return "You left it out."
     if roles.features is not None and name not in roles.features:

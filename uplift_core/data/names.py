@@ -22,7 +22,7 @@ TREATMENT_WORDS = vocabulary(
     "treatment treat treated arm variant variation group grp offer promotion promo experiment"
     " test cell condition bucket coupon mailer ab assignment gruppe testgruppe groupe grupo"
 )
-WEAK_TREATMENT_WORDS = vocabulary("segment campaign version w t")
+WEAK_TREATMENT_WORDS = vocabulary("segment campaign version w t discount voucher incentive")
 CONTROL_WORDS = vocabulary(
     "control ctrl ctl holdout baseline placebo untreated unexposed kontrolle kontrollgruppe"
     " controle contrôle témoin controllo cg"
@@ -41,8 +41,10 @@ BEFORE_SEND_WORDS = vocabulary(
     "past prior previous prev pre last history historic historical since before lifetime days"
     " months avg average recency first ever"
 )
-BAD_OUTCOME_WORDS = vocabulary(
-    "churn churned cancelled canceled cancellation unsubscribed unsubscribe attrition defaulted"
+PLACE_WORDS = vocabulary(
+    "country region state province county city town village district area zone territory market"
+    " geo dma zip postcode postal store shop branch outlet site location school clinic restaurant"
+    " compass direction land pays país pais filiale"
 )
 DATE_WORDS = vocabulary(
     "date datum fecha dt day joined created registered signup since dob birthday birthdate at on"

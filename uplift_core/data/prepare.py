@@ -6,20 +6,22 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.data.arms import read_arms
+from uplift_core.data.arms import Arms, read_arms
 from uplift_core.data.assignment import Assignment
 from uplift_core.data.audience import row_numbers
 from uplift_core.data.checks import soundness
 from uplift_core.data.checks.design import examine_design
 from uplift_core.data.checks.groups import check_groups
 from uplift_core.data.checks.totals import totals_message
+from uplift_core.data.direction import check_direction
 from uplift_core.data.features import FeatureChoice, choose_features
 from uplift_core.data.guessing import settle_roles
 from uplift_core.data.notes import Note, listed, merged, quoted
-from uplift_core.data.outcome import more_is_better, read_outcome
+from uplift_core.data.outcome import more_is_better, read_outcome, settle_outcome
 from uplift_core.data.repeats import one_row_each
 from uplift_core.data.results import arm_results
 from uplift_core.data.roles import Roles
+from uplift_core.data.send_day import known_send_day, on_one_day, worked_out_send_day
 from uplift_core.data.summary import Check, Summary
 from uplift_core.data.table import Table
 from uplift_core.errors import InputError
@@ -49,11 +51,15 @@ class Usable:
 def prepare(table: Table, given: Roles | None = None) -> Prepared:
     """Raises `Unanswered` where the data cannot settle something, and InputError on bad data."""
     roles = settle_roles(table, given or Roles())
-    usable = _usable_rows(table, roles)
+    assigned = read_arms(table, roles)
+    roles = settle_outcome(table, roles, assigned)
+    usable = _usable_rows(table, roles, assigned)
     others = [
         name for name in table.names if name not in (roles.treatment, roles.outcome, roles.id)
     ]
     frame = table.frame(others, usable.rows)
+    sent = known_send_day(roles.sent, frame)
+    frame = on_one_day(frame, table.readings, sent)
     choice = choose_features(table, roles, frame, usable.arm, usable.outcome)
     design = examine_design(frame, choice.features, usable.arm, roles)
     chances = design.assignment
@@ -79,6 +85,7 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
 
     checks = (
         *_checks_of_the_file(table, roles, usable, choice),
+        *check_direction(roles, float(outcome.mean()), yes_no),
         soundness.check_size(modelled, yes_no),
         *([] if yes_no else [soundness.check_huge_orders(outcome)]),
         soundness.check_leaks(list(choice.leaks), choice.put_back),
@@ -99,6 +106,7 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
         balance=design.balance,
         design=chances.design if chances else "randomised",
         overlap=chances.overlap(usable.arm, usable.arm_names) if chances else None,
+        sent=sent or worked_out_send_day(experiment.features, table.readings),
     )
     return Prepared(experiment, summary)
 
@@ -133,7 +141,8 @@ def _checks_of_the_file(
 ) -> list[Check]:
     """Whether it was read right, and whether its rows are the customers who were assigned."""
     totals = totals_message(table, roles)
-    used = (*choice.features, *choice.unsettled, *roles.strata, *roles.scores, roles.propensity)
+    used = (*choice.features, *choice.unsettled, *roles.strata, *roles.scores)
+    used += (roles.propensity or "", roles.sent or "")
     assigned = dict(zip(usable.arm_names, np.bincount(usable.arm).tolist(), strict=True))
     return [
         *([Check("Totals", "stop", totals)] if totals else []),
@@ -144,8 +153,7 @@ def _checks_of_the_file(
     ]
 
 
-def _usable_rows(table: Table, roles: Roles) -> Usable:
-    arms = read_arms(table, roles)
+def _usable_rows(table: Table, roles: Roles, arms: Arms) -> Usable:
     outcome, outcome_notes = read_outcome(table, roles, arms.codes >= 0)
     customers = one_row_each(table, roles, arms.codes, outcome)
     rows = _selection(customers.kept)

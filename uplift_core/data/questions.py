@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass, replace
 from typing import Any
 
+from uplift_core.data.order_rules import ORDER_SETTINGS
 from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
@@ -12,6 +13,10 @@ BEFORE_SEND = "before the send"
 AFTER_SEND = "after the send"
 COLUMN_SETTINGS = ("kind", "decimal", "date_order")
 MOST_FLAGS_SHOWN = 8
+ARM_FLAGS = {"merged_arms": "--merge-arm", "dropped_arms": "--drop-arm"}
+
+# One of the lists in Roles, and what joins it.
+Addition = tuple[str, str | tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,20 @@ class Answer:
     choice: str
     label: str = ""
     flags: str = ""
+    additions: tuple[Addition, ...] = ()
+
+    @classmethod
+    def adding(cls, choice: str, label: str, *additions: Addition) -> "Answer":
+        return cls(choice, label, " ".join(_flag(*each) for each in additions), additions)
+
+
+def _flag(role: str, entry: str | tuple[str, str]) -> str:
+    value = entry if isinstance(entry, str) else "=".join(entry)
+    if role in ARM_FLAGS:
+        return f"{ARM_FLAGS[role]} {shlex.quote(value)}"
+    # Flags that take several names read them as a CSV row.
+    item = '"' + value.replace('"', '""') + '"' if "," in value or '"' in value else value
+    return f"--{role.replace('_', '-')} {shlex.quote(item)}"
 
 
 @dataclass(frozen=True)
@@ -53,13 +72,17 @@ class Question:
         """Empty where the choice speaks for itself, as a column's name does."""
         return self._answer(choice).label
 
+    def additions(self, choice: str) -> tuple[Addition, ...]:
+        if self.setting == "timing" and not self.answers:
+            return (("before_send" if choice == BEFORE_SEND else "after_send", str(self.column)),)
+        return self._answer(choice).additions
+
     def flag(self, choice: str) -> str:
         """The command-line words that give this answer."""
         if flags := self._answer(choice).flags:
             return flags
         if self.setting == "timing":
-            option = "--before-send" if choice == BEFORE_SEND else "--exclude"
-            return f"{option} {shlex.quote(_as_list_item(str(self.column)))}"
+            return _flag(*self.additions(choice)[0])
         value = f"{self.column}={choice}" if self.setting in COLUMN_SETTINGS else choice
         return f"--{self.setting.replace('_', '-')} {shlex.quote(value)}"
 
@@ -84,11 +107,6 @@ class Question:
         return f"{self.flag(choice)} ({remark})" if remark else self.flag(choice)
 
 
-def _as_list_item(name: str) -> str:
-    """Flags that take several names read them as a CSV row."""
-    return '"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name
-
-
 class Unanswered(InputError):
     """Work cannot go on without answers. The text names the flags; a page uses `questions`."""
 
@@ -111,8 +129,13 @@ def answer(source: Source, roles: Roles, question: Question, choice: str) -> tup
         return replace(source, **setting), roles
     if question.setting == "features_sheet" and source.features:
         return replace(source, features=replace(source.features, sheet=choice)), roles
-    if question.setting == "timing" and choice == BEFORE_SEND:
-        return source, replace(roles, before_send=(*roles.before_send, column))
-    if question.setting == "timing":
-        return source, replace(roles, exclude=(*roles.exclude, column))
+    if question.setting in ORDER_SETTINGS:
+        orders = roles.orders.answering(question.setting, choice, question.column)
+        return source, replace(roles, orders=orders)
+    if question.setting == "better":
+        return source, replace(roles, lower_is_better=choice == "lower")
+    if additions := question.additions(choice):
+        for role, entry in additions:
+            roles = replace(roles, **{role: tuple(dict.fromkeys([*getattr(roles, role), entry]))})
+        return source, roles
     return source, replace(roles, **setting)

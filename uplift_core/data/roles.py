@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from uplift_core.data.order_rules import OrderRules
+
 NO_ID = ""
 BLANK_ARM = "(blank)"
+ROLES_OF_ONE_COLUMN = ("treatment", "outcome", "id", "propensity")
+ROLES_OF_SEVERAL_COLUMNS = ("features", "exclude", "before_send", "after_send", "scores", "strata")
 
 
 @dataclass(frozen=True)
@@ -12,10 +16,12 @@ class Roles:
     """What the user has said. None is still to be guessed.
 
     id             NO_ID says that no column is the ID
-    features       only these columns, with the user's word that they were known before the send;
-                   None is every column that passes the checks
+    features       only these columns, taken as known before the send unless one carries the
+                   outcome; None is every column that passes the checks
+    exclude        never features; says nothing of when they were recorded
     before_send    columns known before the send: put back if they look like leaks, and adjusted
                    for if they differ between the arms
+    after_send     columns recorded afterwards: never features or values, and never adjusted for
     scores         the user's own scores or rules: never features, but kept in the extras
     success        the value that counts as yes, for an outcome in words that are not yes and no
     propensity     a column with the chance of the row's own arm, or of getting any offer
@@ -23,6 +29,9 @@ class Roles:
     planned_split  (arm, share) pairs, in any unit
     repeats        for IDs on several rows: merge into one row a customer, or keep every row
     sent           the day of the send, as a date or as the name of a column of dates
+    merged_arms    (arm, the arm that it joins) pairs, and `dropped_arms`, as the file spells them
+    renamed_arms   (arm as the file spells it, its name from here on) pairs
+    orders         how to add up rows that are orders
     """
 
     treatment: str | None = None
@@ -43,3 +52,15 @@ class Roles:
     strata: tuple[str, ...] = ()
     planned_split: tuple[tuple[str, float], ...] = ()
     sent: str | None = None
+    after_send: tuple[str, ...] = ()
+    unreadable_outcome: Literal["zero", "drop"] | None = None
+    merged_arms: tuple[tuple[str, str], ...] = ()
+    dropped_arms: tuple[str, ...] = ()
+    renamed_arms: tuple[tuple[str, str], ...] = ()
+    orders: OrderRules = OrderRules()
+
+    @property
+    def known_before(self) -> frozenset[str]:
+        """The columns that the user has, in one way or another, placed before the send."""
+        named = {*(self.features or ()), *self.before_send, *self.strata}
+        return frozenset(named - set(self.after_send))

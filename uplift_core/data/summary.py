@@ -1,11 +1,13 @@
 """What was read and what the checks found: all that a project keeps about its data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from uplift_core.data.notes import Note
 from uplift_core.data.questions import Question
 from uplift_core.data.roles import Roles
+from uplift_core.data.send_day import SendDay
 from uplift_core.data.source import Reading
 from uplift_core.errors import InputError
 from uplift_core.metrics.estimate import Estimate
@@ -27,14 +29,21 @@ class Check:
     questions: tuple[Question, ...] = ()
     undermines_verdict: bool = True
 
+    @classmethod
+    def asking(cls, name: str, questions: Sequence[Question]) -> "Check":
+        """A stop that has nothing to say but its questions."""
+        return cls(name, "stop", " ".join(each.text for each in questions), tuple(questions))
+
+    @property
+    def is_only_questions(self) -> bool:
+        return self.message == " ".join(question.text for question in self.questions)
+
     @property
     def with_flags(self) -> str:
         """The message for the command line."""
-        answers = [
-            " or ".join(question.flag(choice) for choice in question.choices)
-            for question in self.questions
-        ]
-        return f"{self.message} Answer with {'; '.join(answers)}." if answers else self.message
+        if self.is_only_questions:
+            return "\n".join(question.with_flags for question in self.questions)
+        return " ".join([self.message, *(each.how_to_answer for each in self.questions)]).strip()
 
 
 @dataclass(frozen=True)
@@ -98,6 +107,7 @@ class Summary:
     balance: tuple[Balance, ...]
     design: Design
     overlap: Overlap | None
+    sent: SendDay | None = None
 
     @property
     def id_column(self) -> str | None:
@@ -115,11 +125,24 @@ class Summary:
 
     @property
     def better(self) -> Literal["higher", "lower"]:
-        return "lower" if self.roles.lower_is_better else "higher"
+        """The likelier way, while the question is open."""
+        advised = [each.recommended for each in self.questions if each.setting == "better"]
+        return "lower" if self.roles.lower_is_better or "lower" in advised else "higher"
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return tuple(question for check in self.stops for question in check.questions)
+
+    @property
+    def remarks(self) -> list[str]:
+        return [
+            *(note.text for note in self.notes),
+            *([self.sent.description] if self.sent else []),
+        ]
 
     def require_trainable(self) -> None:
         if self.stops:
-            raise InputError(" ".join(check.with_flags for check in self.stops))
+            raise InputError("\n".join(check.with_flags for check in self.stops))
 
 
 def inspect_json(summary: Summary) -> dict[str, Any]:
@@ -130,6 +153,7 @@ def inspect_json(summary: Summary) -> dict[str, Any]:
         "outcome": summary.roles.outcome,
         "better": summary.better,
         "id": summary.id_column,
+        "sent": summary.sent and summary.sent.day.isoformat(),
         "features": list(summary.features),
         "left_out": dict(summary.left_out),
         "arms": {arm.name: {"rows": arm.rows, "mean": arm.mean.value} for arm in summary.arms},
@@ -137,5 +161,5 @@ def inspect_json(summary: Summary) -> dict[str, Any]:
             {"name": check.name, "level": check.level, "message": check.with_flags}
             for check in summary.checks
         ],
-        "notes": [note.text for note in summary.notes],
+        "notes": summary.remarks,
     }

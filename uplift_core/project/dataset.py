@@ -140,10 +140,10 @@ def write_array(folder: Folder, name: str, array: np.ndarray) -> None:
 
 
 def read_array(folder: Folder, name: str, rows: int) -> np.ndarray:
-    """Memory-mapped, and copy-on-write so that kernels see an ordinary array."""
+    """Read whole: Windows cannot move or delete a folder while a file in it is mapped."""
     path = folder.file(f"{name}.npy")
     with reading(path):
-        array = np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+        array = np.load(path, allow_pickle=False)
     if array.shape[:1] != (rows,):
         raise damaged(path)
     return array

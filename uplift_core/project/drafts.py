@@ -1,9 +1,11 @@
 """What the user has said about their files and columns, whether confirmed or not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from uplift_core.data.roles import Roles
+from uplift_core.data.names import find
+from uplift_core.data.roles import ROLES_OF_ONE_COLUMN, ROLES_OF_SEVERAL_COLUMNS, Roles
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 from uplift_core.project.dataset import DATA
@@ -11,13 +13,16 @@ from uplift_core.project.store import Project
 from uplift_core.project.uploads import all_parts, delete_uploads, file_name
 
 DRAFT = "draft"
+ARM_EDITS = ("merged_arms", "dropped_arms", "renamed_arms")
 # What was said about one column does not hold for the next one in its role.
 FOLLOWERS = {
-    "treatment": ("control", "control_is_untreated", "blank_arm", "planned_split"),
+    "treatment": ("control", "control_is_untreated", "blank_arm", "planned_split", *ARM_EDITS),
     "control": ("control_is_untreated",),
-    "outcome": ("lower_is_better", "success", "blank_outcome"),
+    "outcome": ("lower_is_better", "success", "blank_outcome", "unreadable_outcome", "orders"),
     "id": ("repeats",),
 }
+# These were said of one test's rows, and the next file's may differ.
+ABOUT_THE_ROWS = ("blank_arm", "planned_split", "repeats", "unreadable_outcome", *ARM_EDITS)
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,30 @@ class Setup:
     def with_role(self, role: str, value: object) -> "Setup":
         changes = {name: getattr(Roles(), name) for name in FOLLOWERS.get(role, ())}
         changes[role] = value
+        if role == "before_send" and isinstance(value, tuple):
+            changes["after_send"] = tuple(n for n in self.roles.after_send if n not in value)
         return replace(self, roles=replace(self.roles, **changes))
 
     def with_other_columns(self, source: Source) -> "Setup":
         """For a source that may lack columns that were named: all is guessed afresh."""
         return Setup(replace(source, overrides=(), join_on=None), is_demo=self.is_demo)
+
+    def for_another_file(self, source: Source, columns: Sequence[str]) -> "Setup":
+        """What was said about a column holds for the new file's column of that name."""
+        setup, roles = Setup(source, self.roles), self.roles
+        for role in ROLES_OF_ONE_COLUMN:
+            if (name := getattr(roles, role)) and find(name, columns) is None:
+                setup = setup.with_role(role, None)
+        changes: dict[str, Any] = {role: getattr(Roles(), role) for role in ABOUT_THE_ROWS}
+        for role in ROLES_OF_SEVERAL_COLUMNS:
+            kept = tuple(filter(None, (find(n, columns) for n in getattr(roles, role) or ())))
+            changes[role] = kept or getattr(Roles(), role)
+        # The arms and the day of the send are the new test's own.
+        changes |= {"control": None, "sent": find(roles.sent or "", columns)}
+        if roles.control is not None:
+            changes["control_is_untreated"] = None
+        overrides = tuple(each for each in self.source.overrides if find(each.column, columns))
+        return Setup(replace(source, overrides=overrides), replace(setup.roles, **changes))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Whether the arms hold the same kinds of customer."""
 
-import math
-
 import numpy as np
 import pandas as pd
 
@@ -113,15 +111,9 @@ def _chance(sums: Floats, squares: Floats, rows: Ints | Floats) -> float:
 
 
 def chi_squared_tail(statistic: float, freedom: int) -> float:
-    """By Wilson and Hilferty's cube root, which far out errs on the side of no alarm.
+    from scipy.special import chdtrc  # Slow to import, and reading alone never needs it.
 
-    SciPy has the exact tail, but reading a file should not wait for its import.
-    """
-    if freedom < 1:
-        return 1.0
-    variance = 2 / (9 * freedom)
-    z = ((statistic / freedom) ** (1 / 3) - 1 + variance) / math.sqrt(variance)
-    return math.erfc(z / math.sqrt(2)) / 2
+    return float(chdtrc(freedom, statistic)) if freedom >= 1 else 1.0
 
 
 def _share_gap(sums: Floats) -> float:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from uplift_core.arrays import Ints
+from uplift_core.randomness import random_stream
 
 
 def sample_rows(rows: int, size: int) -> Ints:
@@ -10,4 +11,4 @@ def sample_rows(rows: int, size: int) -> Ints:
     if rows <= size:
         return np.arange(rows)
     starts = np.arange(size + 1) * rows // size
-    return np.random.default_rng(0).integers(starts[:-1], starts[1:])
+    return random_stream("checked rows").integers(starts[:-1], starts[1:])

@@ -23,8 +23,7 @@ HUGE_SHARE_OF_VARIANCE = 0.5
 def check_reading(questions: list[Question]) -> Check:
     if not questions:
         return Check("Reading", "ok", "Every column that is used can be read in one way only.")
-    message = " ".join(question.text for question in questions)
-    return Check("Reading", "stop", message, tuple(questions))
+    return Check.asking("Reading", questions)
 
 
 def check_split(rows: dict[str, int], planned: tuple[tuple[str, float], ...]) -> Check:
