@@ -152,7 +152,7 @@ def read_arms(table: Table, roles: Roles) -> Arms:
 
 
 def arm_codes(cells: Cells, labels: tuple[str, ...], roles: Roles) -> Ints:
-    """Each row's place in `labels`, LEFT_OUT or UNKNOWN_ARM. The cells may be any part of a file."""
+    """Each row's place in `labels`, LEFT_OUT or UNKNOWN_ARM. The cells may be part of a file."""
     place_of = {names.key(label): place for place, label in enumerate(labels)}
 
     def code(spelling: str) -> int:

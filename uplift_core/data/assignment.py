@@ -9,6 +9,7 @@ from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.data.notes import listed, quoted
 from uplift_core.data.summary import Design, Overlap
 from uplift_core.errors import InputError
+from uplift_core.propensity import chances_if_of_an_offer, fits_arm_sizes
 from uplift_core.randomness import random_stream
 
 LOWEST_CHANCE = 0.02
@@ -66,34 +67,22 @@ def from_column(name: str, chance: Floats, arm: Ints) -> Assignment:
             f"{quoted(name)} should hold a chance between 0 and 1 on every row, but {wrong:,} rows "
             "are blank or outside that range. Correct them, or name the strata instead."
         )
-    counts = np.bincount(arm)
-    as_offer = np.column_stack([1 - chance, np.outer(chance, counts[1:] / counts[1:].sum())])
-    if len(counts) == 2:
+    every = chances_if_of_an_offer(chance, arm)
+    if every is None and arm.max() == 1:
         of_control = np.where(arm == 0, chance, 1 - chance)
-        as_own = Assignment.of("column", [name], np.column_stack([of_control, 1 - of_control]), arm)
+        every = np.column_stack([of_control, 1 - of_control])
+    if every is None:
+        best = Assignment("column", (name,), chance, np.ones(len(arm), bool), None)
     else:
-        as_own = Assignment("column", (name,), chance, np.ones(len(arm), bool), None)
-    best = min(
-        as_own, Assignment.of("column", [name], as_offer, arm), key=lambda a: _misfit(a, arm)
-    )
-    if _misfit(best, arm) > 1:
+        best = Assignment.of("column", [name], every, arm)
+    kept = best.comparable
+    if not kept.any() or (best.own <= 0).any() or not fits_arm_sizes(best.own[kept], arm[kept]):
         raise InputError(
             f"The chances in {quoted(name)} do not fit the arms that customers got. The column "
             "must hold each row's chance of its own arm, or its chance of getting any offer. "
             "Correct it, or name the strata instead."
         )
     return best
-
-
-def _misfit(assignment: Assignment, arm: Ints) -> float:
-    """Weighted by 1 / chance, each arm should add up to everyone. Above 1 is beyond doubt."""
-    kept = assignment.comparable
-    if not kept.any() or (assignment.own <= 0).any():
-        return np.inf
-    weights, arms = 1 / assignment.own[kept], int(arm.max()) + 1
-    gap = np.abs(np.bincount(arm[kept], weights, arms) - kept.sum())
-    noise = np.sqrt(np.bincount(arm[kept], weights**2, arms))
-    return float((gap / (0.1 * kept.sum() + 4 * noise)).max())
 
 
 def stratum_codes(columns: pd.DataFrame) -> Ints:

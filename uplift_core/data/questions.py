@@ -132,6 +132,8 @@ def answer(source: Source, roles: Roles, question: Question, choice: str) -> tup
     if question.setting in ORDER_SETTINGS:
         orders = roles.orders.answering(question.setting, choice, question.column)
         return source, replace(roles, orders=orders)
+    if question.setting == "encoding":
+        return source.with_encoding(column, choice), roles
     if question.setting == "better":
         return source, replace(roles, lower_is_better=choice == "lower")
     if additions := question.additions(choice):

@@ -1,6 +1,6 @@
 """What each column is for. Light to import, and fit to store."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from uplift_core.data.order_rules import OrderRules
@@ -57,7 +57,7 @@ class Roles:
     merged_arms: tuple[tuple[str, str], ...] = ()
     dropped_arms: tuple[str, ...] = ()
     renamed_arms: tuple[tuple[str, str], ...] = ()
-    orders: OrderRules = OrderRules()
+    orders: OrderRules = field(default_factory=OrderRules)
 
     @property
     def known_before(self) -> frozenset[str]:

@@ -50,7 +50,7 @@ def inspect_source(
 ) -> Inspection:
     found = Inspection()
     try:
-        found = Inspection(tuple(tuple(sheet_names(part.path)) for part in all_parts(source)))
+        found = Inspection(tuple(tuple(sheet_names(part)) for part in all_parts(source)))
         table = read(source)
         guess = guess_roles(table, given)
         found = replace(
