@@ -56,7 +56,7 @@ class Block:
     def require_finite(self) -> None:
         if not (np.isfinite(self.gain).all() and np.isfinite(self.cost).all()):
             raise InputError(
-                "Some customers' expected profit or cost is blank. "
+                "Some customers' expected gain or cost is blank. "
                 "Check the costs, and that every customer has a value."
             )
 

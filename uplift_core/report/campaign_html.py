@@ -44,6 +44,8 @@ def report_html(record: Record, study: Study, summary: Summary, data: str) -> by
     budgeted = Budgeted(decision, replace(record.targeting, policy=record.policy))
     # The verdict that the list was made under, which is for the audience size that was entered.
     as_entered = Budgeted(Decision(Accounts(study, record.economics)), record.targeting)
+    if as_entered.limited.advised.policy.name == budgeted.limited.advised.policy.name:
+        as_entered = budgeted  # The same advice, in this audience's own shares.
     policies = policy_table(decision, budgeted.limits.are_set)
     source = files(__package__).joinpath("campaign.html").read_text(encoding="utf-8")
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
@@ -72,9 +74,7 @@ def report_html(record: Record, study: Study, summary: Summary, data: str) -> by
 def _doubts(budgeted: Budgeted, summary: Summary) -> list[str]:
     found = [without_costs(budgeted.decision.accounts), *doubts(budgeted, summary)]
     if budgeted.is_overruled:
-        found.append(
-            f"This list does not follow the test's verdict, which is: {headline(budgeted)}"
-        )
+        found.append(f"This list overrules the test's verdict (“{headline(budgeted)}”).")
     return list(filter(None, found))
 
 
