@@ -28,7 +28,7 @@ with st.container():
     review.open_points(editor)
     if files.are_needed(editor):
         files.parts(editor)
-    review.confirmation(editor)
+    confirmation = st.container()
     review.notes(editor.found.notes)
 columns.features(editor)
 if editor.found.readings:
@@ -38,3 +38,6 @@ if editor.found.readings:
         files.parts(editor)
 files.sample(editor)
 review.another_file(project, is_needed=editor.is_unusable)
+# Drawn last, so that its button acts on every field and upload of the page.
+with confirmation:
+    review.confirmation(editor)

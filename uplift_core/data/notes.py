@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from uplift_core.arrays import Ints
+if TYPE_CHECKING:  # The command line's help must not wait for NumPy.
+    from uplift_core.arrays import Ints
 
 MOST_LINES_KEPT = 10
 LONGEST_QUOTE = 60
@@ -27,7 +29,7 @@ class Note:
         return cls(reason, 1, is_remark=True)
 
     @classmethod
-    def at(cls, reason: str, lines: Sequence[int] | Ints, column: str | None = None) -> "Note":
+    def at(cls, reason: str, lines: "Sequence[int] | Ints", column: str | None = None) -> "Note":
         return cls(reason, len(lines), column, tuple(int(n) for n in lines[:MOST_LINES_KEPT]))
 
     @property

@@ -4,6 +4,7 @@ No table outlives the call that read it, so the server never holds a large file'
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from uplift_core.data import demo
-from uplift_core.data.reading.files import likely_size
+from uplift_core.data.questions import Unanswered
+from uplift_core.data.reading.files import file_format, likely_size
+from uplift_core.data.reading.parts import open_part
 from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
 from uplift_core.data.table import read_table
@@ -19,12 +22,12 @@ from uplift_core.errors import InputError
 from uplift_core.progress import Progress
 from uplift_core.project.choices import replace_data
 from uplift_core.project.dataset import DATA, read_dataset
-from uplift_core.project.drafts import Setup, mark_confirmed, read_draft
+from uplift_core.project.drafts import Setup, mark_confirmed, read_draft, start_draft
 from uplift_core.project.inspection import Inspection, inspect_source, prepare_as_guessed
 from uplift_core.project.jobs import Job, on_cluster, start_job
 from uplift_core.project.standby import STANDBY
 from uplift_core.project.store import Project
-from uplift_core.project.uploads import FindDataFile, all_parts, locate
+from uplift_core.project.uploads import FindDataFile, all_parts, delete_uploads, locate
 
 READ, CONFIRM = "read", "confirm"
 INSPECTED = "inspected"
@@ -65,6 +68,45 @@ class Inspected:
 
 def needs_worker(paths: Iterable[str]) -> bool:
     return sum(map(likely_size, paths)) > LARGE_BYTES
+
+
+def take_file(project: Project, reference: str, find_data_file: FindDataFile) -> None:
+    """Start a draft from the file. One that cannot be read is refused, and changes nothing."""
+    draft = read_draft(project)
+    try:
+        start_draft(project, _setup_for(project, Source(reference), find_data_file))
+    except InputError:
+        delete_uploads(project, {reference} - (draft.references if draft else set()))
+        raise
+
+
+def _setup_for(project: Project, source: Source, find_data_file: FindDataFile) -> Setup:
+    """With what was said about the project's earlier file, as far as this one has its columns."""
+    setup, draft, data = Setup(source), read_draft(project), project.current(DATA)
+    request = Request.of(project, setup, find_data_file)
+    columns = _columns_of(project, request)
+    summary = read_dataset(data).summary if data else None
+    earlier = draft.setup if draft else Setup(source, summary.roles) if summary else None
+    if earlier is None:
+        return setup
+    # While a question or a worker hides the columns, the earlier file's are the best guess.
+    known = [reading.column for reading in summary.readings] if summary else []
+    return earlier.for_another_file(source, columns or known)
+
+
+def _columns_of(project: Project, request: Request) -> list[str]:
+    """Nothing if they are not known yet. A small file's inspection is kept for the Data page."""
+    if not request.is_large:
+        found = inspect_source(request.located, request.setup.roles)
+        if found.problem and not found.readings:
+            raise InputError(found.problem)
+        project.work.write(INSPECTED, Inspected(request, found))
+        return found.columns
+    part = request.located.parts[0]
+    with suppress(Unanswered):
+        # A workbook is read whole, which is for a worker.
+        return [] if file_format(part) == "workbook" else open_part(part).names
+    return []
 
 
 def stored_inspection(project: Project, request: Request) -> Inspection | None:

@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from pages.ui.actions import action_button
 from pages.ui.data.editor import Editor
+from pages.ui.data.encoding import encoding_field, has_encoding
 from pages.ui.data.questions import WORDING
 from pages.ui.display import show_table
 from pages.ui.stored import stored
 from pages.ui.text import code, plain
 from uplift_core.data.features import ID_LIKE
-from uplift_core.data.source import Override, Reading
+from uplift_core.data.source import Override, Reading, Source
 from uplift_core.data.summary import Summary
+from uplift_core.project.uploads import all_parts
 
 MOST_FEATURES_NAMED = 40
 LEFT_OUT_WITHOUT_SCROLLING = 8
@@ -89,6 +93,7 @@ def readings(editor: Editor) -> None:
     if not section.open:
         return
     with section:
+        _encodings(editor)
         _change_reading(editor)
         reading_table(editor.found.readings)
         st.markdown("**The first rows, as they were understood**")
@@ -106,9 +111,25 @@ def reading_table(readings: Sequence[Reading]) -> None:
 
 def undo_readings(editor: Editor) -> None:
     """A way out when a chosen reading keeps the whole file from being read."""
-    if editor.source.overrides and st.button("Read every column automatically again"):
-        editor.change_source(lambda source: replace(source, overrides=()))
-        st.rerun()
+    source = editor.source
+
+    def automatic(source: Source) -> Source:
+        undone = source.with_each_part(lambda part: replace(part, encoding=None))
+        return replace(undone, overrides=())
+
+    if automatic(source) != source:
+        action_button("Read it automatically again", lambda: editor.change_source(automatic))
+
+
+def _encodings(editor: Editor) -> None:
+    def save(name: str, encoding: str | None) -> None:
+        editor.change_source(lambda source: source.with_encoding(name, encoding))
+
+    by_name = {part.file_name: part for part in all_parts(editor.request.located)}
+    with st.container(horizontal=True):
+        for name, part in by_name.items():
+            if has_encoding(part):
+                encoding_field(part, partial(save, name), name)
 
 
 def _change_reading(editor: Editor) -> None:
@@ -139,4 +160,12 @@ def _override(editor: Editor, column: str, setting: str, label: str) -> None:
         editor.change_source(lambda source: source.overriding(column, **{setting: choice or None}))
 
     current = getattr(given, setting) or AUTOMATIC
-    stored(st.selectbox, label, current, save, options=list(wording), format_func=wording.get)
+    stored(
+        st.selectbox,
+        label,
+        current,
+        save,
+        f"{setting} of {column}",
+        options=list(wording),
+        format_func=wording.get,
+    )

@@ -6,8 +6,10 @@ from functools import partial
 import streamlit as st
 
 from pages.ui import layout
+from pages.ui.actions import action_button
 from pages.ui.data.editor import Editor
 from pages.ui.data.picker import pick_file
+from pages.ui.number_field import number_field
 from pages.ui.stored import stored
 from pages.ui.text import code
 from uplift_core.data.source import Part, Source
@@ -42,15 +44,13 @@ def parts(editor: Editor) -> None:
 
 
 def sample(editor: Editor) -> None:
-    def save(percent: int) -> None:
+    def save(percent: float) -> None:
         editor.change_source(lambda source: replace(source, sample=percent / 100))
 
     with st.expander("Too large for this machine? Use a sample", expanded=editor.source.sample < 1):
-        label, percent = (
-            "Share of the rows to read, at random (%)",
-            round(100 * editor.source.sample),
-        )
-        stored(st.number_input, label, percent, save, min_value=1, max_value=100, width=320)
+        label = "Share of the rows to read, at random (%)"
+        percent = 100 * editor.source.sample
+        number_field(label, percent, save, percent=True, min_value=0.01, max_value=100, width=320)
 
 
 def _test_part(editor: Editor, place: int) -> None:
@@ -70,13 +70,17 @@ def _test_part(editor: Editor, place: int) -> None:
         st.markdown(code(file_name(part.path)))
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if len(sheets := _sheets(editor, place)) > 1:
+                label = f"Sheet {place + 1}" if editor.source.stacked else "Sheet"
                 key = f"sheet {place}"
-                stored(st.selectbox, "Sheet", part.sheet, choose_sheet, key, options=sheets)
+                stored(st.selectbox, label, part.sheet, choose_sheet, key, options=sheets)
             if editor.source.stacked:
-                stored(st.text_input, "Its arm", _arm_name(part), name_arm, f"arm {place}")
-            if place and st.button("Remove", key=f"remove part {place}"):
-                editor.change(partial(_without_part, place=place))
-                st.rerun()
+                stored(st.text_input, f"Name of arm {place + 1}", _arm_name(part), name_arm)
+            if place:
+                # By its file and sheet, since another tab may have moved it up.
+                remove = partial(editor.change, partial(_without_part, removed=part))
+                action_button(
+                    f"Remove arm {place + 1}", remove, f"{part.path} {part.sheet} {place}"
+                )
 
 
 def _features(editor: Editor) -> None:
@@ -102,9 +106,7 @@ def _features(editor: Editor) -> None:
                     lambda sheet: use(replace(part, sheet=sheet)),
                     options=sheets,
                 )
-            if st.button("Remove", key="remove features"):
-                use(None)
-                st.rerun()
+            action_button("Remove features", lambda: use(None), f"features {part.path}")
         stored(
             st.selectbox,
             "Joined on",
@@ -152,6 +154,8 @@ def _with_arm(setup: Setup, added: Part) -> Setup:
     return replace(setup.with_role("treatment", None), source=_with_parts(setup.source, parts))
 
 
-def _without_part(setup: Setup, place: int) -> Setup:
-    parts = [part for k, part in enumerate(setup.source.parts) if k != place]
-    return setup.with_other_columns(_with_parts(setup.source, parts))
+def _without_part(setup: Setup, removed: Part) -> Setup:
+    stacked = list(setup.source.stacked)
+    if removed in stacked:
+        stacked.remove(removed)
+    return setup.with_other_columns(replace(setup.source, stacked=tuple(stacked)))

@@ -12,6 +12,8 @@ from uplift_core.project.store import Project
 from uplift_core.project.uploads import in_data_folder, store_upload
 from uplift_core.server.data_files import list_data_files
 
+IN_DATA_FOLDER = "Or a file in the data folder"
+
 
 @dataclass(frozen=True)
 class Picked:
@@ -27,14 +29,17 @@ def pick_file(label: str, key: str) -> Picked | None:
     if isinstance(upload, UploadedFile):
         return Picked(upload.name, lambda project: _keep(project, upload))
     if names := list_data_files():
-        name = st.selectbox(
-            "Or a file in the data folder",
-            names,
-            index=None,
-            key=f"data folder {key}",
-            placeholder="Choose a file",
-            help="It is read where it is, however large, and is not copied.",
-        )
+        with st.container(gap="xxsmall"):
+            hint = "It is read where it is, however large, and is not copied."
+            st.markdown(f":small[{IN_DATA_FOLDER}]", help=hint)
+            name = st.selectbox(
+                f"{IN_DATA_FOLDER}: {label}",
+                names,
+                index=None,
+                key=f"data folder {key}",
+                placeholder="Choose a file",
+                label_visibility="collapsed",
+            )
         if name:
             return Picked(name, lambda project: in_data_folder(name))
     return None

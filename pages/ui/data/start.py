@@ -1,5 +1,7 @@
 """The first screen: a file, the demo, or earlier work."""
 
+from contextlib import ExitStack
+
 import streamlit as st
 
 from pages.ui import layout, state
@@ -7,13 +9,14 @@ from pages.ui.data.picker import Picked, pick_file
 from pages.ui.navigation import page_link, project_link
 from pages.ui.steps import STEPS
 from pages.ui.text import plain
-from uplift_core.data.source import Source
 from uplift_core.project.home import Home
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import file_stem
+from uplift_core.server.data_files import data_file
 
 RECENT_PROJECTS = 5
 FORMATS = "CSV (also zipped), Excel or Parquet"
+READING = "Reading the file"
 WHAT_FOLLOWS = {
     "experiment": ("Check the test", "See what each offer did, and whether to trust it."),
     "segments": ("Find who responds", "Learn whom an offer wins over, and whom it puts off."),
@@ -31,7 +34,8 @@ def welcome() -> None:
             "what you knew about them before. The file stays on this machine."
         )
         if picked := pick_file(FORMATS, "first"):
-            load(Home().create(file_stem(picked.name)), picked)
+            with st.spinner(READING):
+                _start_project(picked)
     with demo, layout.showing_input_errors():
         st.subheader("No file at hand?", anchor=False)
         st.write(
@@ -44,11 +48,41 @@ def welcome() -> None:
     _what_follows()
 
 
-def load(project: Project, picked: Picked) -> None:
-    from uplift_core.project.drafts import Setup, start_draft
+def replace_file(project: Project, picked: Picked) -> None:
+    """The demo stays as it is, and the file starts a project of its own."""
+    from uplift_core.project.drafts import read_draft
 
-    start_draft(project, Setup(Source(picked.add_to(project))))
+    draft = read_draft(project)
+    with st.spinner(READING):
+        if draft and draft.setup.is_demo:
+            _start_project(picked)
+            return
+        _take(project, picked)
+        if draft and not draft.data_id and project.name == file_stem(draft.setup.file_name):
+            project.rename(file_stem(picked.name))
+        state.open_project(project)
+
+
+def load(project: Project, picked: Picked) -> None:
+    _take(project, picked)
     state.open_project(project)
+
+
+def _start_project(picked: Picked) -> None:
+    home = Home()
+    with ExitStack() as on_failure:
+        project = home.create(file_stem(picked.name))
+        on_failure.callback(home.delete, project.id)
+        # Nothing of Streamlit's is drawn meanwhile, where a newer request would cut this short.
+        _take(project, picked)
+        on_failure.pop_all()
+    state.open_project(project)
+
+
+def _take(project: Project, picked: Picked) -> None:
+    from uplift_core.project.intake import take_file
+
+    take_file(project, picked.add_to(project), data_file)
 
 
 def _open_demo() -> None:

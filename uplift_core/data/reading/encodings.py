@@ -13,7 +13,7 @@ from uplift_core.data.reading import files
 from uplift_core.data.source import Part
 from uplift_core.errors import InputError
 
-UTF_8, WESTERN = "utf-8", "cp1252"
+UTF_8, WESTERN, TURKISH = "utf-8", "cp1252", "cp1254"
 # By the name of Python's codec.
 ENCODINGS = {
     UTF_8: "UTF-8",
@@ -21,7 +21,7 @@ ENCODINGS = {
     "cp1250": "Windows-1250 (Central European)",
     "cp1251": "Windows-1251 (Cyrillic)",
     "cp1253": "Windows-1253 (Greek)",
-    "cp1254": "Windows-1254 (Turkish)",
+    TURKISH: "Windows-1254 (Turkish)",
     "cp932": "Shift JIS (Japanese)",
     "gb18030": "GB 18030 (Chinese)",
     "cp949": "Windows-949 (Korean)",
@@ -91,21 +91,20 @@ def _detected(part: Part) -> str:
 
 
 def _ask_if_they_differ(part: Part, sample: bytes, rival: str) -> None:
-    for line in sample.splitlines():
-        if not line.isascii() and _shown(line, WESTERN) != _shown(line, rival):
-            cells = ACCENTED_CELL.findall(line)
-            cell = next((c for c in cells if _shown(c, WESTERN) != _shown(c, rival)), line)
-            answers = [
-                replace(_answer(part, name), label=f"It reads {_shown(cell, name)}: {title(name)}")
-                for name in (WESTERN, rival)
-            ]
-            text = (
-                f"{part.label} does not say how its letters are encoded, and one cell can be "
-                f"{_shown(cell, WESTERN)} or {_shown(cell, rival)}. Which is right?"
-            )
-            raise Unanswered(
-                Question.of("encoding", text, *answers, column=part.file_name, recommended=WESTERN)
-            )
+    lines = (line for line in sample.splitlines() if not line.isascii())
+    cells = (cell for line in lines for cell in ACCENTED_CELL.findall(line))
+    cell = next((cell for cell in cells if _shown(cell, WESTERN) != _shown(cell, rival)), None)
+    if cell is None:
+        return
+    text = (
+        f"{part.label} does not say how its letters are encoded, and one cell can be "
+        f"{_shown(cell, WESTERN)} or {_shown(cell, rival)}. Which is right?"
+    )
+    answers = [replace(_answer(part, name), label=_shown(cell, name)) for name in (WESTERN, rival)]
+    # Turkish differs from Western only in taking the place of letters that few but Icelanders use.
+    likely = rival if rival == TURKISH else WESTERN
+    asked = Question.of("encoding", text, *answers, column=part.file_name, recommended=likely)
+    raise Unanswered(asked)
 
 
 def _shown(text: bytes, encoding: str) -> str:

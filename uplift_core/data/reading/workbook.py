@@ -32,9 +32,8 @@ SUMMED_WORDS = AMOUNT_WORDS | {"amount", "total", "value"}
 Rows = list[list[Any]]
 
 
-def sheet_names(part: Part | str) -> list[str]:
+def sheet_names(part: Part) -> list[str]:
     """The sheets to choose from: the visible ones, and the chosen one. Other files have none."""
-    part = Part(part) if isinstance(part, str) else part
     if files.file_format(part) != "workbook":
         return []
     with _opened(part) as workbook:
