@@ -44,13 +44,14 @@ def test_the_command_line_trains_again_scores_and_measures():
     assert list(Path("project/.work/scratch").glob("0*")) == []
 
 
-def test_the_dashboard_trains_lists_and_manages_a_project_that_is_open(tmp_path):
+def test_the_dashboard_trains_lists_and_manages_a_project_that_is_open(tmp_path, monkeypatch):
+    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
     assert main(TRAIN) == 0
     home = Home()
     project = home.duplicate(home.link("project"))
     first = require_run(project).id
     for task in ("train", "score"):
-        assert not page_of(project, "segments").error
+        assert not page_of(project, "policy").error
         start_job(project, task, {})
         job = ended(project)
         assert (job.state, job.error) == ("done", "")
