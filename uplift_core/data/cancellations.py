@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -38,6 +38,7 @@ STANDING_WORDS = names.vocabulary(
 )
 # "Partially refunded" and "not cancelled" stand, and "refund rejected" is left to the user.
 QUALIFIERS = names.vocabulary("partial partially part teilweise not no")
+CANCELLED = "Rows of cancelled or refunded orders, which add nothing"
 MOST_STATUSES = 30
 STRAY_SHARE = 0.05
 
@@ -47,12 +48,14 @@ class Cancellations:
     """`rows` is provisional while there are `questions`. `columns` are those that describe orders.
 
     `unstated` are the rows with a blank in all of them, as an order's later lines may have.
+    `statuses` says of each label whether it is void.
     """
 
     rows: Flags
     unstated: Flags
     columns: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
+    statuses: dict[str, bool] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +106,14 @@ def find_cancellations(
     for column in columns:
         void |= column.void
         unstated &= column.codes < 0
-    return Cancellations(void, unstated, tuple(each.name for each in columns), tuple(questions))
+    statuses = {
+        label: bool(is_void)
+        for column in columns
+        if not _is_flag(table, column.name)
+        for label, is_void in zip(column.labels, column.is_void, strict=True)
+    }
+    used = tuple(column.name for column in columns)
+    return Cancellations(void, unstated, used, tuple(questions), statuses)
 
 
 def _is_flag(table: Table, name: str) -> bool:

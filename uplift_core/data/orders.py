@@ -32,6 +32,7 @@ NUMBER_WORDS = names.ID_WORDS | names.SERIAL_WORDS | {"reference", "name"}
 LINE_WORDS = names.vocabulary("line lineitem item items product sku article position unit")
 QUANTITY_WORDS = names.vocabulary("quantity qty units menge anzahl quantité cantidad")
 MONEY_WORDS = names.AMOUNT_WORDS | names.vocabulary("value amount total price net gross betrag")
+NOT_AMOUNTS = QUANTITY_WORDS | REFUND_WORDS | names.vocabulary("tax vat shipping discount")
 TIME_WORDS = names.vocabulary("date datum day time timestamp datetime ts at on created placed")
 NOT_WHEN_ORDERED = names.BEFORE_SEND_WORDS | names.vocabulary(
     "signup sign joined registered registration birth birthday birthdate dob customer account"
@@ -132,6 +133,7 @@ class OrderLines:
     customer  numbered from 0
     order     likewise; None where the table does not name its orders
     day       zero where it does not date them
+    void      the `cancelled`, and any others that add nothing
     """
 
     table: Table
@@ -139,6 +141,7 @@ class OrderLines:
     customer: Ints
     order: Ints | None
     day: Floats
+    cancelled: Flags
     void: Flags
 
     @classmethod
@@ -160,7 +163,7 @@ class OrderLines:
                 order = _numbered(customer, customer_numbers(ids))
                 void = void | (cancellations.unstated[rows] & _any_by(order, void))
         day = np.zeros(len(rows)) if days is None else np.nan_to_num(days[rows])
-        return cls(table, rows, customer, order, day, void)
+        return cls(table, rows, customer, order, day, void, void)
 
     def without_unplaced(self, is_yes: Flags) -> "OrderLines":
         """An order with no yes on any of its lines, such as an abandoned basket, is void."""
@@ -185,6 +188,10 @@ class OrderLines:
         if self.order is not None and void.any() and not self._item_columns:
             void = _any_by(self.order, void)
         return self._by_customer(is_yes & ~void) > 0
+
+    def has_any(self, values: Floats) -> Flags:
+        """Whether each customer has a value that is not blank."""
+        return self._by_customer(~np.isnan(values)) > 0
 
     def _net(self, values: Floats, amounts: Amounts) -> Floats:
         gross, void, back = values.clip(0), self.void, -values.clip(max=0)
@@ -248,8 +255,8 @@ class OrderLines:
         if not twins:
             return Totals(values, "line")
         # Someone who bought nothing has no second order, so such a row is a copy.
-        copies = twin & (values == 0) & ~self.void
-        if copies.any() and copies.sum() / (values == 0).sum() > twins / filled.sum() / 2:
+        has_nothing = self._by_customer(values != 0)[self.customer] == 0
+        if (twin & has_nothing & ~self.cancelled).sum() >= twins / 2:
             return Totals(values, "total")
         a_day = np.bincount(_numbered(self.customer[filled], self.day[filled]))
         pairs, chance = float(a_day @ (a_day - 1) / 2), self._chance_of_equal(values)
