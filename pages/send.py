@@ -9,7 +9,7 @@ from pages.ui.send.making import show_form
 from pages.ui.targeting import usable_targeting
 from uplift_core.project.campaigns import list_campaigns
 from uplift_core.project.choices import read_economics
-from uplift_core.project.sending import SCORE, is_outdated
+from uplift_core.project.sending import SCORE
 
 header = layout.header("send")
 project = layout.require_project()
@@ -18,18 +18,18 @@ notices = st.container()
 
 # One container whatever it holds, so that the form below keeps its place.
 with st.container():
-    job = show_job(project, SCORE)
+    job = show_job(project, SCORE, ask=lambda job: None)  # The form puts the questions.
     # While a new list is being made, or has just failed, an old one must not pass for it.
     if campaigns and (job is None or job.task != SCORE or job.state == "done"):
         with header:
             campaign = choose_campaign(campaigns)
-        show_campaign(project, campaign, is_outdated(project, campaign))
+        show_campaign(project, campaign)
         layout.next_step("results")
         st.subheader("Make another list", anchor=False)
     elif campaigns and job and not job.active:
         with st.expander("Earlier lists"):
             campaign = choose_campaign(campaigns)
-            show_campaign(project, campaign, is_outdated(project, campaign))
+            show_campaign(project, campaign)
 
 # Asked for last, since a list that has been made needs no run; answered at the top.
 with notices:

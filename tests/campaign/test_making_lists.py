@@ -36,7 +36,7 @@ def test_the_list_holds_only_customers_to_contact_best_first(desk, audience):
 
 def test_the_tests_own_list_is_forecast_as_in_the_policy_table(desk):
     desk.project.write(TARGETING, Targeting("nobody", budget=1))
-    result = desk.score(None)
+    result = desk.score(None, "--no-limits")
     row = Decision(Accounts(require_run(desk.project).study, demo.ECONOMICS)).table["s"]
     assert result["offers"]["5 off"] == round(6_000 * row.shares["5 off"])
     assert result["profit"]["value"] == pytest.approx(6_000 * row.profit.value, rel=1e-4)
@@ -44,7 +44,7 @@ def test_the_tests_own_list_is_forecast_as_in_the_policy_table(desk):
 
 
 def test_row_order_column_order_and_chunk_size_change_no_byte(desk, audience, monkeypatch):
-    flags = "--budget", 2_000, "--holdout", "10%", "--random", 0.05
+    flags = "--budget", 2_000, "--holdout", "10%", "--random", 0.05, "--seed", 3
     twice = pd.concat([audience, audience[:200].assign(share_bought_on_sale=0.9)])
     desk.score(twice, *flags)
     monkeypatch.setattr(scoring, "MOST_CHUNK_ROWS", 700)
@@ -59,7 +59,7 @@ def test_exact_costs_fill_the_budget_and_never_pass_it(desk, audience, holdout):
     costs = {"5 off": 0.1, "10% off": 0.1}
     economics = replace(demo.ECONOMICS, conversion_cost={}, discount_share={}, fixed_cost=20.0)
     desk.project.write(ECONOMICS, replace(economics, contact_cost=costs))
-    result = desk.score(audience, "--budget", 90, "--holdout", holdout)
+    result = desk.score(audience, "--budget", 90, "--holdout", holdout, "--seed", 0)
     assert 698 <= len(desk.read()) <= 700
     assert result["spend"] == pytest.approx(
         dict.fromkeys(result["spend"], 20 + len(desk.read()) / 10)
@@ -70,7 +70,8 @@ def test_exact_costs_fill_the_budget_and_never_pass_it(desk, audience, holdout):
 
 def test_limits_bind_those_contacted_with_the_random_slice_among_them(desk, audience):
     limits = "--budget", 1_500, "--max-contacts", 600, "--max-offer", "10% off=90"
-    result = desk.score(audience, *limits, "--holdout", 0.2, "--random", 0.06)
+    limits += "--budget-risk", "50%"
+    result = desk.score(audience, *limits, "--holdout", 0.2, "--random", 0.06, "--seed", 0)
     assert len(desk.read()) <= 600 and result["offers"]["10% off"] <= 90
     assert 1_350 < result["spend"]["value"] <= 1_500
     ledger = desk.read("ledger.csv")

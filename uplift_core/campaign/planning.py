@@ -1,12 +1,13 @@
 """Takes a policy and an audience to a ledger and a forecast."""
 
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
-import numpy as np
-
 from uplift_core import __version__
+from uplift_core.campaign.answers import Examination
 from uplift_core.campaign.assignment import assign
 from uplift_core.campaign.audience import (
     AudienceFile,
@@ -16,25 +17,30 @@ from uplift_core.campaign.audience import (
     score_test,
 )
 from uplift_core.campaign.drift import Profile, drift_warnings, new_blank_notes
+from uplift_core.campaign.examining import score_examined
 from uplift_core.campaign.forecast import Forecaster
 from uplift_core.campaign.ledger import write_ledger
+from uplift_core.campaign.opt_outs import OptOuts
 from uplift_core.campaign.passes import Spread, on_threads
 from uplift_core.campaign.record import Record, Status
 from uplift_core.campaign.request import Request
 from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.campaign.screening import screen
 from uplift_core.data.audience import ROW_NUMBER
+from uplift_core.data.questions import Question, Unanswered
+from uplift_core.data.send_day import read_day
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.study.customers import Scorer
 from uplift_core.study.decision import Decision
-from uplift_core.study.folds import NEVER_JUDGED, assign_folds
+from uplift_core.study.folds import never_judged
 from uplift_core.study.policies import Policy, models_needed
 from uplift_core.study.targeting import Targeting
 from uplift_core.study.training import Progress
 
 SCORING_SHARE = 0.7
+SEEDS = 10**9
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,24 +75,33 @@ def plan_campaign(
     folder: Path,
     scratch: Path,
     progress: Progress,
+    opt_outs: Sequence[OptOuts] = (),
 ) -> Record:
     """Writes the ledger into `folder`."""
     accounts, study = trained.decision.accounts, trained.decision.accounts.study
     policy, limits = sendable_policy(trained.decision, targeting), targeting.limits(accounts)
+    sent = read_day(request.sent) if request.sent else date.today()
     scoring = Scoring(
         accounts=accounts,
         policy=policy,
         scorer=trained.scorer(models_needed(accounts, policy)),
         columns=columns_needed(accounts, policy),
         profile=Profile.of(study.judged.features),
-        seed=study.plan.seed if request.seed is None else request.seed,
+        seed=secrets.randbelow(SEEDS) if request.seed is None else request.seed,
         random_share=request.random_share,
     )
     progress(0.0, "Scoring the audience")
-    scored, id_name = _score(trained, scoring, request, scratch, progress)
+    scored, id_name, examination, questions = _score(
+        trained, scoring, targeting, request, scratch, progress
+    )
     progress(SCORING_SHARE, "Checking IDs")
     parts, spread = scored.parts, trained.spread
-    screening = screen(parts, id_name, request, scratch, spread)
+    try:
+        screening = screen(parts, id_name, opt_outs, request, scratch, spread)
+    except Unanswered as asked:
+        raise Unanswered(*questions, *asked.questions) from None
+    if questions:
+        raise Unanswered(*questions)
     progress(0.8, "Choosing who gets what")
     terms = assign(scoring, parts, screening.open_rows, limits, request.holdout, spread)
     tally = write_ledger(parts, terms, bool(scoring.value_column), folder, spread)
@@ -96,7 +111,7 @@ def plan_campaign(
         name=request.name or "",
         version=__version__,
         run_id=trained.run_id,
-        audience=Path(request.audience.path).name if request.audience else None,
+        audience=request.audience.parts[0].file_name if request.audience else None,
         id_name=id_name,
         arm_names=study.arm_names,
         policy=policy.name,
@@ -110,30 +125,57 @@ def plan_campaign(
         forecast=forecaster.forecast(),
         drift=drift,
         warnings=(*screening.warnings, *drift_warnings(drift)),
-        notes=(*screening.notes, *(note.text for note in scored.notes), *new_blank_notes(drift)),
+        notes=(
+            *screening.notes,
+            *examination.notes,
+            *(note.text for note in scored.notes),
+            *new_blank_notes(drift),
+        ),
+        opt_outs=screening.opt_outs,
+        sent=sent,
+        examination=examination,
     )
 
 
 def _score(
-    trained: Trained, scoring: Scoring, request: Request, scratch: Path, progress: Progress
-) -> tuple[Scored, str]:
-    """With the name of the IDs."""
+    trained: Trained,
+    scoring: Scoring,
+    targeting: Targeting,
+    request: Request,
+    scratch: Path,
+    progress: Progress,
+) -> tuple[Scored, str, Examination, tuple[Question, ...]]:
+    """With the name of the IDs. Questions wait, to be asked together with those on opt-outs."""
+    if request.audience is None:
+        return *_score_test(trained, scoring, scratch), Examination(), ()
+    attempts: list[Scored] = []
 
     def report(fraction: float, text: str) -> None:
         progress(SCORING_SHARE * fraction, text)
 
-    if request.audience:
-        id_column = audience_id(request, trained.summary)
-        file = AudienceFile(request.audience, id_column, trained.summary.readings)
-        return trained.score_audience(scoring, file, scratch, report), id_column or ROW_NUMBER
+    def score(file: AudienceFile) -> Scored:
+        attempts.append(trained.score_audience(scoring, file, scratch, report))
+        return attempts[-1]
+
+    id_column = audience_id(request, trained.summary)
+    file = AudienceFile(request.audience, id_column, trained.summary.readings)
+    try:
+        scored, examination = score_examined(
+            scoring, file, score, trained.spread, targeting, request.sent, request.answers
+        )
+    except Unanswered as asked:
+        if not attempts:
+            raise
+        return attempts[-1], id_column or ROW_NUMBER, Examination(), asked.questions
+    return scored, id_column or ROW_NUMBER, examination, ()
+
+
+def _score_test(trained: Trained, scoring: Scoring, scratch: Path) -> tuple[Scored, str]:
     if scoring.accounts.study.totals:
         raise InputError(
             "This project was trained on a cluster, and keeps only a sample of the test's "
             "customers. Give an audience: to list the test's own, its folder."
         )
     whole, study = trained.experiment(), scoring.accounts.study
-    never_judged = np.arange(0)
-    if len(whole) > len(study.judged):
-        fold = assign_folds(whole, study.plan, trained.summary.roles.repeats == "keep")
-        never_judged = np.flatnonzero(fold == NEVER_JUDGED)
-    return score_test(scoring, whole, never_judged, scratch), str(whole.ids.name)
+    rest = never_judged(whole, study.judged, study.plan, trained.summary.roles.repeats == "keep")
+    return score_test(scoring, whole, rest, scratch), str(whole.ids.name)

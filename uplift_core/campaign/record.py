@@ -1,11 +1,13 @@
 """A campaign as it is frozen: what was decided, for whom, and what it should earn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from enum import IntEnum
 
+from uplift_core.campaign.answers import Examination
 from uplift_core.economics import Economics
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.study.spending import chance_above
+from uplift_core.study.spending import chance_above, chance_over_budget
 from uplift_core.study.targeting import Targeting
 
 
@@ -74,11 +76,33 @@ class Drift:
 
 
 @dataclass(frozen=True)
+class Suppression:
+    """What one opt-out list did. `key`, `chosen` and `rows_of` are those of an `OptOutList`.
+
+    matched  rows of the audience, `matched_loosely` of them under another spelling
+    skipped  entries unlike the audience's IDs, which the user has said are no customers
+    """
+
+    key: str
+    name: str
+    chosen: tuple[str, ...]
+    columns: tuple[str, ...]
+    entries: int
+    matched: int
+    matched_loosely: int
+    skipped: int
+    skipped_digest: str | None
+    hidden_sheets: tuple[str, ...]
+    rows_of: str | None
+
+
+@dataclass(frozen=True)
 class Record:
     """`audience` is its file's name, or None for the test's own customers.
 
     counts    rows of the audience, by the label of their Status
     warnings  what should be looked at before sending; `notes` only inform
+    sent      the day that the list is for
     """
 
     name: str
@@ -99,6 +123,9 @@ class Record:
     drift: tuple[Drift, ...]
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
+    opt_outs: tuple[Suppression, ...] = ()
+    sent: date | None = None
+    examination: Examination = field(default_factory=Examination)
 
     def count(self, *statuses: Status) -> int:
         return sum(self.counts[status.label] for status in statuses)
@@ -121,4 +148,4 @@ class Record:
     @property
     def chance_over_budget(self) -> float | None:
         budget = self.targeting.budget
-        return None if budget is None else chance_above(self.forecast.spend, budget)
+        return None if budget is None else chance_over_budget(self.forecast.spend, budget)

@@ -3,27 +3,27 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from uplift_core.campaign.answers import AudienceAnswers
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 
 Content = Literal["list", "everyone", "ids", "ledger"]
-NO_MATCH = "matches nobody in the audience"
-
-
-class NoMatch(InputError):
-    """A suppression list that matches nobody. `Request.allow_no_match` lifts it."""
 
 
 @dataclass(frozen=True)
 class Request:
     """`audience` None is the test's own customers.
 
-    id_column       the audience's ID, where it is not named as the test's
-    allow_no_match  the user's word that a suppression list may match nobody
-    holdout         the share of the targeted who are not contacted
-    random_share    the share of the audience that gets an arm at random
-    seed            of those two draws; None is the seed of the training
-    sent            the day that the list is for, as it was typed
+    id_column         the audience's ID, where it is not named as the test's
+    suppress          opt-outs, beside those that the project remembers
+    suppress_columns  which of their columns hold the IDs, each as [FILE=][SHEET!]COLUMN
+    forget            the names of remembered opt-outs that are to be removed
+    allow_no_match    the user's word that an opt-out list may match nobody
+    skip_odd_ids      the user's word that entries unlike the audience's IDs are no customers
+    holdout           the share of the targeted who are not contacted
+    random_share      the share of the audience that gets an arm at random
+    seed              of those two draws; None is a fresh one
+    sent              the day that the list is for, as it was typed
     """
 
     audience: Source | None = None
@@ -35,6 +35,10 @@ class Request:
     seed: int | None = None
     name: str | None = None
     sent: str | None = None
+    suppress_columns: tuple[str, ...] = ()
+    forget: tuple[str, ...] = ()
+    skip_odd_ids: bool = False
+    answers: AudienceAnswers = field(default_factory=AudienceAnswers)
 
     def __post_init__(self) -> None:
         for name, share in (("hold-out", self.holdout), ("random slice", self.random_share)):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -13,6 +14,7 @@ from uplift_core.campaign.draws import Purpose, draw
 from uplift_core.campaign.drift import Profile
 from uplift_core.campaign.parts import Fates, Part
 from uplift_core.campaign.record import Status
+from uplift_core.campaign.samples import pooled, sample_of
 from uplift_core.data.notes import Note, merged
 from uplift_core.ids import fingerprints, id_keys, id_text
 from uplift_core.policy.blocks import Hashes, tiebreak_of
@@ -48,12 +50,14 @@ class Scored:
     parts: list[Part]
     bins: dict[str, Ints]
     notes: tuple[Note, ...] = ()
+    sample: pd.DataFrame | None = None
 
     def __add__(self, other: "Scored") -> "Scored":
         bins: dict[str, Ints] = {
             name: counts + other.bins[name] for name, counts in self.bins.items()
         }
-        return Scored(self.parts + other.parts, bins, merged(self.notes + other.notes))
+        notes, sample = merged(self.notes + other.notes), pooled(self.sample, other.sample)
+        return Scored(self.parts + other.parts, bins, notes, sample)
 
     @property
     def rows(self) -> int:
@@ -88,7 +92,7 @@ def write_part(scoring: Scoring, customers: Customers, start: int, folder: Path)
         drawn = np.flatnonzero(fates.status)
         features.iloc[drawn].set_axis(drawn).to_parquet(part.slice_path, index=True)
     part.save(fates.marked(np.asarray(pc.equal(keys, "")), Status.NO_ID))
-    return Scored([part], scoring.profile.count(features))
+    return Scored([part], scoring.profile.count(features), sample=sample_of(features, start))
 
 
 def _lots(ids: pa.Array, tiebreak: Hashes, seed: int) -> Hashes:

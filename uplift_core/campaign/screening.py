@@ -1,6 +1,7 @@
 """Who may not be contacted at all: the suppressed, repeats of an ID, and rows without one."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,15 +10,13 @@ import numpy as np
 
 from uplift_core.arrays import Ints
 from uplift_core.campaign.database import connect
+from uplift_core.campaign.opt_outs import OptOuts
 from uplift_core.campaign.parts import Part, count_statuses, mark
 from uplift_core.campaign.passes import Spread
-from uplift_core.campaign.record import Status
-from uplift_core.campaign.request import NO_MATCH, NoMatch, Request
-from uplift_core.campaign.suppression import read_suppression, suppress
-from uplift_core.data.notes import quoted
-from uplift_core.data.questions import Unanswered
-from uplift_core.data.reading.files import label
-from uplift_core.errors import InputError
+from uplift_core.campaign.record import Status, Suppression
+from uplift_core.campaign.request import Request
+from uplift_core.campaign.suppression import suppress
+from uplift_core.data.notes import listed, quoted
 
 # Repeats are sought among this many rows at a time, by the remainder of their fingerprints.
 ROWS_A_SEARCH = 4_000_000
@@ -40,36 +39,27 @@ class Screening:
     """`open_rows` are those left for the policy to choose among."""
 
     open_rows: int
+    opt_outs: tuple[Suppression, ...]
     warnings: list[str]
     notes: list[str]
 
 
 def screen(
-    parts: list[Part], id_name: str, request: Request, scratch: Path, spread: Spread
+    parts: list[Part],
+    id_name: str,
+    opt_outs: Sequence[OptOuts],
+    request: Request,
+    scratch: Path,
+    spread: Spread,
 ) -> Screening:
     """Marks those rows in the parts' fates. Scoring has already marked the rows without an ID."""
-    warnings, notes = [], []
-    for source in request.suppress:
-        try:
-            ids, name = read_suppression(source, id_name), label(source.path)
-        except Unanswered as asked:  # The flag that it names would apply to the audience.
-            raise InputError(f"{asked.question.text} Save it as a file of its own.") from None
-        matched, exact = suppress(parts, ids, scratch)
-        if matched:
-            notes.append(
-                f"The suppression list {name} matches {matched:,} rows of the audience, "
-                f"{matched - exact:,} of them only when leading zeros, case, outer spaces or a "
-                "trailing .0 are set aside."
-            )
-        elif request.allow_no_match:
-            warnings.append(f"The suppression list {name} {NO_MATCH}.")
-        else:
-            raise NoMatch(
-                f"The suppression list {name} {NO_MATCH}: its first ID is "
-                f"{quoted(ids[0]) if len(ids) else 'none'}, and the audience's is "
-                f"{quoted(parts[0].read('id')[0])}. If it is the right list, confirm that it may "
-                "match nobody."
-            )
+    applied = suppress(parts, id_name, opt_outs, request)
+    notes = [_in_words(each) for each in applied]
+    warnings = [
+        f"The opt-out list {quoted(each.name)} matches nobody in the audience."
+        for each in applied
+        if not each.matched
+    ]
     searches = math.ceil(parts[-1].place.stop / ROWS_A_SEARCH)
     for positions in spread(partial(_repeats, parts, scratch, searches), range(searches)):
         mark(parts, positions, Status.REPEATED_ID)
@@ -79,7 +69,25 @@ def screen(
         notes.append(f"{repeats:,} rows repeat an ID. Each customer is contacted once at most.")
     if blanks := counts[Status.NO_ID]:
         warnings.append(f"{blanks:,} rows have no ID, and are left out.")
-    return Screening(int(counts[Status.NOT_TARGETED]), warnings, notes)
+    return Screening(int(counts[Status.NOT_TARGETED]), applied, warnings, notes)
+
+
+def _in_words(applied: Suppression) -> str:
+    text = (
+        f"The opt-out list {quoted(applied.name)} has {applied.entries:,} IDs in "
+        f"{listed(applied.columns) or 'no column'}, which match {applied.matched:,} rows of the "
+        "audience"
+    )
+    if applied.matched_loosely:
+        text += (
+            f", {applied.matched_loosely:,} of them only when case, spaces, zeros or punctuation "
+            "are set aside"
+        )
+    if applied.skipped:
+        text += f". As you said, {applied.skipped:,} entries of another form are no customers"
+    if applied.hidden_sheets:
+        text += f". Its hidden sheets were not read: {listed(applied.hidden_sheets)}"
+    return f"{text}."
 
 
 def _repeats(parts: list[Part], scratch: Path, searches: int, remainder: int) -> Ints:

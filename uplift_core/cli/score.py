@@ -1,22 +1,30 @@
 """`liftboard score`"""
 
+import shlex
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from uplift_core.campaign.request import Layout, NoMatch, Request
-from uplift_core.cli.data_options import add_reading_options, add_scheduler_option, reading_source
+from uplift_core.campaign.request import Layout, Request
+from uplift_core.cli.audience_options import add_audience_options, audience_answers
+from uplift_core.cli.data_options import add_scheduler_option
+from uplift_core.cli.limit_options import add_limit_options, pairs, with_limit_options
 from uplift_core.cli.money_options import share
 from uplift_core.cli.output import Progress, as_table, print_json, remark, say, warn
+from uplift_core.cli.reading_options import add_reading_options, given_encoding, reading_source
+from uplift_core.data.notes import quoted
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
 
 if TYPE_CHECKING:
     from uplift_core.project.campaigns import Campaign
     from uplift_core.project.sending import Machine
+    from uplift_core.project.store import Project
     from uplift_core.report.exports import Export
-    from uplift_core.study.targeting import Targeting
+
+OPT_OUT_KEYS = ("name", "columns", "entries", "matched", "matched_loosely", "skipped")
 
 
 def add_to(commands: Any) -> None:
@@ -31,16 +39,23 @@ def add_to(commands: Any) -> None:
 
     add = parser.add_argument_group("who gets what").add_argument
     add("--policy", metavar="NAME", help="default: the verdict's")
-    add("--budget", type=float, metavar="X", help="the most expected spend, in total")
-    add("--max-contacts", type=int, metavar="N", help="the most customers to contact")
-    add("--max-offer", action="append", metavar="OFFER=N", help="the most to get one offer")
-    add("--min-return", type=share, default=0.0, metavar="SHARE", help="on each unit of spend")
-    add("--suppress", action="append", metavar="FILE", help="IDs never to contact; it repeats")
-    add("--allow-no-match", action="store_true", help="even if a suppression list matches nobody")
+    add("--suppress", action="append", metavar="FILE", help="opt-outs, which are then remembered")
+    add(
+        "--suppress-column",
+        action="append",
+        metavar="[FILE=]COL",
+        help="their column of IDs; SHEET!COL for one sheet, and SHEET! to pass a sheet over",
+    )
+    add("--forget", action="append", metavar="FILE", help="remove a remembered opt-out list")
+    add("--allow-no-match", action="store_true", help="even if a new opt-out list matches nobody")
+    add("--skip-odd-ids", action="store_true", help="opt-outs of another form are no customers")
     add("--holdout", type=share, default=0.0, metavar="SHARE", help="of the targeted, not sent")
     add("--random", type=share, default=0.0, metavar="SHARE", help="given any arm at random")
-    add("--seed", type=int, metavar="N", help="of those two draws (default: the training's)")
+    add("--seed", type=int, metavar="N", help="of those two draws (default: a fresh one)")
     add("--id", metavar="COL", help="the audience's ID, if not named as in the test; '' for none")
+
+    add_limit_options(parser)
+    add_audience_options(parser)
 
     files = parser.add_argument_group("files")
     content = files.add_mutually_exclusive_group().add_argument
@@ -62,13 +77,10 @@ def add_to(commands: Any) -> None:
 def run(args: Namespace) -> None:
     from uplift_core.project.sending import HERE
 
-    try:
-        if args.scheduler is None:
-            _score(args, HERE)
-        else:
-            _score_on_cluster(args)
-    except NoMatch as error:
-        raise InputError(f"{error} Confirm with --allow-no-match.") from None
+    if args.scheduler is None:
+        _score(args, HERE)
+    else:
+        _score_on_cluster(args)
 
 
 def _score_on_cluster(args: Namespace) -> None:
@@ -84,19 +96,21 @@ def _score_on_cluster(args: Namespace) -> None:
 def _score(args: Namespace, machine: "Machine") -> None:
     from uplift_core.cli.destinations import Destinations, left_over
     from uplift_core.project.campaigns import open_campaign
+    from uplift_core.project.choices import read_targeting
     from uplift_core.project.runs import require_run
     from uplift_core.project.sending import new_campaign
     from uplift_core.project.store import Project
     from uplift_core.report.campaign_text import defused_note
     from uplift_core.report.sample_notice import sample_notice
 
-    project, request, layout = Project.open(args.project), _request(args), _layout(args)
+    project, layout = Project.open(args.project), _layout(args)
+    request, saved = _with_drafted_opt_outs(project, _request(args)), read_targeting(project)
     inputs = [Path(path) for path in (args.audience, *(args.suppress or [])) if path]
     destinations = Destinations(project.path, inputs, require_run(project).dataset.file_name)
     destinations.check([path for path in (args.out, args.ledger, args.report) if path])
     progress = Progress()
     with (
-        new_campaign(project, _targeting(args), request, progress, machine) as draft,
+        new_campaign(project, with_limit_options(saved, args), request, progress, machine) as draft,
         project.scratch.folder() as scratch,
     ):
         export = machine.export(draft.exporter(layout), scratch)
@@ -109,6 +123,11 @@ def _score(args: Namespace, machine: "Machine") -> None:
     warnings = [*campaign.record.warnings, *filter(None, [defused_note(export.defused)])]
     if stale := [path for path in left_over(args.out, written) if path not in inputs]:
         warnings.append(f"Not part of this list, so do not send: {', '.join(map(str, stale))}.")
+    if args.policy is None and saved.policy not in (None, campaign.record.policy):
+        warnings.append(
+            "This list follows the verdict. For the policy that is chosen on the Policy page, add "
+            f"--policy {shlex.quote(str(saved.policy))}."
+        )
     warn(*warnings)
     remark(sample_notice(campaign.run.study, campaign.record.economics))
     if args.json:
@@ -122,7 +141,13 @@ def _request(args: Namespace) -> Request:
     return Request(
         audience=None if args.audience is None else reading_source(args.audience, args),
         id_column=args.id,
-        suppress=tuple(map(Source, args.suppress or [])),
+        suppress=tuple(
+            Source(path, encoding=given_encoding(path, args)) for path in args.suppress or []
+        ),
+        suppress_columns=tuple(args.suppress_column or []),
+        forget=tuple(Path(path).name for path in args.forget or []),
+        skip_odd_ids=args.skip_odd_ids,
+        answers=audience_answers(args),
         allow_no_match=args.allow_no_match,
         holdout=args.holdout,
         random_share=args.random,
@@ -132,32 +157,38 @@ def _request(args: Namespace) -> Request:
     )
 
 
+def _with_drafted_opt_outs(project: "Project", request: Request) -> Request:
+    """Those that were chosen on the Send page, but never read into the project, count too."""
+    from uplift_core.project.campaign_drafts import read_send_draft
+    from uplift_core.project.opt_outs import adopt_drafted, drop_drafted, remembered_lists
+    from uplift_core.project.uploads import file_name
+    from uplift_core.server.data_files import data_file
+
+    for source in read_send_draft(project).suppress:
+        name = Path(file_name(source.path)).name
+        if name in request.forget:
+            drop_drafted(project, source)
+            if all(about.name != name for about in remembered_lists(project)):
+                request = replace(request, forget=tuple(set(request.forget) - {name}))
+            continue
+        try:
+            adopt_drafted(project, source, data_file)
+        except InputError as error:
+            raise InputError(
+                f"The opt-out list {quoted(name)}, chosen on the Send page, cannot be read. "
+                f"{error} Give it again with --forget {shlex.quote(name)} --suppress FILE."
+            ) from None
+    return request
+
+
 def _layout(args: Namespace) -> Layout:
     return Layout(
         content="everyone" if args.everyone else "ids" if args.ids_only else "list",
         excel=_is_workbook(args.out),
         per_offer=args.per_offer,
         max_rows=args.max_rows,
-        headers=_pairs(args.header, "--header takes OLD=NEW"),
+        headers=pairs(args.header, "--header takes OLD=NEW"),
     )
-
-
-def _targeting(args: Namespace) -> "Targeting":
-    from uplift_core.study.targeting import Targeting
-
-    usage = "--max-offer takes OFFER=N, with a whole number"
-    caps = _pairs(args.max_offer, usage)
-    if not all(cap.isdecimal() for cap in caps.values()):
-        raise InputError(f"{usage}.")
-    by_offer = {offer: int(cap) for offer, cap in caps.items()}
-    return Targeting(args.policy, args.budget, args.max_contacts, by_offer, args.min_return)
-
-
-def _pairs(texts: list[str] | None, usage: str) -> dict[str, str]:
-    pairs = dict(text.rpartition("=")[::2] for text in texts or [])
-    if "" in pairs:
-        raise InputError(f"{usage}.")
-    return pairs
 
 
 def _is_workbook(path: Path) -> bool:
@@ -197,6 +228,13 @@ def _as_json(campaign: "Campaign", layout: Layout) -> dict[str, Any]:
         "offers": offers,
         "held_out": record.count(Status.HELD_OUT),
         "suppressed": record.count(Status.SUPPRESSED),
+        "opt_outs": [
+            {name: getattr(each, name) for name in OPT_OUT_KEYS} for each in record.opt_outs
+        ],
+        "limits": {name: v for name, v in asdict(record.targeting).items() if name != "policy"},
+        "seed": record.seed,
+        "sent": _iso(record.sent),
+        "dates_counted_from": _iso(record.examination.counted_from),
         "counts": record.counts,
         "spend": asdict(forecast.spend),
         "profit": asdict(forecast.profit),
@@ -208,17 +246,31 @@ def _as_json(campaign: "Campaign", layout: Layout) -> dict[str, Any]:
     }
 
 
+def _iso(day: date | None) -> str | None:
+    return day.isoformat() if day else None
+
+
 def _describe(campaign: "Campaign") -> list[str]:
     from uplift_core.report import campaign_text as text
     from uplift_core.report.key_figures import forecast_figures
+    from uplift_core.report.outcome_words import OutcomeWords
 
     record = campaign.record
     figures = [[f.label, f.value, f.detail] for f in forecast_figures(record, campaign.test)]
     fates = [[fate, f"{rows:,}"] for fate, rows in text.fates(record).items()]
     forecast = as_table(["Forecast", "", "95% range"], figures)
+    opt_outs = ", ".join(f"{quoted(o.name)} ({o.matched:,} matched)" for o in record.opt_outs)
+    in_force = [
+        f"Limits: {text.limits_in_words(record.targeting, record.economics.currency)}.",
+        f"Opt-outs: {opt_outs or 'none'}.",
+    ]
+    if record.holdout or record.random_share:
+        in_force.append(f"To repeat the random draw, add --seed {record.seed}.")
     return [
         f"{text.decision_sentence(record)} Policy: {record.policy_title}.",
+        "\n".join(in_force),
         forecast if record.contacted else text.why_empty(record),
+        OutcomeWords.of(campaign.test).direction,
         text.budget_sentence(record),
         as_table(["Audience", "Rows"], fates),
         "\n".join(record.notes),

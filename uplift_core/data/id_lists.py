@@ -1,44 +1,109 @@
-"""Files that only list customers, and may have no header."""
+"""Files that list customers, such as opt-outs. They may have several sheets, and no header."""
 
-import pandas as pd
+import re
+from dataclasses import dataclass, replace
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.names import find, is_id_name
-from uplift_core.data.notes import listed, quoted
 from uplift_core.data.reading.delimited import DAMAGED
-from uplift_core.data.reading.grid import as_text
+from uplift_core.data.reading.grid import Grid, as_text
 from uplift_core.data.reading.layout import UNNAMED
 from uplift_core.data.reading.parts import open_part
+from uplift_core.data.reading.workbook import LOST_DIGITS, filled_sheets
 from uplift_core.data.source import Part
-from uplift_core.data.table import text_series
 from uplift_core.errors import InputError
+from uplift_core.ids import tidied
+
+# A first row with an address or a number in it is a customer's, and not a header.
+VALUE = re.compile(r"@|\d{3}|^\W*\d[\d\W]*$")
+LARGEST_EXACT_FLOAT = 2.0**53
 
 
-def read_ids(path: str, id_name: str | None, sheet: str | None = None) -> pd.Series:
-    """The IDs on a list such as a suppression list, without blanks or outer spaces."""
-    part = Part(path, sheet)
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Any file but a workbook is one sheet, named "". `cells` are text.
+
+    rounded   columns of numbers too long for the file to have kept all their digits
+    """
+
+    name: str
+    cells: pa.Table
+    rounded: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.cells.column_names)
+
+
+def read_sheets(part: Part) -> list[Sheet]:
+    """Every visible sheet that holds anything, and the one that `part` names."""
+    names = dict.fromkeys(filter(None, [*filled_sheets(part), part.sheet]))
+    return [_read_sheet(replace(part, sheet=name)) for name in names] or [_read_sheet(part)]
+
+
+def _read_sheet(part: Part) -> Sheet:
     grid = open_part(part)
-    name = find(id_name, grid.names) if id_name else None
-    if name is None:
-        named = [name for name in grid.names if not name.startswith(UNNAMED)]
-        likely = named if len(named) == 1 else [name for name in named if is_id_name(name)]
-        if len(likely) != 1:
-            raise InputError(
-                f"The list has no column {quoted(id_name or ROW_NUMBER)}, only {listed(named)}. "
-                "Give its ID column that name, or give a file with the IDs alone."
-            )
-        name = likely[0]
-    place = grid.names.index(name)
-    # An unknown header may be the first ID. Keeping a real header as an ID harms nobody.
-    is_plain_name = is_id_name(name) and name.replace("_", "").replace(" ", "").isalpha()
-    if name != find(id_name or "", grid.names) and not is_plain_name:
+    named = [name for name in grid.names if not name.startswith(UNNAMED)]
+    has_header = not any(VALUE.search(name) and not _is_title_of_ids(name) for name in named)
+    if not has_header:
         grid = open_part(part, has_header=False)
-    pieces = []
+        if skipped := [note for note in grid.notes if note.lines]:
+            raise _lost(part, skipped[0].text)
+    columns, rounded = _columns(part, grid)
+    filled = {name: cells for name, cells in columns.items() if pc.any(_is_filled(cells)).as_py()}
+    columns = {name: cells for name, cells in columns.items() if name in filled or name in named}
+    if not has_header and _is_split_at_thousands(list(columns.values())):
+        columns = {grid.names[0]: pc.binary_join_element_wise(*columns.values(), "")}
+    return Sheet(part.sheet or "", pa.table(columns), rounded)
+
+
+def _is_title_of_ids(name: str) -> bool:
+    """Such as "Customer ID 2026", but not "ID-2026", which may be an ID."""
+    return " " in name and "@" not in name and is_id_name(re.sub(r"[\d\W]+$", "", name))
+
+
+def _columns(part: Part, grid: Grid) -> tuple[dict[str, pa.Array], tuple[str, ...]]:
+    pieces: dict[str, list[pa.Array]] = {name: [] for name in grid.names}
+    rounded = {note.column for note in grid.notes if note.count and note.reason == LOST_DIGITS}
     for block in grid.blocks():
         if damaged := [note for note in block.notes if note.count and note.reason == DAMAGED]:
-            raise InputError(f"Some IDs on the list would be lost. {damaged[0].text} Correct them.")
-        pieces.append(pc.utf8_trim_whitespace(as_text(block.columns[place])))
-    ids = pa.chunked_array(pieces, pa.string())
-    return text_series(ids.filter(pc.not_equal(ids, "")), id_name or ROW_NUMBER)
+            raise _lost(part, damaged[0].text)
+        for name, cells in zip(grid.names, block.columns, strict=True):
+            pieces[name].append(tidied(as_text(cells)))
+            is_float = pa.types.is_floating(cells.type)
+            if is_float and pc.any(pc.greater(cells, LARGEST_EXACT_FLOAT)).as_py():
+                rounded.add(name)
+    columns = {name: pa.chunked_array(own, pa.string()) for name, own in pieces.items()}
+    return columns, tuple(name for name in columns if name in rounded)
+
+
+def _is_filled(cells: pa.Array) -> pa.Array:
+    return pc.not_equal(cells, "")
+
+
+def _is_split_at_thousands(columns: list[pa.Array]) -> bool:
+    """With no header and no quotes, 5,001 is read as two cells."""
+    forms = [r"^\d{1,3}$", *[r"^\d{3}$"] * (len(columns) - 1)]
+    return len(columns) > 1 < len(columns[0]) and all(
+        pc.all(pc.match_substring_regex(cells, form)).as_py()
+        for cells, form in zip(columns, forms, strict=True)
+    )
+
+
+def _lost(part: Part, reason: str) -> InputError:
+    return InputError(
+        f"Some IDs in {part.label} would be lost. {reason} Correct them, or give a file with a "
+        "header and the IDs alone, one to a line."
+    )
+
+
+def read_ids(path: str, id_name: str) -> list[str]:
+    (sheet,) = read_sheets(Part(path))
+    name = find(id_name, sheet.columns)
+    if name is None and len(sheet.columns) > 1:
+        raise InputError("Give a file with the IDs alone.")
+    name = name or sheet.columns[0]
+    is_header = name.startswith(UNNAMED) or name.lower() in (id_name, "id")
+    return [name] * (not is_header) + sheet.cells[name].to_pylist()

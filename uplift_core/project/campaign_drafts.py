@@ -16,7 +16,10 @@ Who = Literal["test", "demo", "file"]
 
 @dataclass(frozen=True)
 class SendDraft:
-    """None is the page's proposal. `files_taken` counts uploads, to empty the uploaders."""
+    """None is the page's proposal. `files_taken` counts uploads, to empty the uploaders.
+
+    `suppress` are opt-out files that wait to be read into the project (see opt_outs.py).
+    """
 
     who: Who | None = None
     audience: Source | None = None
@@ -26,6 +29,7 @@ class SendDraft:
     random_share: float = 0.0
     name: str = ""
     files_taken: int = 0
+    sent: str | None = None
 
     @property
     def references(self) -> set[str]:

@@ -19,14 +19,17 @@ from uplift_core.campaign.passes import Item, Result, on_threads
 from uplift_core.campaign.planning import Trained, plan_campaign
 from uplift_core.campaign.request import Layout, Request
 from uplift_core.campaign.scoring import Scored, Scoring
+from uplift_core.project.audience_answers import remember, with_remembered
 from uplift_core.project.campaign_drafts import SendDraft, change_send_draft, read_send_draft
 from uplift_core.project.campaigns import CAMPAIGNS, RECORD, Campaign, freeze_run, open_campaign
 from uplift_core.project.checksums import seal
 from uplift_core.project.choices import read_economics, read_targeting
 from uplift_core.project.disk import move_into_place
 from uplift_core.project.folder import Folder
+from uplift_core.project.opt_outs import DOWNLOADS, opt_outs_for, remember_applied, remembered_lists
 from uplift_core.project.runs import RUN, Run, usable_run
 from uplift_core.project.store import Project, checked_name
+from uplift_core.project.uploads import file_name
 from uplift_core.report.exports import Export, Exporter
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
@@ -63,22 +66,32 @@ def new_campaign(
     machine: Machine = HERE,
 ) -> Iterator[Campaign]:
     """A campaign to export, which the project keeps only if the block succeeds."""
-    name = f"{date.today()}-{secrets.token_hex(2)}" if request.name is None else request.name
-    request = replace(request, name=checked_name(name))
+    name = _unused_name(project) if request.name is None else checked_name(request.name)
+    opt_outs = opt_outs_for(project, request)
     with project.pin(RUN) as generation, project.new_named(CAMPAIGNS, name) as draft:
         run = usable_run(project, generation)
+        answers = with_remembered(project, run, request.answers)
+        request = replace(request, name=name, answers=answers)
         decision = Decision(Accounts(run.study, read_economics(project)))
         trained = Trained(run.id, decision, run.dataset.summary, run.scorer, run.experiment)
         trained = replace(
             trained, score_audience=partial(machine.score, run), spread=machine.spread
         )
         with project.scratch.folder() as scratch:
-            record = plan_campaign(trained, targeting, request, draft.path, scratch, progress)
+            record = plan_campaign(
+                trained, targeting, request, draft.path, scratch, progress, opt_outs
+            )
         draft.write(RECORD, record)
         seal(draft)
         freeze_run(run, draft)
         progress(0.9, "Writing the list")
         yield Campaign(draft)
+        remember_applied(project, request, opt_outs, record.opt_outs)
+        remember(project, run, answers.test_sent, record.examination.rulings)
+
+
+def _unused_name(project: Project) -> str:
+    return f"{date.today()}-{secrets.token_hex(2)}"
 
 
 def score_task(
@@ -87,14 +100,25 @@ def score_task(
     progress: Progress,
     machine: Machine = HERE,
 ) -> dict[str, Any]:
-    """The dashboard's job: a Request, under the stored policy and limits."""
+    """The dashboard's job: a Request, under the stored policy and limits.
+
+    The argument MADE_FROM is the page's draft as it was when the button was pressed.
+    """
     request = TypeAdapter(Request).validate_python(arguments)
-    draft = read_send_draft(project)
+    draft = TypeAdapter(SendDraft).validate_python(
+        arguments.get(MADE_FROM) or read_send_draft(project)
+    )
     targeting = read_targeting(project)
     with new_campaign(project, targeting, request, progress, machine) as campaign:
         name = campaign.record.name
         campaign.folder.write(MADE_FROM, draft)
-    change_send_draft(project, lambda now: replace(now, name="") if now.name == draft.name else now)
+
+    def for_the_next(now: SendDraft) -> SendDraft:
+        """A name and a day belong to one campaign, unless others have been typed since."""
+        name, sent = now.name != draft.name, now.sent != draft.sent
+        return replace(now, name=now.name if name else "", sent=now.sent if sent else None)
+
+    change_send_draft(project, for_the_next)
     prepare_download(project, open_campaign(project, name), Layout(), machine)
     return {"campaign": name}
 
@@ -104,11 +128,32 @@ def is_outdated(project: Project, campaign: Campaign) -> bool:
     record, run = campaign.record, project.current(RUN)
     if run is None or run.id != record.run_id or read_economics(project) != record.economics:
         return True
+    kept = {about.key for about in remembered_lists(project)}
+    if ignored_opt_outs(project, campaign) or any(each.key not in kept for each in record.opt_outs):
+        return True
     then = campaign.folder.find(MADE_FROM, SendDraft)
     if then is None:  # The command line's flags have nothing to do with the pages' choices.
         return False
-    now = replace(read_send_draft(project), name=then.name, files_taken=then.files_taken)
-    return now != then or read_targeting(project) != record.targeting
+    now = read_send_draft(project)
+    now = replace(now, name=then.name, files_taken=then.files_taken, sent=now.sent or then.sent)
+    return (
+        replace(now, suppress=then.suppress) != then or read_targeting(project) != record.targeting
+    )
+
+
+def ignored_opt_outs(project: Project, campaign: Campaign) -> list[str]:
+    """The names of the opt-out lists that were added or changed after the campaign was made."""
+    applied = {(each.key, each.chosen) for each in campaign.record.opt_outs}
+    # A campaign that does not record its opt-outs applied those in the draft it was made from.
+    then = campaign.folder.find(MADE_FROM, SendDraft) or SendDraft()
+    uploads = {source.path for source in then.suppress}
+    waiting = [each.path for each in read_send_draft(project).suppress if each.path not in uploads]
+    return [
+        about.name
+        for about in remembered_lists(project)
+        if (about.key, about.chosen) not in applied
+        and (about.upload not in uploads or about.chosen)
+    ] + [file_name(reference) for reference in waiting]
 
 
 @dataclass(frozen=True)
@@ -155,4 +200,4 @@ def _pack(archive: zipfile.ZipFile, name: str, path: Path) -> None:
 
 def _download_folder(project: Project, campaign: Campaign, layout: Layout) -> Folder:
     digest = hashlib.sha256(repr((campaign.record.name, layout)).encode()).hexdigest()[:16]
-    return Folder(project.work.file(f"downloads/{digest}"))
+    return Folder(project.work.file(f"{DOWNLOADS}/{digest}"))

@@ -1,11 +1,12 @@
 """Which rows judge which fitted model."""
 
 import numpy as np
-import pandas as pd
+import pyarrow.compute as pc
 
 from uplift_core.arrays import Ints
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
+from uplift_core.ids import are_blank, customer_numbers, id_text
 from uplift_core.models.sample import deal_folds, in_order_of_appearance
 from uplift_core.study.plan import FOLDS, Plan
 
@@ -25,7 +26,7 @@ def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) ->
     """
     arm, _ = in_order_of_appearance(experiment.arm, experiment.arm_names)
     if ids_repeat:
-        customer = pd.factorize(experiment.ids)[0]
+        customer = customer_numbers(experiment.ids)
         first = np.unique(customer, return_index=True)[1]
         fold = deal_folds(arm[first], experiment.outcome[first], FOLDS, plan.seed)[customer]
     else:
@@ -36,3 +37,18 @@ def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) ->
     if plan.uses_holdout(len(experiment)):
         fold[fold > 0] = NEVER_JUDGED
     return fold
+
+
+def never_judged(whole: Experiment, judged: Experiment, plan: Plan, ids_repeat: bool) -> Ints:
+    """The rows of the test that a hold-out split only trained on."""
+    if len(whole) == len(judged):
+        return np.arange(0)
+    if not ids_repeat:
+        return np.flatnonzero(assign_folds(whole, plan, ids_repeat) == NEVER_JUDGED)
+    # Rows spelt alike have always shared a fold, whichever other spellings joined them there.
+    ids = id_text(whole.ids)
+    rest = ~np.asarray(pc.is_in(ids, id_text(judged.ids)))
+    # Rows without an ID are never listed, so only their number matters.
+    blanks = np.flatnonzero(are_blank(ids) & ~rest)
+    rest[blanks[: len(whole) - len(judged) - rest.sum()]] = True
+    return np.flatnonzero(rest)

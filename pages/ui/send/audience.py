@@ -1,4 +1,4 @@
-"""Whom the list is chosen from, and who must never be on it."""
+"""Whom the list is chosen from."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +13,6 @@ from pages.ui.stored import stored
 from pages.ui.text import code
 from uplift_core.campaign.audience import audience_id
 from uplift_core.campaign.request import Request
-from uplift_core.campaign.suppression import read_suppression
 from uplift_core.data import demo
 from uplift_core.data.audience import ROW_NUMBER, read_chunks
 from uplift_core.data.names import find
@@ -83,10 +82,16 @@ def _from_file(project: Project, run: Run, draft: SendDraft, columns: list[str])
     if draft.audience is None:
         if picked := pick_file("CSV, Excel or Parquet", f"audience {draft.files_taken}"):
             source = Source(picked.add_to(project))
-            save(project, audience=source, id_column=None, files_taken=draft.files_taken + 1)
+            save(
+                project,
+                audience=source,
+                id_column=None,
+                sent=None,
+                files_taken=draft.files_taken + 1,
+            )
             st.rerun()
         return None
-    show_file(draft.audience, partial(save, project, audience=None))
+    show_file(draft.audience, partial(save, project, audience=None, sent=None))
     source, summary = located(project, draft.audience), run.dataset.summary
     try:
         names = column_names(source)
@@ -114,41 +119,6 @@ def _choose_id(project: Project, draft: SendDraft, names: list[str], usual: str 
     )
 
 
-def choose_suppression(project: Project, draft: SendDraft, id_name: str) -> list[Source] | None:
-    """The lists, located. None while one cannot be read, since no list may be made without it."""
-    st.markdown(
-        "**Never contact**",
-        help="Lists of IDs, such as opt-outs. They apply before the budget, and match even where "
-        "IDs differ by leading zeros, case, outer spaces or a trailing .0.",
-    )
-    usable = [found for each in draft.suppress if (found := _checked(project, each, id_name))]
-    label = "Add another suppression list" if draft.suppress else "A suppression list (optional)"
-    if picked := pick_file(label, f"suppression {draft.files_taken}"):
-        source = Source(picked.add_to(project))
-        others = [each for each in draft.suppress if each.path != source.path]
-        save(project, suppress=(*others, source), files_taken=draft.files_taken + 1)
-        st.rerun()
-    return usable if len(usable) == len(draft.suppress) else None
-
-
-def _checked(project: Project, source: Source, id_name: str) -> Source | None:
-    def put_in_its_place(*new: Source) -> None:
-        def change(draft: SendDraft) -> SendDraft:
-            return replace(draft, suppress=(*(s for s in draft.suppress if s != source), *new))
-
-        change_send_draft(project, change)
-
-    show_file(source, put_in_its_place)
-    with layout.showing_input_errors():
-        found = located(project, source)
-        try:
-            st.caption(f"{_suppressed(stamp(found), id_name, found):,} IDs.")
-            return found
-        except Unanswered as asked:
-            ask(asked.question, source, put_in_its_place)
-    return None
-
-
 @st.cache_resource(max_entries=8, show_spinner="Reading the audience")
 def _examined(
     file: str,
@@ -161,13 +131,8 @@ def _examined(
     source, id_column = _request.audience, audience_id(_request, _summary)
     assert source
     next(read_chunks(source, _summary.readings, id_column, columns, PROBE_ROWS))
-    if file_format(source.path) == "partitions":
+    if file_format(source.parts[0]) == "partitions":
         rows = sum(partition.rows for partition in list_partitions(source.path))
     else:
         rows = sum(map(len, open_parts(source.parts).blocks()))
     return Audience(rows, id_column or ROW_NUMBER, source, chosen_id)
-
-
-@st.cache_data(max_entries=8, show_spinner="Reading the list")
-def _suppressed(file: str, id_name: str, _source: Source) -> int:
-    return len(read_suppression(_source, id_name))

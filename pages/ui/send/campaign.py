@@ -11,10 +11,13 @@ from pages.ui.stored import stored
 from pages.ui.text import plain
 from uplift_core.campaign.record import Record, Status
 from uplift_core.campaign.request import Layout
+from uplift_core.data.notes import listed
 from uplift_core.project.campaigns import Campaign
+from uplift_core.project.sending import ignored_opt_outs, is_outdated
 from uplift_core.project.store import Project
 from uplift_core.report import campaign_text as text
 from uplift_core.report.key_figures import forecast_figures
+from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.server.downloads import safe_file_name
 
 
@@ -29,12 +32,21 @@ def choose_campaign(campaigns: dict[str, Campaign]) -> Campaign:
     return campaigns[name]
 
 
-def show_campaign(project: Project, campaign: Campaign, is_outdated: bool) -> None:
-    record = campaign.record
+def show_campaign(project: Project, campaign: Campaign) -> None:
+    record, ignored = campaign.record, ignored_opt_outs(project, campaign)
     with layout.answer(text.decision_sentence(record), text.origin_sentence(record)):
         if not record.contacted:
             st.info(plain(text.why_empty(record)), icon=":material/info:")
-        if is_outdated:
+        if ignored:
+            st.warning(
+                plain(
+                    f"This list was made before the opt-outs in {listed(ignored)} were added or "
+                    "changed, so it may hold customers who opted out. It can no longer be "
+                    "downloaded: make a new one."
+                ),
+                icon=":material/block:",
+            )
+        elif is_outdated(project, campaign):
             st.warning(
                 "The model, the costs or the choices below have changed since this list was made. "
                 "It stays as it was: make a new one to use them.",
@@ -44,7 +56,8 @@ def show_campaign(project: Project, campaign: Campaign, is_outdated: bool) -> No
             st.warning(plain(warning), icon=":material/warning:")
         st.space("xxsmall")
         with st.container(horizontal=True), layout.showing_input_errors():
-            offer_download(project, campaign, Layout(), "Download the list")
+            if not ignored:
+                offer_download(project, campaign, Layout(), "Download the list")
             st.download_button(
                 "Report for finance",
                 campaign.report,
@@ -55,14 +68,17 @@ def show_campaign(project: Project, campaign: Campaign, is_outdated: bool) -> No
             )
     if record.contacted:
         show_figures(forecast_figures(record, campaign.test)[:4])
-        if sentence := text.budget_sentence(record):
-            st.caption(plain(sentence))
+        direction = OutcomeWords.of(campaign.test).direction
+        st.caption(plain(f"{direction} {text.budget_sentence(record)}"))
     details = st.expander("Who gets what, and the checks on the audience", on_change="rerun")
     if details.open:
         with details:
             _show_details(record)
     with st.expander("Other formats, and the ledger"), layout.showing_input_errors():
-        show_other_formats(project, campaign)
+        if ignored:
+            offer_download(project, campaign, Layout("ledger"), "Download the ledger")
+        else:
+            show_other_formats(project, campaign)
 
 
 def _show_details(record: Record) -> None:

@@ -71,14 +71,14 @@ def _what_it_buys(tradeoff: HoldoutTradeoff, share: float, currency: str) -> str
         return formats.money(amount, currency, decimals=0)
 
     option, proposed = tradeoff.at(share), tradeoff.proposed()
-    advice = f"{proposed.share:.0%} is likely to be enough to show a profit."
+    advice = f"{proposed.share:.0%} is likely to be enough to show a gain."
     if not proposed.can_show_profit:
-        advice = "No hold-out is likely to prove a profit on an audience of this size."
+        advice = "No hold-out is likely to prove a gain on an audience of this size."
     if math.isinf(option.margin):
         return f"With nobody held out, the result cannot be measured. {advice}"
     return (
         f"Holding out about {formats.count(option.held_out)} customers gives up some "
-        f"{money(max(option.profit_given_up, 0))}, and measures the profit to within "
+        f"{money(max(option.profit_given_up, 0))}, and measures the gain to within "
         f"±{money(option.margin)}. {advice}"
     )
 

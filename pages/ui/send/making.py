@@ -1,25 +1,34 @@
 """The form that makes a list."""
 
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
 
 import streamlit as st
 
 from pages.ui import budget, layout, state
+from pages.ui.actions import action_button
 from pages.ui.navigation import page_link
-from pages.ui.send.audience import choose_audience, choose_suppression, save
+from pages.ui.send.audience import choose_audience, save
+from pages.ui.send.examining import SETTINGS as AUDIENCE_SETTINGS
+from pages.ui.send.examining import ask_about_audience, choose_list_day
 from pages.ui.send.holdout import choose_holdout, choose_slice
+from pages.ui.send.opt_outs import ask_about_opt_outs, choose_opt_outs
+from pages.ui.send.reading import ask
 from pages.ui.stored import stored
 from pages.ui.text import plain
 from pages.ui.verdict import warn_without_costs
 from uplift_core.campaign.audience import columns_needed
 from uplift_core.campaign.planning import sendable_policy
-from uplift_core.campaign.request import NO_MATCH, Request
+from uplift_core.campaign.request import Request
+from uplift_core.campaign.suppression import SETTINGS as OPT_OUT_SETTINGS
 from uplift_core.data.audience import ROW_NUMBER
+from uplift_core.data.questions import Question
 from uplift_core.errors import InputError
-from uplift_core.project.campaign_drafts import read_send_draft
+from uplift_core.project.campaign_drafts import SendDraft, read_send_draft
 from uplift_core.project.jobs import Job, on_cluster, start_job
 from uplift_core.project.runs import Run
-from uplift_core.project.sending import SCORE
+from uplift_core.project.sending import MADE_FROM, SCORE
 from uplift_core.project.store import LONGEST_NAME, Project
 from uplift_core.report.campaign_text import limits_in_words
 from uplift_core.server.settings import scheduler
@@ -37,11 +46,15 @@ def show_form(
     draft, accounts = read_send_draft(project), decision.accounts
     warn_without_costs(decision)
     top = st.container(border=True, horizontal=True, vertical_alignment="center")
+    asking = st.container()
     left, right = st.columns(2, border=True)
     with left:
         audience = choose_audience(project, run, draft, columns_needed(accounts, policy))
+        with layout.showing_input_errors():
+            source = audience.source if audience else None
+            choose_list_day(project, run, source, draft.sent, partial(_save_day, project))
         id_name = audience.id_name if audience else run.dataset.summary.id_column or ROW_NUMBER
-        suppress = choose_suppression(project, draft, id_name)
+        has_opt_outs_read = choose_opt_outs(project, id_name)
     request = None
     with right:
         if audience is not None:
@@ -49,10 +62,10 @@ def show_form(
             request = Request(
                 audience=audience.source,
                 id_column=audience.id_column,
-                suppress=tuple(suppress or ()),
                 holdout=holdout,
                 random_share=choose_slice(project, draft, audience),
                 name=draft.name.strip() or None,
+                sent=draft.sent if audience.source else None,
             )
         stored(
             st.text_input,
@@ -62,35 +75,49 @@ def show_form(
             max_chars=LONGEST_NAME,
             placeholder="Optional: today's date otherwise",
         )
-    can_start = request is not None and suppress is not None and not (job and job.active)
+    can_start = request is not None and has_opt_outs_read and not (job and job.active)
     with top:
         with st.container(gap=None):
-            source = "the verdict" if targeting.policy is None else "your choice"
+            origin = "the verdict" if targeting.policy is None else "your choice"
             limits = limits_in_words(targeting, accounts.economics.currency)
-            st.markdown(f"Policy: **{plain(policy.title)}** ({source}), with {plain(limits)}.")
+            st.markdown(f"Policy: **{plain(policy.title)}** ({origin}), with {plain(limits)}.")
             page_link("policy", ":blue[Change the policy, or set a budget]", budget.TAB)
-        start = layout.showing_input_errors()(_start)
-        if can_start and request and job and NO_MATCH in job.error and _is_as_asked(job, request):
-            confirmed = replace(request, allow_no_match=True)
-            st.button("It is the right list: go on", on_click=start, args=(project, confirmed))
-        st.button(
-            "Make the list",
-            type="primary",
-            icon=":material/playlist_add_check:",
-            disabled=not can_start,
-            on_click=start,
-            args=(project, request),
-        )
+        start = partial(_start, project, request, draft)
+        icon = ":material/playlist_add_check:"
+        action_button("Make the list", start, type="primary", icon=icon, disabled=not can_start)
+    if can_start and request and job and job.questions and _is_as_asked(job, request):
+        with asking, layout.showing_input_errors():
+            _ask(project, run, job.questions, draft, start)
+
+
+def _ask(
+    project: Project,
+    run: Run,
+    questions: tuple[Question, ...],
+    draft: SendDraft,
+    start: Callable[[], None],
+) -> None:
+    ask_about_audience(project, run, questions, draft.sent, partial(_save_day, project))
+    others = [each for each in questions if each.setting not in OPT_OUT_SETTINGS]
+    ask_about_opt_outs(project, questions, None if others else start)
+    for question in others:
+        if question.setting not in AUDIENCE_SETTINGS and draft.audience:
+            ask(question, draft.audience, lambda source: save(project, audience=source))
 
 
 def _is_as_asked(job: Job, request: Request) -> bool:
-    """A confirmation holds only for the files that the question was about."""
-    asked = [source["path"] for source in job.arguments["suppress"]]
-    audience = job.arguments["audience"] and job.arguments["audience"]["path"]
+    """A question holds only for the audience that it was about."""
+    asked = job.arguments["audience"] and job.arguments["audience"]["path"]
     now = request.audience and request.audience.path
-    return (asked, audience) == ([source.path for source in request.suppress], now)
+    return bool((asked, job.arguments["id_column"]) == (now, request.id_column))
 
 
-def _start(project: Project, request: Request) -> None:
-    start_job(project, SCORE, asdict(request) | on_cluster(request.audience, scheduler()))
+def _save_day(project: Project, day: str | None) -> None:
+    save(project, sent=day)
+
+
+def _start(project: Project, request: Request | None, draft: SendDraft) -> None:
+    assert request
+    arguments = asdict(request) | {MADE_FROM: asdict(draft)}
+    start_job(project, SCORE, arguments | on_cluster(request.audience, scheduler()))
     state.forget_campaign()

@@ -1,0 +1,167 @@
+"""The opt-outs that the project remembers, and the questions about them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from pages.ui import layout
+from pages.ui.actions import action_button
+from pages.ui.data.picker import pick_file
+from pages.ui.send.reading import ask, show_file
+from pages.ui.stored import stored
+from pages.ui.text import code, plain
+from uplift_core.campaign.opt_outs import OptOutList, OptOuts, pick
+from uplift_core.campaign.suppression import SETTINGS, answered
+from uplift_core.data.id_lists import Sheet
+from uplift_core.data.notes import listed
+from uplift_core.data.questions import Question, Unanswered
+from uplift_core.data.source import Source
+from uplift_core.project.campaign_drafts import SendDraft, change_send_draft, read_send_draft
+from uplift_core.project.opt_outs import (
+    adopt_drafted,
+    change_list,
+    drop_drafted,
+    forget_lists,
+    open_opt_outs,
+    remembered_lists,
+)
+from uplift_core.project.store import Project
+from uplift_core.server.data_files import data_file
+
+
+def choose_opt_outs(project: Project, id_name: str) -> bool:
+    """False while a file cannot be read, since no list may be made without it."""
+    st.markdown(
+        "**Never contact**",
+        help="Lists of opt-outs. The project keeps a copy, and applies it to every list, here and "
+        "on the command line, until you remove it.",
+    )
+    draft, lists = read_send_draft(project), remembered_lists(project)
+    for about in lists:
+        with layout.showing_input_errors():
+            _show_list(project, about, id_name)
+    for source in draft.suppress:
+        _take(project, source)
+    label = "Add another opt-out list" if lists or draft.suppress else "An opt-out list (optional)"
+    if picked := pick_file(label, f"suppression {draft.files_taken}"):
+        _replace_drafted(project, None, Source(picked.add_to(project)))
+        st.rerun()
+    return not draft.suppress
+
+
+def ask_about_opt_outs(
+    project: Project, questions: Sequence[Question], go_on: Callable[[], object] | None
+) -> None:
+    """`go_on` is called with the answer to the only question that is left."""
+    lists = {about.key: about for about in remembered_lists(project)}
+    still_open = []
+    for question in questions:
+        if question.setting in SETTINGS and question.column in lists:
+            opt_outs = _opened(project, lists[question.column])
+            if all(answered(opt_outs, question, c) != opt_outs.about for c in question.choices):
+                still_open.append((question, opt_outs))
+    for number, (question, opt_outs) in enumerate(still_open):
+        st.warning(plain(question.text), icon=":material/help:")
+        then = go_on if len(still_open) == 1 else None
+        with st.container(horizontal=True):
+            for choice in question.choices:
+                is_recommended = choice == question.recommended
+                action_button(
+                    plain(question.label(choice)) + " (recommended)" * is_recommended,
+                    partial(_answer, project, opt_outs, question, choice, then),
+                    key=f"opt-outs {question.column} {choice} {number}",
+                    type="primary" if is_recommended else "secondary",
+                )
+
+
+def _answer(
+    project: Project,
+    opt_outs: OptOuts,
+    question: Question,
+    choice: str,
+    then: Callable[[], object] | None,
+) -> None:
+    def change(about: OptOutList) -> OptOutList:
+        return answered(replace(opt_outs, about=about), question, choice)
+
+    change_list(project, opt_outs.about.key, change)
+    if then:
+        then()
+
+
+def _take(project: Project, source: Source) -> None:
+    """A file that can be read becomes a remembered list at once."""
+    heading = st.container()
+    with layout.showing_input_errors():
+        try:
+            with st.spinner("Reading the opt-outs"):
+                adopt_drafted(project, source, data_file)
+            st.rerun()
+        except Unanswered as asked:
+            ask(asked.question, source, partial(_replace_drafted, project, source))
+    with heading:
+        show_file(source, partial(drop_drafted, project, source))
+
+
+def _replace_drafted(project: Project, old: Source | None, new: Source) -> None:
+    def change(draft: SendDraft) -> SendDraft:
+        others = [each for each in draft.suppress if each not in (old, new)]
+        return replace(draft, suppress=(*others, new), files_taken=draft.files_taken + 1)
+
+    change_send_draft(project, change)
+
+
+def _show_list(project: Project, about: OptOutList, id_name: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f":material/block: {code(about.name)}", width="content")
+        with st.popover("Remove", type="tertiary", key=f"removing {about.key}"):
+            st.markdown("The customers on this list can then be contacted again.")
+            remove = layout.showing_input_errors()(forget_lists)
+            arguments = project, [about.key]
+            st.button("Remove for good", f"forget {about.key}", on_click=remove, args=arguments)
+    opt_outs = _opened(project, about)
+    for sheet in opt_outs.sheets:
+        _choose_columns(project, opt_outs, sheet, id_name)
+    if about.hidden_sheets:
+        st.caption(plain(f"Hidden sheets are not read: {listed(about.hidden_sheets)}."))
+
+
+def _choose_columns(project: Project, opt_outs: OptOuts, sheet: Sheet, id_name: str) -> None:
+    about = opt_outs.about
+    columns = about.columns_in(sheet, id_name)
+    rows = f"{len(sheet.cells):,} rows"
+    rows = f"The sheet {code(sheet.name)}: {rows}" if sheet.name else rows
+    if len(opt_outs.sheets) == 1 and columns == sheet.columns and len(columns) <= 1:
+        st.caption(f"{rows}, matched by {code(columns[0])}." if columns else f"{rows}.")
+        return
+
+    def save(columns: list[str]) -> None:
+        picks = [pick(sheet, column) for column in columns or [""]]
+
+        def change(now: OptOutList) -> OptOutList:
+            if sheet.name or columns:
+                return now.choosing(opt_outs.sheets, picks)
+            return replace(now, chosen=())
+
+        change_list(project, about.key, change)
+
+    stored(
+        st.multiselect,
+        f"{rows}, matched by",
+        columns or [],
+        save,
+        key=f"columns {about.key} {sheet.name}",
+        options=sheet.columns,
+        placeholder="Not read" if columns == [] else "Choose the column with the customers' IDs",
+    )
+
+
+def _opened(project: Project, about: OptOutList) -> OptOuts:
+    return OptOuts(about, _sheets(about.key, project, about))
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _sheets(key: str, _project: Project, _about: OptOutList) -> list[Sheet]:
+    return open_opt_outs(_project, _about).sheets

@@ -1,0 +1,100 @@
+"""The Send page acts on what the screen shows, and nobody who opted out gets onto a list."""
+
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driving import assert_no_error, click, settle, visit
+from tests.browser.test_campaign_loop import JOB, download
+from uplift_core.data import demo
+from uplift_core.data.source import Source
+from uplift_core.models.catalogue import ModelSpec
+from uplift_core.data.prepare import prepare
+from uplift_core.data.table import read_table
+from uplift_core.project.campaigns import list_campaigns
+from uplift_core.project.choices import TARGETING
+from uplift_core.project.opt_outs import remembered_lists
+from uplift_core.project.training import train_on
+from uplift_core.study.plan import Plan
+from uplift_core.study.targeting import Targeting
+
+TEST = demo.demo_test(2_000)
+IDS = TEST["customer_id"]
+
+
+@pytest.fixture(scope="module")
+def trained(server, tmp_path_factory):
+    path = tmp_path_factory.mktemp("test") / "test.csv"
+    TEST.to_csv(path, index=False)
+    project, plan = server.home.create("Coupons"), Plan((ModelSpec("s", "s"),))
+    prepared = prepare(read_table(Source(str(path))), demo.ROLES)
+    train_on(project, prepared, "test.csv", plan, demo.ECONOMICS, lambda *_: None)
+    project.write(TARGETING, Targeting("everyone:5 off"))
+    return project
+
+
+def upload(page, path, **columns):
+    pd.DataFrame(columns).to_csv(path, index=False)
+    page.locator("input[type=file]").last.set_input_files(path)
+
+
+def listed(page, tmp_path):
+    path = download(page, "link", "Download the list", tmp_path / "list.csv")
+    return set(pd.read_csv(path)["customer_id"])
+
+
+def test_an_exports_column_is_asked_about_and_the_list_can_be_removed(
+    page, server, trained, tmp_path
+):
+    project = server.home.duplicate(trained)
+    visit(page, server, "send", project)
+    upload(page, tmp_path / "export.csv", id=range(1, 101), recipient=IDS[:100])
+    expect(page.get_by_text("100 rows, matched by")).to_be_visible()
+    click(page, "Make the list")
+    expect(page.get_by_text("Which holds the customers who opted out?")).to_be_visible(timeout=JOB)
+    page.screenshot(path="/tmp/team/scratch/optouts/ask.png")
+    page.get_by_role("button", name=re.compile("recipient.*recommended")).click()
+    assert listed(page, tmp_path) == set(IDS[100:])
+    settle(page)
+    page.get_by_role("button", name="Remove").click()
+    page.screenshot(path="/tmp/team/scratch/optouts/made.png")
+    click(page, "Remove for good")
+    assert remembered_lists(project) == []
+    assert_no_error(page)
+
+
+def test_the_button_acts_on_what_was_entered_just_before(page, server, trained, tmp_path, busy_cpu):
+    project, held = server.home.duplicate(trained), []
+    visit(page, server, "send", project)
+    page.route("**/_stcore/upload_file/**", lambda route: held.append(route))
+    page.get_by_role("slider", name="Hold out").press("End")
+    page.get_by_role("textbox", name="Campaign name").fill("May")
+    upload(page, tmp_path / "stop.csv", customer_id=IDS[:390])
+    page.get_by_role("button", name="Make the list").click()
+    expect(page.get_by_text("Waiting for your file to upload")).to_be_visible()
+    held[0].continue_()
+    page.unroute("**/_stcore/upload_file/**")
+    assert listed(page, tmp_path).isdisjoint(IDS[:390])
+    assert list_campaigns(project)["May"].record.holdout == 0.3
+    expect(page.get_by_text("have changed since this list was made")).to_have_count(0)
+
+
+def test_opt_outs_added_in_a_second_tab_reach_the_first(
+    new_page, server, trained, tmp_path, busy_cpu
+):
+    project, first, second = server.home.duplicate(trained), new_page(), new_page()
+    visit(first, server, "send", project)
+    click(first, "Make the list")
+    assert listed(first, tmp_path) == set(IDS)
+    link = first.get_by_role("link", name="Download the list").get_attribute("href")
+    visit(second, server, "send", project)
+    upload(second, tmp_path / "stop.csv", customer_id=IDS[:390])
+    expect(second.get_by_text("may hold customers who opted out")).to_be_visible()
+    expect(second.get_by_role("link", name="Download the list")).to_have_count(0)
+    second.screenshot(path="/tmp/team/scratch/optouts/stale.png")
+    assert first.request.get(server.url + link).status == 404
+    first.get_by_role("button", name="Make the list").click()
+    expect(first.get_by_text("390 are suppressed")).to_be_visible(timeout=JOB)
+    assert listed(first, tmp_path) == set(IDS[390:])
