@@ -8,11 +8,13 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import assert_no_error, click, settle, visit
 from tests.browser.test_campaign_loop import JOB, download
+from uplift_core.campaign.request import Layout
 from uplift_core.data import demo
-from uplift_core.data.source import Source
-from uplift_core.models.catalogue import ModelSpec
 from uplift_core.data.prepare import prepare
+from uplift_core.data.source import Source
 from uplift_core.data.table import read_table
+from uplift_core.models.catalogue import ModelSpec
+from uplift_core.project.campaign_drafts import LAYOUT
 from uplift_core.project.campaigns import list_campaigns
 from uplift_core.project.choices import TARGETING
 from uplift_core.project.opt_outs import remembered_lists
@@ -98,3 +100,31 @@ def test_opt_outs_added_in_a_second_tab_reach_the_first(
     first.get_by_role("button", name="Make the list").click()
     expect(first.get_by_text("390 are suppressed")).to_be_visible(timeout=JOB)
     assert listed(first, tmp_path) == set(IDS[390:])
+
+
+def test_a_failed_list_keeps_the_export_settings(page, server, trained):
+    project = server.home.duplicate(trained)
+    visit(page, server, "send", project)
+    name = page.get_by_role("textbox", name="Campaign name")
+    name.fill("May")
+    click(page, "Make the list")
+    page.get_by_text("Other formats, and the ledger").click(timeout=JOB)
+    for choice in ("Their IDs only", "Parquet", "One file for each offer"):
+        page.get_by_text(choice, exact=True).click()
+        settle(page)
+    page.get_by_role("textbox", name="Most rows in a file").fill("500")
+    page.get_by_role("textbox", name=re.compile("Header for")).fill("Key")
+    name.fill("May")
+    click(page, "Make the list")
+    expect(page.get_by_text("is already used in this project")).to_be_visible(timeout=JOB)
+    page.get_by_text("Earlier lists").click()
+    page.get_by_text("Other formats, and the ledger").click()
+    expect(page.get_by_role("textbox", name="Most rows in a file")).to_have_value("500")
+    expect(page.get_by_role("radio", name="Parquet")).to_be_checked()
+    page.screenshot(path="/tmp/team/scratch/optouts/failed.png")
+    name.fill("June")
+    click(page, "Make the list")
+    expect(page.get_by_text("Make another list")).to_be_visible(timeout=JOB)
+    settle(page)
+    kept = Layout("ids", per_offer=True, max_rows=500, headers={"customer_id": "Key"}, parquet=True)
+    assert project.read(LAYOUT, Layout) == kept

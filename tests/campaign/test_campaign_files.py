@@ -1,16 +1,28 @@
 import zipfile
 from dataclasses import asdict, replace
+from functools import partial
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pytest
 from python_calamine import CalamineWorkbook
 
 from uplift_core.campaign.request import Layout, Request
 from uplift_core.data import demo
-from uplift_core.project.campaigns import open_campaign
+from uplift_core.errors import InputError
+from uplift_core.project.campaigns import list_campaigns, open_campaign
 from uplift_core.project.choices import ECONOMICS, PLAN, TARGETING, read_plan
 from uplift_core.project.home import Home
-from uplift_core.project.sending import find_download, is_outdated, prepare_download, score_task
+from uplift_core.project.sending import (
+    find_download,
+    is_outdated,
+    new_campaign,
+    prepare_download,
+    score_task,
+)
 from uplift_core.project.training import train_task
+from uplift_core.report.list_files import CsvFile
 from uplift_core.study.targeting import Targeting
 
 EVERYONE = "everyone:5 off"
@@ -92,3 +104,41 @@ def test_a_campaign_keeps_its_models_but_not_the_rows_that_only_trained_them(des
     kept = {path.name for path in campaign.run.folder.path.rglob("*")}
     assert {"judged", "all-rows.npz"} <= kept and not {"experiment", "fold-0.npz"} & kept
     assert b"May" in campaign.report()
+
+
+@pytest.mark.parametrize("policy", [EVERYONE, "nobody"])
+def test_a_parquet_list_and_ledger_hold_what_the_csv_does(desk, audience, policy):
+    customers = audience[:9].assign(customer_id=AWKWARD + FORMULAS)
+    desk.score(customers, policy=policy)
+    desk.score(customers, "--ledger", "ledger.parquet", policy=policy, out="list.parquet")
+    for name in ("list", "ledger"):
+        table, text = pd.read_parquet(f"{name}.parquet"), desk.read(f"{name}.csv")
+        assert list(table) == list(text) and table["expected_profit"].dtype == np.float32
+        assert list(table["customer_id"]) == list(text["customer_id"].str.removeprefix("'"))
+        assert list(table["expected_profit"]) == pytest.approx(list(text["expected_profit"]))
+
+
+def test_no_number_is_written_with_an_exponent(tmp_path):
+    file = CsvFile(tmp_path / "list.csv", ["profit"])
+    file.write([pa.array([8.6e-7, -1.5e-9, 1e-20, 0, 0.25, 1e-5, 2**35], pa.float32())])
+    file.close()
+    expected = ["0.00000086", "-0.0000000015", "0", "0", "0.25", "0.00001", "34359738368"]
+    assert file.path.read_text().split()[1:] == expected
+
+
+def test_lists_made_at_the_same_time_get_names_of_their_own(desk):
+    making = partial(new_campaign, desk.project, Targeting("nobody"), Request(), lambda *_: None)
+    with making(), making():
+        pass
+    desk.score(None)
+    assert sorted(name[-2:] for name in list_campaigns(desk.project)) == ["-1", "-2", "-3"]
+
+
+@pytest.mark.parametrize("failing", ["store", "disk"])
+def test_a_list_and_its_campaign_are_both_kept_or_neither(desk, monkeypatch, failing):
+    def fail(*_):
+        raise InputError("The disk is full.")
+
+    monkeypatch.setattr(f"uplift_core.project.{failing}.move_into_place", fail)
+    assert "disk is full" in desk.refusal("score", "--out", "list.csv")
+    assert list(desk.folder.iterdir()) == [desk.path] and list_campaigns(desk.project) == {}

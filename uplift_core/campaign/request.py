@@ -1,6 +1,6 @@
 """What the user asks of a campaign and of its files. Light to import, and fit to store."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from uplift_core.campaign.answers import AudienceAnswers
@@ -62,6 +62,15 @@ class Layout:
     per_offer: bool = False
     max_rows: int | None = None
     headers: dict[str, str] = field(default_factory=dict)
+    parquet: bool = False
+
+    @property
+    def suffix(self) -> str:
+        return ".xlsx" if self.excel else ".parquet" if self.parquet else ".csv"
+
+    def as_file(self, suffix: str) -> "Layout":
+        """In the format that a file's ending stands for. Any that is not known is CSV."""
+        return replace(self, excel=suffix == ".xlsx", parquet=suffix in (".parquet", ".pq"))
 
     def __post_init__(self) -> None:
         if self.max_rows is not None and self.max_rows < 1:

@@ -1,13 +1,14 @@
-"""Where a command's files go: never over an input, and all of them or none."""
+"""Where a command's files go: never over an input, and only once all are finished."""
 
 import glob
-from collections.abc import Sequence
-from contextlib import ExitStack
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from uplift_core.errors import InputError
-from uplift_core.project.disk import link_or_copy, replacing
+from uplift_core.project.disk import explaining_disk_errors, link_or_copy, remove
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,19 @@ class Destinations:
         for path in paths:
             self._check(path)
 
-    def write(self, drafts: dict[Path, Path]) -> None:
-        """`drafts` are finished files, by where they go."""
+    @contextmanager
+    def staged(self, drafts: dict[Path, Path]) -> Iterator[dict[Path, Path]]:
+        """Hidden copies of finished files, each beside the place that it is then moved to."""
         self.check(list(drafts))
-        with ExitStack() as stack:
-            for path, draft in drafts.items():
-                link_or_copy(draft, stack.enter_context(replacing(path)))
+        copies = {path: path.with_name(f".{secrets.token_hex(8)}.tmp") for path in drafts}
+        try:
+            with explaining_disk_errors():
+                for path, draft in drafts.items():
+                    link_or_copy(draft, copies[path])
+                yield copies
+        finally:
+            for copy in copies.values():
+                remove(copy)
 
     def _check(self, path: Path) -> None:
         if not path.parent.is_dir():

@@ -2,6 +2,7 @@
 
 import shlex
 from argparse import Namespace
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from datetime import date
 from pathlib import Path
@@ -32,7 +33,7 @@ def add_to(commands: Any) -> None:
     add = parser.add_argument
     add("project", metavar="PROJECT", help="a trained project's folder")
     add("audience", nargs="?", metavar="AUDIENCE", help="default: the test's own customers")
-    add("--out", required=True, type=Path, metavar="LIST.csv", help="or .xlsx for a workbook")
+    add("--out", required=True, type=Path, metavar="LIST.csv", help="or .xlsx or .parquet")
     add("--campaign", metavar="NAME", help="the name to keep it under (default: a new one)")
     add("--sent", metavar="DATE", help="the day that the list is for")
     add("--json", action="store_true", help="print the result as JSON")
@@ -109,17 +110,20 @@ def _score(args: Namespace, machine: "Machine") -> None:
     destinations = Destinations(project.path, inputs, require_run(project).dataset.file_name)
     destinations.check([path for path in (args.out, args.ledger, args.report) if path])
     progress = Progress()
-    with (
-        new_campaign(project, with_limit_options(saved, args), request, progress, machine) as draft,
-        project.scratch.folder() as scratch,
-    ):
-        export = machine.export(draft.exporter(layout), scratch)
-        files = _write_files(draft, export, args, scratch)
-        destinations.check([path for path, _ in files])
-        destinations.write(dict(files))
-        name = draft.record.name
+    targeting = with_limit_options(saved, args)
+    with ExitStack() as staging:
+        with (
+            new_campaign(project, targeting, request, progress, machine) as draft,
+            project.scratch.folder() as scratch,
+        ):
+            export = machine.export(draft.exporter(layout), scratch)
+            files = _write_files(draft, export, args, scratch)
+            destinations.check([path for path, _ in files])
+            copies = staging.enter_context(destinations.staged(dict(files)))
+            name = draft.record.name
+        campaign, written = open_campaign(project, name), list(copies)
+        _publish(campaign, copies)
     progress(1.0, "Done")
-    campaign, written = open_campaign(project, name), [path for path, _ in files]
     warnings = [*campaign.record.warnings, *filter(None, [defused_note(export.defused)])]
     if stale := [path for path in left_over(args.out, written) if path not in inputs]:
         warnings.append(f"Not part of this list, so do not send: {', '.join(map(str, stale))}.")
@@ -135,6 +139,19 @@ def _score(args: Namespace, machine: "Machine") -> None:
         print_json(_as_json(campaign, layout) | extra)
     else:
         say(*_describe(campaign), f"Wrote {', '.join(map(str, written))}.")
+
+
+def _publish(campaign: "Campaign", copies: dict[Path, Path]) -> None:
+    """Only once the campaign is kept, since a list that is sent without one cannot be measured."""
+    from uplift_core.project.campaigns import discard_campaign
+    from uplift_core.project.disk import move_into_place
+
+    try:
+        for path, copy in copies.items():
+            move_into_place(copy, path)
+    finally:
+        if all(copy.exists() for copy in copies.values()):
+            discard_campaign(campaign)
 
 
 def _request(args: Namespace) -> Request:
@@ -184,15 +201,10 @@ def _with_drafted_opt_outs(project: "Project", request: Request) -> Request:
 def _layout(args: Namespace) -> Layout:
     return Layout(
         content="everyone" if args.everyone else "ids" if args.ids_only else "list",
-        excel=_is_workbook(args.out),
         per_offer=args.per_offer,
         max_rows=args.max_rows,
         headers=pairs(args.header, "--header takes OLD=NEW"),
-    )
-
-
-def _is_workbook(path: Path) -> bool:
-    return path.suffix.lower() == ".xlsx"
+    ).as_file(args.out.suffix.lower())
 
 
 def _write_files(
@@ -204,9 +216,8 @@ def _write_files(
     files = [(with_ending(args.out, ending), path) for ending, path in export.files.items()]
     if args.ledger:
         (scratch / "ledger").mkdir()
-        ledger = campaign.exporter(Layout("ledger", _is_workbook(args.ledger))).write(
-            scratch / "ledger"
-        )
+        layout = Layout("ledger").as_file(args.ledger.suffix.lower())
+        ledger = campaign.exporter(layout).write(scratch / "ledger")
         files += [(with_ending(args.ledger, ending), path) for ending, path in ledger.files.items()]
     if args.report:
         (scratch / "report").write_bytes(campaign.report())

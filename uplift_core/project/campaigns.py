@@ -8,6 +8,7 @@ run/            what it needs of the training run, sharing its bytes with the pr
 result.json     the last measurement
 """
 
+import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from uplift_core.data.notes import listed, quoted
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.project.checksums import CHECKSUMS, require_intact, seal
+from uplift_core.project.disk import remove
 from uplift_core.project.folder import Folder
 from uplift_core.project.runs import RUN, Run, open_run
 from uplift_core.project.store import Generation, Project
@@ -91,3 +93,8 @@ def open_campaign(project: Project, name: str) -> Campaign:
             f"This project has no campaign {quoted(name)}. {choices or 'Make a list first.'}"
         )
     return campaigns[found]
+
+
+def discard_campaign(campaign: Campaign) -> None:
+    remove(campaign.folder.file("label.json"))  # With this gone, so is the campaign.
+    shutil.rmtree(campaign.folder.path, ignore_errors=True)

@@ -1,14 +1,14 @@
 """Makes a campaign from a project's last run, and keeps its files ready to download."""
 
 import hashlib
-import secrets
 import shutil
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -66,9 +66,12 @@ def new_campaign(
     machine: Machine = HERE,
 ) -> Iterator[Campaign]:
     """A campaign to export, which the project keeps only if the block succeeds."""
-    name = _unused_name(project) if request.name is None else checked_name(request.name)
     opt_outs = opt_outs_for(project, request)
-    with project.pin(RUN) as generation, project.new_named(CAMPAIGNS, name) as draft:
+    with (
+        _reserved(project, request.name) as name,
+        project.pin(RUN) as generation,
+        project.new_named(CAMPAIGNS, name) as draft,
+    ):
         run = usable_run(project, generation)
         answers = with_remembered(project, run, request.answers)
         request = replace(request, name=name, answers=answers)
@@ -90,8 +93,18 @@ def new_campaign(
         remember(project, run, answers.test_sent, record.examination.rulings)
 
 
-def _unused_name(project: Project) -> str:
-    return f"{date.today()}-{secrets.token_hex(2)}"
+@contextmanager
+def _reserved(project: Project, name: str | None) -> Iterator[str]:
+    """The name given, or today's date and a number that no list has, even one still being made."""
+    with ExitStack() as reservation:
+        if name is None:
+            with project.locked():
+                taken = {folder.suffix.removeprefix(".") for folder in project.scratch.in_use()}
+                taken.update(project.named(CAMPAIGNS))
+                names = (f"{date.today()}-{number}" for number in count(1))
+                name = next(each for each in names if each not in taken)
+                reservation.enter_context(project.scratch.folder(label=name))
+        yield checked_name(name)
 
 
 def score_task(
@@ -178,7 +191,7 @@ def prepare_download(
 ) -> None:
     with project.scratch.folder() as scratch, project.scratch.folder() as draft:
         export = machine.export(campaign.exporter(layout), scratch)
-        suffix = ".xlsx" if layout.excel else ".csv"
+        suffix = layout.suffix
         if list(export.files) == [""]:
             export.files[""].rename(draft / "file")
         else:

@@ -25,6 +25,7 @@ LISTED = f"""
 """
 LEFT_ALONE = f"FROM ledger WHERE status = {Status.NOT_TARGETED.value} ORDER BY id"
 SOME_PROFITS = f"FROM (SELECT profit FROM ledger WHERE {IS_SENT}) USING SAMPLE 100000 ROWS"
+WORDS = ("offer", "status", "targeted_with")
 # DuckDB sorts on disk, but the memory that it needs to merge still grows with the rows.
 ROWS_A_SORT = 20_000_000
 
@@ -57,7 +58,9 @@ class Exporter:
         layout, names = self.layout, self.record.arm_names
         arms, slugs = range(layout.content != "everyone", len(names)), _slugs(names)
         groups = {f"-{slugs[arm]}": arm for arm in arms} if layout.per_offer else {"": None}
-        with ListFiles(folder, header(self.record, layout), layout) as files:
+        usual = header(self.record, Layout(layout.content))
+        types = [pa.string(), *(pa.string() if n in WORDS else pa.float32() for n in usual[1:])]
+        with ListFiles(folder, header(self.record, layout), types, layout) as files:
             for group in groups:
                 files.start(group)
             for batch in self._rows(

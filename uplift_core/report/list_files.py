@@ -1,16 +1,22 @@
-"""Rows written to CSV files or workbooks, with a new file at each row limit."""
+"""Rows written to CSV files, workbooks or Parquet files, with a new file at each row limit."""
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from uplift_core.campaign.request import Layout
 from uplift_core.report.spreadsheet import defuse
 
 EXCEL_ROWS = 1_048_575
+# Outside these bounds pyarrow may write an exponent.
+SMALLEST_PLAIN, LARGEST_PLAIN, DECIMALS = 2e-6, 9e9, 12
 # A workbook records when it was made, and the same list must give the same bytes.
 WORKBOOK_DATE = datetime(2000, 1, 1)
 
@@ -37,7 +43,7 @@ class CsvFile:
 
     def _cells(self, column: pa.Array) -> pa.Array:
         if not pa.types.is_string(column.type):
-            return column.cast(pa.string())
+            return _without_exponent(column)
         text, changed = defuse(column)
         self.defused += changed
         needs_quotes = pc.match_substring_regex(text, '[",;\t\r\n]')
@@ -45,6 +51,42 @@ class CsvFile:
             return text
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         return pc.if_else(needs_quotes, quoted, text)
+
+
+def _without_exponent(numbers: pa.Array) -> pa.Array:
+    """Mailing tools take 8.6e-7 for text."""
+    values = numbers.to_numpy(zero_copy_only=False).astype(np.float64)
+    size, text = np.abs(values), numbers.cast(pa.string())
+    is_tiny = (size > 0) & (size < SMALLEST_PLAIN)
+    digits = pa.array(np.round(size[is_tiny] * 10**DECIMALS).astype(np.int64)).cast(pa.string())
+    decimals = pc.ascii_rtrim(pc.ascii_lpad(digits, DECIMALS, "0"), "0")
+    start = pa.array(np.where(values[is_tiny] < 0, "-0.", "0."), pa.string())
+    tiny = pc.binary_join_element_wise(start, decimals, "")
+    tiny = pc.if_else(pc.equal(decimals, ""), "0", tiny)
+    is_huge = size >= LARGEST_PLAIN
+    huge = pa.array([f"{value:.0f}" for value in values[is_huge]], pa.string())
+    for rows, plain in ((is_tiny, tiny), (is_huge, huge)):
+        if rows.any():
+            text = pc.replace_with_mask(text, pa.array(rows), plain)
+    return text
+
+
+class ParquetFile:
+    """IDs are text, as they were read. No spreadsheet opens it, so nothing needs an apostrophe."""
+
+    def __init__(self, path: Path, header: list[str], types: list[pa.DataType]) -> None:
+        self.path, self.rows, self.defused = path, 0, 0
+        self._schema = pa.schema(zip(header, types, strict=True))
+        self._file = path.open("wb")
+        self._writer = pq.ParquetWriter(self._file, self._schema)
+
+    def write(self, columns: list[pa.Array]) -> None:
+        self._writer.write_table(pa.table(columns, self._schema.names).cast(self._schema))
+        self.rows += len(columns[0])
+
+    def close(self) -> None:
+        with self._file:
+            self._writer.close()
 
 
 class ExcelFile:
@@ -57,6 +99,8 @@ class ExcelFile:
         self._book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent})
         self._book.set_properties({"created": WORKBOOK_DATE})
         self._text = self._book.add_format({"num_format": "@"})
+        # In the General format, Excel shows and exports a small number as 8.6E-07.
+        self._number = self._book.add_format({"num_format": "0.0#######"})
         self._sheet = self._book.add_worksheet("Customers")
         self._sheet.freeze_panes(1, 0)
         bold = self._book.add_format({"num_format": "@", "bold": True})
@@ -72,7 +116,7 @@ class ExcelFile:
                 if is_text[place]:
                     self._write_text(self.rows, place, cell, self._text)
                 else:
-                    self._sheet.write_number(self.rows, place, float(cell))
+                    self._sheet.write_number(self.rows, place, float(cell), self._number)
 
     def close(self) -> None:
         from xlsxwriter.exceptions import FileCreateError
@@ -90,16 +134,26 @@ class ExcelFile:
             self._sheet.write_string(row, place, text, style)
 
 
+ListFile = CsvFile | ExcelFile | ParquetFile
+
+
 class ListFiles:
     """A series of files for each group of rows, such as an offer's."""
 
-    def __init__(self, folder: Path, header: list[str], layout: Layout) -> None:
+    def __init__(
+        self, folder: Path, header: list[str], types: list[pa.DataType], layout: Layout
+    ) -> None:
         self._folder, self._header = folder, header
-        self._kind = ExcelFile if layout.excel else CsvFile
+        kinds: dict[str, Callable[[Path, list[str]], ListFile]] = {
+            ".csv": CsvFile,
+            ".xlsx": ExcelFile,
+            ".parquet": partial(ParquetFile, types=types),
+        }
+        self._kind = kinds[layout.suffix]
         most = EXCEL_ROWS if layout.excel else 2**62
         self._most_rows = min(layout.max_rows or most, most)
         self._always_numbered = layout.max_rows is not None
-        self._series: dict[str, list[CsvFile | ExcelFile]] = {}
+        self._series: dict[str, list[ListFile]] = {}
 
     def __enter__(self) -> "ListFiles":
         return self

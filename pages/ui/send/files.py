@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from pages.ui.display import download_file
+from pages.ui.number_field import number_field
 from pages.ui.stored import stored
 from pages.ui.text import code
 from uplift_core.campaign.request import Content, Layout
@@ -19,6 +20,7 @@ from uplift_core.report.exports import header
 
 # Up to here a file is ready before anyone could press a button to ask for it.
 PREPARED_AT_ONCE = 200_000
+FORMATS = {".csv": "CSV", ".xlsx": "Excel workbook", ".parquet": "Parquet"}
 CONTENTS: dict[Content, str] = {
     "list": "The list: only customers to contact",
     "ids": "Their IDs only",
@@ -63,11 +65,14 @@ def show_other_formats(project: Project, campaign: Campaign) -> None:
         format_func=CONTENTS.__getitem__,
     )
     stored(
-        right.toggle,
-        "Excel workbook",
-        chosen.excel,
-        lambda on: save(excel=on),
-        help="IDs are stored as text, so they keep their zeros.",
+        right.radio,
+        "Format",
+        chosen.suffix,
+        lambda suffix: project.update(LAYOUT, Layout(), lambda old: old.as_file(suffix)),
+        options=list(FORMATS),
+        format_func=FORMATS.__getitem__,
+        horizontal=True,
+        help="In Excel and Parquet, IDs are stored as text, so they keep their zeros.",
     )
     stored(
         right.toggle,
@@ -76,15 +81,16 @@ def show_other_formats(project: Project, campaign: Campaign) -> None:
         lambda on: save(per_offer=on),
         disabled=chosen.content == "ledger",
     )
-    stored(
-        right.number_input,
-        "Most rows in a file",
-        chosen.max_rows,
-        lambda rows: save(max_rows=rows),
-        min_value=1,
-        value=None,
-        placeholder="No limit",
-    )
+    with right:
+        number_field(
+            "Most rows in a file",
+            chosen.max_rows,
+            lambda rows: save(max_rows=rows),
+            whole=True,
+            optional=True,
+            min_value=1,
+            placeholder="No limit",
+        )
     usual = header(campaign.record, Layout(chosen.content))
     with st.container(horizontal=True):
         for name in usual:
