@@ -120,7 +120,7 @@ def test_a_parquet_list_and_ledger_hold_what_the_csv_does(desk, audience, policy
 
 def test_no_number_is_written_with_an_exponent(tmp_path):
     file = CsvFile(tmp_path / "list.csv", ["profit"])
-    file.write([pa.array([8.6e-7, -1.5e-9, 1e-20, 0, 0.25, 1e-5, 2**35], pa.float32())])
+    file.write([pa.array([8.6e-7, -1.5e-9, 1e-20, 0, 0.25, 1e-5, 2.0**35], pa.float32())])
     file.close()
     expected = ["0.00000086", "-0.0000000015", "0", "0", "0.25", "0.00001", "34359738368"]
     assert file.path.read_text().split()[1:] == expected

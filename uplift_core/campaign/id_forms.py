@@ -172,7 +172,7 @@ def entries_in(cells: pa.Array, forms: IdForms) -> pa.Array:
     for cell, fits in zip(shared.to_pylist(), forms.fit(shared), strict=True):
         if "@" in cell:
             addresses = re.findall(r"""[^\s<>()\[\],;:"|@]+@[^\s<>()\[\],;:"|@]+""", cell)
-            is_split = len(addresses) == cell.count("@")
+            is_split = len(addresses) == cell.count("@") > 1
             pieces += addresses if is_split else [cell]
         else:
             is_one = fits or re.fullmatch(rf"{THOUSANDS}|\d+,0+", cell)
