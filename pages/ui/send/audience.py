@@ -59,7 +59,7 @@ def choose_audience(
     who = draft.who if draft.who in options else next(iter(options))
     stored(
         st.radio,
-        "**Audience**",
+        "Audience",
         who,
         lambda who: save(project, who=who),
         options=list(options),

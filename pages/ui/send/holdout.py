@@ -36,7 +36,7 @@ def choose_holdout(
         share = proposed if audience.source else 0.0
     stored(
         st.slider,
-        "**Hold out**",
+        "Hold out",
         round(100 * share),
         lambda v: save(project, holdout=v / 100),
         max_value=MOST_HELD_OUT,
@@ -53,7 +53,7 @@ def choose_slice(project: Project, draft: SendDraft, audience: Audience) -> floa
     share = draft.random_share
     stored(
         st.slider,
-        "**Random slice**",
+        "Random slice",
         round(100 * share),
         lambda v: save(project, random_share=v / 100),
         max_value=LARGEST_SLICE,

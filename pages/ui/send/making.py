@@ -69,7 +69,7 @@ def show_form(
             )
         stored(
             st.text_input,
-            "**Campaign name**",
+            "Campaign name",
             draft.name,
             lambda name: save(project, name=name),
             max_chars=LONGEST_NAME,
