@@ -65,8 +65,8 @@ def loose_keys(ids: Ids, keep_case: bool | None = None) -> pa.Array:
     007 and 7, can share a loose key.
     """
     keys = id_keys(ids, keep_case)
-    if np.isin(np.frombuffer(b".,", np.uint8), _bytes(keys), kind="table").any():
-        has_zeros = pc.ends_with(keys, "0")
+    has_zeros = pc.ends_with(keys, "0")
+    if has_zeros.true_count:
         whole = pc.replace_substring_regex(keys.filter(has_zeros), r"[.,]0+$", "")
         keys = pc.replace_with_mask(keys, has_zeros, whole)
     bare = pc.ascii_ltrim(keys, "'+0")

@@ -39,14 +39,20 @@ def replaced(text: pa.Array, rows: Flags, pattern: str, replacement: str = "") -
     return pc.replace_with_mask(text, pa.array(rows, pa.bool_()), changed)
 
 
-def undressed(keys: pa.Array) -> pa.Array:
-    """Loose keys of what is inside `Ann <a@x.com>`, `5,001`, `+1 (415) 555-0100` and `"7";`."""
+def undressed(keys: pa.Array, loose: pa.Array | None = None) -> pa.Array:
+    """Loose keys of what is inside `Ann <a@x.com>`, `5,001`, `+1 (415) 555-0100` and `"7";`.
+
+    `loose` saves time, where the caller has the keys' `loose_keys`.
+    """
+    loose = loose_keys(keys, False) if loose is None else loose
     is_dressed = ~matches(keys, BARE)
+    if not is_dressed.any():
+        return loose
     text = pc.replace_substring_regex(keys.filter(is_dressed), WRAPPING, "")
     text = replaced(text, matches(text, "@"), rf"(?s)^.*?({ADDRESS}).*$", r"\1")
     is_figure = matches(text, THOUSANDS) | (matches(text, PHONE) & ~matches(text, r"^\d+\.0+$"))
     text = replaced(text, is_figure, r"\(0\)|\D")
-    return loose_keys(pc.replace_with_mask(keys, pa.array(is_dressed, pa.bool_()), text), False)
+    return pc.replace_with_mask(loose, pa.array(is_dressed), loose_keys(text, False))
 
 
 @dataclass(frozen=True, eq=False)

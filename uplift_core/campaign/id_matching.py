@@ -80,7 +80,8 @@ def _keys(*spellings: tuple[Spelling, Flags, pa.Array]) -> pa.Table:
 
 def _entry_keys(entries: pa.Array, forms: IdForms) -> pa.Table:
     given = id_keys(entries, False)
-    loose, keys = loose_keys(given, False), undressed(given)
+    loose = loose_keys(given, False)
+    keys = undressed(given, loose)
     # 5,000 is not customer 5, unless a database has given every ID three decimals.
     is_grouped = matches(given, THOUSANDS) & (not matches(given, r"[.,]000$").all())
     is_phone = matches(keys, r"^\d{7,15}$") & (forms.are_phones | matches(given, WRITTEN_AS_PHONE))
@@ -100,7 +101,8 @@ def _candidates(prints: NDArray[np.uint64], spellings: set[int], part: Part) -> 
     """The part's rows that have a key with one of those fingerprints."""
     ids = id_text(part.read("id"))
     given = id_keys(ids, False)
-    loose, keys = loose_keys(given, False), undressed(given)
+    loose = loose_keys(given, False)
+    keys = undressed(given, loose)
     own = [
         (Spelling.WHOLE, np.asarray(pc.not_equal(keys, "")), keys),
         (Spelling.WHOLE, np.asarray(pc.not_equal(keys, loose)), loose),
