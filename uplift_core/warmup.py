@@ -39,7 +39,7 @@ def warm_up() -> None:
     decision = Decision(Accounts(study, demo.ECONOMICS))
     training_json(decision)
     budgeted = Budgeted(decision, Targeting(decision.lead.name, budget=10.0, max_contacts=20))
-    _ = budgeted.result, budgeted.curve
+    _ = budgeted.result.profit, budgeted.curve
     for ranking in rankings_for(study, 1).values():
         chart_lines(ranking)
         uplift_at_top(ranking, 0.3)

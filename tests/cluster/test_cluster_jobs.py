@@ -192,7 +192,10 @@ def test_a_worker_killed_in_scoring_leaves_the_list_of_one_machine(
 ):
     monkeypatch.setattr(allocation, "MOST_ROWS_WHOLE", 0)
     monkeypatch.setattr(cutoff, "SORTABLE_MOVES", 100)
-    request, targeting = Request(Source(str(audience)), holdout=0.1), Targeting(budget=6_000.0)
+    request, targeting = (
+        Request(Source(str(audience)), holdout=0.1, seed=0),
+        Targeting(budget=6_000.0),
+    )
     killer, layout = Killer(cluster, "Scoring the audience"), Layout(per_offer=True)
     for name in ("here", "there"):
         (tmp_path / name).mkdir()
@@ -249,6 +252,7 @@ def test_any_model_gives_the_same_list_from_the_command_line(
         "--budget=5000",
         "--id=",
         "--random=2%",
+        "--seed=0",
     ]
     assert main([*command, f"--out={tmp_path}/here.csv"]) == 0
     assert (

@@ -13,7 +13,7 @@ MOST_THREADS = 32
 
 
 def can_be_joined(layout: Layout) -> bool:
-    return layout.content in ("list", "ids") and not layout.excel and not layout.max_rows
+    return layout.content in ("list", "ids") and layout.suffix == ".csv" and not layout.max_rows
 
 
 def export_list(workers: Workers, exporter: Exporter, folder: Path) -> Export:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from uplift_core.cluster.workers import Stage, Workers
-from uplift_core.data.audience import concatenated, row_numbers
+from uplift_core.data.audience import row_numbers
 from uplift_core.data.names import require
 from uplift_core.data.prepare import Prepared
 from uplift_core.data.reading import files
@@ -51,7 +51,7 @@ class Sampled:
 
 
 def shared_partitions(workers: Workers, source: Source) -> list[Partition]:
-    is_parquet = files.file_format(source.path) in ("parquet", "partitions")
+    is_parquet = files.file_format(source.parts[0]) in ("parquet", "partitions")
     if not is_parquet or source.stacked or source.features:
         raise InputError(
             "A cluster reads one table, kept as a folder of Parquet files. Export it that way, "
@@ -72,7 +72,7 @@ def draw_sample(
         require(override.column, first.names)
     share = bounded_rows(rows, len(first.names)) / whole.rows
     stage = Stage(progress, "Drawing a sample", 0.0, SAMPLING_SHARE)
-    sample = concatenated(workers.map(partial(_draw, share), partitions, stage))
+    sample = Block.concatenate(workers.map(partial(_draw, share), partitions, stage))
     grid = replace(first, blocks=lambda: iter([sample]))
     return Sampled(typed_table(grid, source.overrides), whole)
 
@@ -87,4 +87,4 @@ def _draw(share: float, partition: Partition) -> Block:
     for block in partition.grid().blocks():
         rows = np.flatnonzero(rng.random(len(block)) < share)
         drawn.append(Block([cells.take(rows) for cells in block.columns], block.lines[rows]))
-    return concatenated(drawn)
+    return Block.concatenate(drawn)

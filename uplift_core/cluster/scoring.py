@@ -11,7 +11,6 @@ from uplift_core.campaign.drift import Profile
 from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.cluster.sampling import shared_partitions
 from uplift_core.cluster.workers import Stage, Workers, attempt_folder
-from uplift_core.data.audience import partition_chunks
 from uplift_core.data.reading.partitions import Partition
 from uplift_core.economics import Economics
 from uplift_core.project.runs import DiskShelf, Run
@@ -65,8 +64,7 @@ def score_partitions(
 
 def _score(recipe: Recipe, file: AudienceFile, folder: Path, partition: Partition) -> Scored:
     scoring = _scoring(recipe)
-    how = file.source.overrides, file.readings, file.id_column, scoring.columns
-    chunks = partition_chunks(partition, *how, chunk_rows(scoring))
+    chunks = file.chunks(scoring.columns, chunk_rows(scoring), partition)
     return reduce(add, map(partial(score_chunk, scoring, attempt_folder(folder), n_jobs=1), chunks))
 
 

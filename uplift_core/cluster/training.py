@@ -9,7 +9,7 @@ import numpy as np
 
 from uplift_core.cluster.evaluation import Evaluator, qini_by_offer, study_of, uplift_edges
 from uplift_core.cluster.growing import Grower, join_trees
-from uplift_core.cluster.rows import RowReader, is_held_out, joined
+from uplift_core.cluster.rows import RowReader, is_held_out, joined, require_plain_rows
 from uplift_core.cluster.sampling import SAMPLING_SHARE, bounded_rows, shared_partitions
 from uplift_core.cluster.shards import MOST_SHARD_ROWS, Dealer, Dealt, count_shards, stretches_of
 from uplift_core.cluster.workers import Stage, Workers
@@ -24,7 +24,6 @@ from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.forest import UpliftForest
-from uplift_core.policy.blocks import tiebreak_of
 from uplift_core.project.choices import ECONOMICS, PLAN
 from uplift_core.project.dataset import (
     DATA,
@@ -106,11 +105,7 @@ class ClusterTrainer:
 
     def _check(self, sample: Experiment, summary: Summary) -> None:
         summary.require_trainable()
-        if summary.design != "randomised":
-            raise InputError(
-                "A cluster trains only on tests that gave every customer the same chances of each "
-                "arm, and this one's vary. Train on one machine, on a sample if need be."
-            )
+        require_plain_rows(summary)
         check_economics(sample, self.economics)
         assign_folds(sample, self.plan, ids_repeat=False)  # It refuses an arm that is too small.
 
@@ -132,7 +127,8 @@ class ClusterTrainer:
         """Shelves the models. Returns what was dealt, and the training rows that repeat an ID."""
         spec, seed = self.plan.lead, self.plan.seed
         self.progress(SAMPLING_SHARE, "Learning the base rate from the sample")
-        training = np.flatnonzero(~is_held_out(tiebreak_of(sample.ids, seed), seed))
+        hashes = reader.hashes(sample.ids, np.arange(1, len(sample) + 1))
+        training = np.flatnonzero(~is_held_out(hashes, seed))
         fitter = Fitter(sample, training, self.plan, None)
         footing, fitted = fitter.footing(), fitter.fit(spec)
         forest = fitted.model
@@ -152,8 +148,8 @@ class ClusterTrainer:
         repeats = sum(each.repeated_ids for each in grown)
         if repeats > FEW_REPEATS * training_rows and reader.summary.roles.repeats != "keep":
             raise InputError(
-                f"At least {repeats:,} rows repeat an ID or have none, and a cluster does not "
-                "merge them. Export one row a customer, or count every row with --repeats keep."
+                f"At least {repeats:,} rows repeat an ID, and a cluster does not add up a "
+                "customer's rows. Export one row a customer, or train on one machine."
             )
         forest.trees_ = join_trees([each.trees for each in grown])
         for fold in (ALL_ROWS, 0):

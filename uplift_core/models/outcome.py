@@ -47,11 +47,8 @@ class CrossFit:
 
 
 def cross_fit_outcomes(sample: Sample, seed: int, n_jobs: int | None) -> CrossFit:
-    if sample.origin and len(sample.origin[0]) <= MAX_ROWS:
-        # Evening out the arms can only blur a base rate: it leans on the small arm's few buyers.
-        before, rows = sample.origin
-        whole = cross_fit_outcomes(before, seed, n_jobs)
-        return CrossFit(whole.model, whole.held_out[rows], [part[rows] for part in whole.parts])
+    # Evening out the arms can only blur a base rate: it leans on the small arm's few buyers.
+    sample = sample.uneven or sample
     return sample.shared(("outcomes", seed), lambda: _cross_fit(sample, seed, n_jobs))
 
 

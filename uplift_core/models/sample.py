@@ -17,7 +17,7 @@ Shared = TypeVar("Shared")
 class Sample:
     """Arm 0 is the control. With `weight` applied, arms are as good as assigned at random.
 
-    origin  where the arms were evened out: the sample before that, and these rows' places in it
+    uneven  where weights even out the arms: the same rows without those
     """
 
     x: Floats
@@ -26,7 +26,7 @@ class Sample:
     arm: Ints
     arm_names: tuple[Any, ...]
     weight: Floats | None = None
-    origin: tuple["Sample", Ints] | None = field(default=None, init=False, repr=False)
+    uneven: "Sample | None" = field(default=None, init=False, repr=False)
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -72,14 +72,12 @@ class Sample:
             weight=None if self.weight is None else self.weight[rows],
         )
 
-    def evened_out(self, rows: Ints, weight: Floats | None) -> "Sample":
-        """Some rows, or new weights, picked by the arm alone: each arm's outcomes stay the same."""
-        sample = self.take(rows)
-        if weight is not None:
-            # With a mean of 1, so that the learners' penalties weigh what they would without.
-            sample = replace(sample, weight=weight / weight.mean() * sample.weights)
+    def evened_out(self, weight: Floats) -> "Sample":
+        """`weight` must depend on the arm alone, so that each arm's outcomes stay the same."""
+        # With a mean of 1, so that the learners' penalties weigh what they would without.
+        sample = replace(self, weight=weight / weight.mean() * self.weights)
         # Not an argument, so that no copy with other rows or outcomes can inherit it.
-        object.__setattr__(sample, "origin", (self, rows))
+        object.__setattr__(sample, "uneven", self)
         return sample
 
     def at_most(self, rows: int) -> "Sample":

@@ -121,6 +121,7 @@ class Run:
             second,
             self.dataset.summary.readings,
             record.totals,
+            self.dataset.summary.sent,
         )
 
     def experiment(self) -> Experiment:

@@ -50,9 +50,9 @@ class Fitter:
         if self.plan.rebalancing == "none":
             return self.sample, 1.0
         change = rebalance(self.plan.rebalancing, self.sample.arm, self.sample.y, self.plan.seed)
-        if self.plan.rebalancing == "rare":
-            return self.sample.take(change.rows), change.non_buyers_kept
-        return self.sample.evened_out(change.rows, change.weight), 1.0
+        if change.weight is not None:
+            return self.sample.evened_out(change.weight), 1.0
+        return self.sample.take(change.rows), change.non_buyers_kept
 
     def _own(self, values: np.ndarray) -> np.ndarray:
         return np.array(values) if self.rows is None else values[self.rows]

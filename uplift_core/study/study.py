@@ -65,7 +65,8 @@ class Study:
     @cached_property
     def segment_trees(self) -> Trees:
         expected = self.held_out.outlook.outcome
-        return grow_trees(self.judged, expected, self.fold, self.readings, self.plan.seed)
+        seed = self.plan.seed
+        return grow_trees(self.judged, expected, self.fold, self.readings, seed, self.send_day)
 
     def is_outdated(self, model: str, economics: Economics) -> bool:
         priced = self.plan.spec(model).entry.priced

@@ -7,17 +7,16 @@ import streamlit as st
 from pages.ui import layout
 from pages.ui.results import decision_for, warn_outdated
 from pages.ui.text import plain
-from pages.ui.verdict import warn_without_costs
+from pages.ui.verdict import budgeted_for, verdict_card
 from uplift_core.data.rebalance import METHODS
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.project.choices import read_economics, read_plan
+from uplift_core.project.choices import read_economics, read_plan, read_targeting
 from uplift_core.project.intake import training_arguments
 from uplift_core.project.jobs import start_job
 from uplift_core.project.runs import Run
 from uplift_core.project.standing import Standing
 from uplift_core.project.store import Project
 from uplift_core.report import formats
-from uplift_core.report.verdict import explanation, headline
 from uplift_core.server.data_files import data_file
 from uplift_core.server.settings import scheduler
 
@@ -47,8 +46,7 @@ def result(project: Project, run: Run) -> None:
     st.badge("Trained and up to date", icon=":material/check:", color="green")
     with layout.showing_input_errors():
         decision = decision_for(run, read_economics(project))
-        with layout.answer(headline(decision), explanation(decision)):
-            warn_without_costs(decision)
+        with verdict_card(run, budgeted_for(run, decision, read_targeting(project))):
             st.caption(f"Models: {_titles(run.record.plan.models)}.")
     with st.container(horizontal=True):
         layout.next_step("compare", "Compare the models")
