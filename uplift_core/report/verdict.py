@@ -16,19 +16,15 @@ from uplift_core.report.outcome_words import (
 )
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.budgeting import Budgeted
-from uplift_core.study.decision import Decision
 from uplift_core.study.limited import LimitedDecision, LimitedPolicy
 from uplift_core.study.spending import chance_over_budget
-from uplift_core.study.targeting import Targeting
 
 # Below this share of the audience, a headline counts customers.
 FEW = 0.01
 
 
-def headline(budgeted: Budgeted | Decision) -> str:
+def headline(budgeted: Budgeted) -> str:
     """What to do within the limits, in one sentence."""
-    if isinstance(budgeted, Decision):
-        budgeted = Budgeted(budgeted, Targeting())
     verdict, advised = budgeted.limited.verdict, budgeted.limited.advised
     judged = budgeted.decision.accounts.study.judged
     named = partial(arm_words, judged.arm_names)
@@ -61,10 +57,8 @@ def headline(budgeted: Budgeted | Decision) -> str:
     return f"Personalise: give {offers} {'customers' if counts else 'of customers'}{ending}."
 
 
-def explanation(budgeted: Budgeted | Decision) -> str:
+def explanation(budgeted: Budgeted) -> str:
     """What that earns, what personalising adds, and whether the test settles it."""
-    if isinstance(budgeted, Decision):
-        budgeted = Budgeted(budgeted, Targeting())
     limited = budgeted.limited
     sentences = [
         _earnings(budgeted),
