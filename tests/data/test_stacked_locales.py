@@ -44,3 +44,13 @@ def test_a_files_evidence_may_come_late(save, small_blocks):
     british = "id,sent\n" + "1,04/03/2025\n" * 5000 + "2,13/03/2025\n"
     table = read_table(stacked(save, "id,sent\n3,03/04/2025\n4,03/13/2025\n", british))
     assert table.questions == () and len(set(table.column("sent").values)) == 2
+
+
+def test_a_file_sorted_with_its_zeros_first_keeps_its_own_mark(save, small_blocks):
+    german = "id;spend\n" + "1;0\n" * 9000 + "2;12,5\n"
+    assert read_table(stacked(save, "id,spend\n3,7.25\n", german)).numbers("spend").sum() == 19.75
+
+
+def test_a_file_that_mixes_two_forms_in_one_column_is_still_asked_about(save):
+    table = read_table(stacked(save, "a;b\n1.5;1.5\n", "a;b\n1.5;1.5\n2,5;2.5\n"))
+    assert [question.column for question in table.questions] == ["a"]

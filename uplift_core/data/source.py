@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -129,9 +129,10 @@ class Reading:
     levels: tuple[str, ...] = ()
     blanks: int = 0
     examples: tuple[str, ...] = ()
-    unit: str = ""
-    is_decorated: bool = False
-    blank_words: tuple[str, ...] = ()
+    # Not compared, so that a stored reading without them equals a fresh one of the same file.
+    unit: str = field(default="", compare=False)
+    is_decorated: bool = field(default=False, compare=False)
+    blank_words: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def description(self) -> str:

@@ -127,6 +127,8 @@ def _open_features(part: Part) -> Grid:
     try:
         return open_part(part)
     except Unanswered as asked:
+        if asked.question.setting != "sheet":
+            raise
         raise Unanswered(replace(asked.question, setting="features_sheet")) from None
 
 

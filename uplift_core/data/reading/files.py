@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from uplift_core.data import limits
-from uplift_core.data.notes import listed, quoted
+from uplift_core.data.notes import listed
 from uplift_core.data.source import Part
 from uplift_core.errors import OUT_OF_MEMORY, InputError
 
@@ -30,10 +30,6 @@ WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 USUAL_PACKING = 8
 LEAST_CELL_BYTES = 2
 READING_ERRORS = (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile)
-
-
-def label(path: str) -> str:
-    return quoted(Path(path).name)
 
 
 @contextmanager

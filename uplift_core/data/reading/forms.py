@@ -27,6 +27,7 @@ class Parsed:
     form: Any = None
     question: Question | None = None
     is_decorated: bool = False
+    is_mixed: bool = False
 
 
 def parse(cells: pa.Array, kind: Kind, given: Override) -> Parsed:
@@ -64,7 +65,7 @@ def _dates(cells: pa.Array, given: Override) -> Parsed:
     if given.kind == "date" and np.isnan(parsed.values).any():
         serials = serials_to_days(parse_numbers(cells, "point"))
         values = np.where(np.isnan(parsed.values), serials, parsed.values)
-        return Parsed(values, parsed.form, parsed.question)
+        return replace(parsed, values=values)
     return parsed
 
 
@@ -84,7 +85,7 @@ def _choose(
             "or choose one form; values that do not fit it become blanks."
         )
         either = np.where(fits, values, other)
-        return Parsed(either, None, Question(setting, text, tuple(ways), column))
+        return Parsed(either, None, Question(setting, text, tuple(ways), column), is_mixed=True)
     differs = fits & (values != other)
     if not differs.any():
         return Parsed(values)

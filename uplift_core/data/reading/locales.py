@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,11 +21,17 @@ SETTINGS: dict[Kind, str] = {"number": "decimal", "date": "date_order"}
 
 @dataclass(frozen=True)
 class Form:
-    """A column's decimal mark or date order in one part. With neither field, either will do."""
+    """A column's decimal mark or date order in one part. With no doubt either, any will do."""
 
     kind: Kind
     known: str | None = None
     doubt: Question | None = None
+    is_mixed: bool = False
+
+    @classmethod
+    def of(cls, cells: pa.Array, name: str, kind: Kind) -> "Form":
+        parsed = parse(pc.unique(cells), kind, Override(name))
+        return cls(kind, parsed.form, parsed.question, parsed.is_mixed)
 
 
 @dataclass(frozen=True)
@@ -41,58 +47,72 @@ def agree_on_forms(
     grids: Sequence[Grid], labels: Sequence[str], given: Mapping[str, Override]
 ) -> Agreement:
     """`given` has each stacked column. What it says holds where a part leaves its form open."""
-    forms = [_forms(grid, given) for grid in grids]
-    overrides, questions = dict(given), {}
+    forms = [_first_forms(grid, given) for grid in grids]
+    kinds = {n: form.kind for own in forms for n, form in own.items() if form.known or form.doubt}
+    forms = [_with_later_evidence(*each, kinds) for each in zip(grids, forms, strict=True)]
+    overrides = dict(given)
+    questions: dict[str, Question] = {}
     rewrites: list[dict[str, Override]] = [{} for _ in grids]
-    for name, said in given.items():
+    for name, kind in kinds.items():
         found = {part: own[name] for part, own in enumerate(forms) if name in own}
-        if len(kinds := {form.kind for form in found.values()}) != 1:
+        if any(form.kind != kind for form in found.values()):
             continue
-        kind = kinds.pop()
-        setting = SETTINGS[kind]
         known = {}
         for part, form in found.items():
-            if chosen := form.known or getattr(said, setting) or _habit(forms[part], kind):
+            habit = None if form.is_mixed else _habit(forms[part], kind)
+            if chosen := form.known or getattr(given[name], SETTINGS[kind]) or habit:
                 known[part] = chosen
             elif form.doubt:
                 text = f"In {quoted(labels[part])}: {form.doubt.text}"
-                questions.setdefault(name, replace(form.doubt, text=text, column=name))
-        if not any(form.known or form.doubt for form in found.values()) or not known:
-            continue
-        # Rewritten dates start with the year, which reads the same in either order.
-        shared = "point" if {"point", "comma"} == set(known.values()) else min(known.values())
-        overrides[name] = replace(said, **{setting: shared})
-        for part in (part for part in known if known[part] != shared):
-            rewrites[part][name] = replace(said, kind=kind, **{setting: known[part]})
+                questions.setdefault(name, replace(form.doubt, text=text))
+        if known:
+            # Numbers are rewritten with a point, and dates in a way that suits either order.
+            shared = "point" if "point" in known.values() else min(known.values())
+            overrides[name] = _in_form(given[name], kind, shared)
+            for part in (part for part in known if known[part] != shared):
+                rewrites[part][name] = _in_form(Override(name, kind), kind, known[part])
     return Agreement(list(map(_rewritten, grids, rewrites)), overrides, questions)
 
 
-def _forms(grid: Grid, given: Mapping[str, Override]) -> dict[str, Form]:
-    """From the part's first block, and from later ones for as long as a column is in doubt."""
-    places = {name: grid.names.index(own) for name in given if (own := find(name, grid.names))}
-    blocks = (block for block in grid.blocks() if len(block))
+def _in_form(given: Override, kind: Kind, form: Any) -> Override:
+    return replace(given, **{SETTINGS[kind]: form})
+
+
+def _first_forms(grid: Grid, given: Mapping[str, Override]) -> dict[str, Form]:
+    """Of the columns that hold numbers or dates in the part's first block."""
+    block = next((block for block in grid.blocks() if len(block)), None)
     forms = {}
-    if first := next(blocks, None):
-        for name, place in places.items():
-            if grid.names[place] in grid.stored_numbers and given[name].kind in (None, "number"):
-                forms[name] = Form("number", "point")
-            elif form := _form(first.columns[place], Override(name, given[name].kind)):
-                forms[name] = form
-    while any(form.doubt for form in forms.values()) and (block := next(blocks, None)):
-        for name in [name for name, form in forms.items() if form.doubt]:
-            kind = forms[name].kind
-            if known := parse(pc.unique(block.columns[places[name]]), kind, Override(name)).form:
-                forms[name] = Form(kind, known)
+    for name, said in given.items():
+        if block is None or (own := find(name, grid.names)) is None:
+            continue
+        cells = Cells.encode(block.columns[grid.names.index(own)])
+        reading = type_column(cells, Override(name, said.kind), block.lines).reading
+        if reading.kind == "number" and own in grid.stored_numbers:
+            forms[name] = Form("number", "point")
+        elif reading.kind in SETTINGS and reading.blanks < len(cells):
+            forms[name] = Form.of(cells.values, name, reading.kind)
     return forms
 
 
-def _form(cells: pa.Array, given: Override) -> Form | None:
-    distinct = Cells.encode(cells)
-    column = type_column(distinct, given, np.arange(len(distinct)))
-    reading = column.reading
-    if reading.kind not in SETTINGS or reading.blanks == len(distinct):
-        return None
-    return Form(reading.kind, reading.decimal or reading.date_order, column.question)
+def _with_later_evidence(
+    grid: Grid, first: Mapping[str, Form], kinds: Mapping[str, Kind]
+) -> dict[str, Form]:
+    """Reads on while a column is unsettled, as in a file that is sorted with its zeros first."""
+    forms = dict(first)
+    places = {
+        name: grid.names.index(own)
+        for name, kind in kinds.items()
+        if (own := find(name, grid.names)) and forms.setdefault(name, Form(kind)).kind == kind
+    }
+    blocks = grid.blocks()
+    while unsettled := [n for n in places if not (forms[n].known or forms[n].is_mixed)]:
+        if (block := next(blocks, None)) is None:
+            break
+        for name in unsettled:
+            later = Form.of(block.columns[places[name]], name, kinds[name])
+            if later.known or later.doubt:
+                forms[name] = later
+    return forms
 
 
 def _habit(forms: Mapping[str, Form], kind: Kind) -> str | None:

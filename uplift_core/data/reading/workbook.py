@@ -156,8 +156,8 @@ def _cells_as_shown(
         if min(bottom, last_row) > top and cell_at(top, left) != ""
     ]
     for (top, column), (bottom, _) in merged:
-        for row in cells[top + 1 : bottom + 1]:
-            row[column] = cells[top][column]
+        for below in cells[top + 1 : bottom + 1]:
+            below[column] = cells[top][column]
     return cells, merged
 
 
