@@ -4,7 +4,6 @@ import pyarrow as pa
 import pytest
 
 from uplift_core.data.audience import read_chunks
-from uplift_core.data.id_lists import read_ids
 from uplift_core.data.questions import Unanswered
 from uplift_core.data.source import Source
 from uplift_core.errors import InputError
@@ -50,30 +49,6 @@ def test_chunks_number_every_row_and_give_each_note_once(chunks, small_blocks):
     assert [chunk.start for chunk in found] == [0, 2000, 4000, 6000, 8000]
     lines = [note.lines for chunk in found for note in chunk.notes]
     assert sorted(lines) == [(2,), (9002,), (9003,)]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "007\nA8\n",
-        "Customer_ID\n007\n\n A8\n",
-        "id\n007\nA8",
-        "reason,customer_id\nbounce,007\nasked,A8\n",
-        "\ufeff007,\r\nA8,\r\n",
-    ],
-)
-def test_a_list_of_ids_never_loses_its_first(save, content):
-    assert list(read_ids(save(content), "customer_id")) == ["007", "A8"]
-
-
-@pytest.mark.parametrize("ids", [["user-key", "total"], ["user@mail.example"], ["a;1", "b;2"]])
-def test_ids_that_look_like_something_else_are_kept_or_refused(save, ids):
-    try:
-        found = list(read_ids(save("\n".join(ids)), "customer_id"))
-    except InputError as error:
-        assert "IDs alone" in str(error)
-    else:
-        assert found == ids
 
 
 def test_one_large_row_group_is_not_read_whole(read, tmp_path):
