@@ -47,7 +47,7 @@ def dates_named(*names):
 
 
 @pytest.mark.parametrize("habit", HABITS)
-@pytest.mark.parametrize("gap", [0, 30, 122, -60])
+@pytest.mark.parametrize("gap", [0, 30, 122])
 def test_the_same_habits_give_the_gap_without_doubt(habit, gap):
     test = calendar(last_order=SENT - idle(habit))
     placed = place(test, last_order=SENT + gap - idle(habit, seed=1))
@@ -100,6 +100,18 @@ def test_a_lapsed_audience_is_in_doubt_until_its_day_is_given(habit):
     assert rival.gap == pytest.approx(60, abs=35)
     settled = place(test, SENT + 60, last_order=lapsed)
     assert (settled.gap, settled.rivals) == (60, ())
+
+
+def test_an_audience_that_seems_older_than_its_test_is_in_doubt():
+    test, days = calendar(last_order=SENT - idle("falling")), idle("falling", seed=1)
+    assert place(test, last_order=SENT - days[days > 90]).rivals[0].gap == 0
+
+
+@pytest.mark.parametrize("recent", [0.05, 0.2])
+def test_the_few_who_ordered_lately_tell_the_day_of_a_dormant_base(recent):
+    days = idle()
+    days[int(recent * len(days)) :] += 400
+    assert calendar(last_order=SENT - days).day == pytest.approx(SENT, abs=3)
 
 
 def test_a_test_of_the_lapsed_is_in_doubt_only_beside_a_given_day():

@@ -69,7 +69,7 @@ class AudienceFile:
 def audience_dates(file: AudienceFile, columns: list[str], spread: Spread) -> dict[str, Floats]:
     """In order, as a Calendar takes them. From every row, since a file may be sorted by date."""
     count, source = partial(_count_days, replace(file, id_column=None), columns), file.source
-    if file_format(source.path) == "partitions" and not (source.stacked or source.features):
+    if file_format(source.parts[0]) == "partitions" and not (source.stacked or source.features):
         counts = total(spread, count, list_partitions(source.path))
     else:
         counts = count(None)

@@ -108,23 +108,14 @@ def _in_chunks(blocks: Iterator[Block], rows: int) -> Iterator[Block]:
     for block in blocks:
         waiting.append(block)
         if sum(map(len, waiting)) > rows:
-            rest = concatenated(waiting)
+            rest = Block.concatenate(waiting)
             while len(rest) > rows:
                 yield Block([cells[:rows] for cells in rest.columns], rest.lines[:rows], rest.notes)
                 rest = Block([cells[rows:] for cells in rest.columns], rest.lines[rows:])
             waiting = [rest]
     if not sum(map(len, waiting)):
         raise InputError("The audience has a header but no rows. It needs one row a customer.")
-    yield concatenated(waiting)
-
-
-def concatenated(blocks: list[Block]) -> Block:
-    columns = []
-    for pieces in zip(*(block.columns for block in blocks), strict=True):
-        is_mixed = len({piece.type for piece in pieces}) > 1
-        columns.append(pa.concat_arrays([as_text(p) if is_mixed else p for p in pieces]))
-    lines = np.concatenate([block.lines for block in blocks])
-    return Block(columns, lines, tuple(note for block in blocks for note in block.notes))
+    yield Block.concatenate(waiting)
 
 
 def _joined_grid(source: Source) -> Grid:

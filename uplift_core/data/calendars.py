@@ -31,8 +31,8 @@ BIRTH_WORDS = vocabulary(
     "birth birthday birthdate dateofbirth dob born geburtsdatum geburtstag naissance nacimiento"
 )
 MOST_QUANTILES = 20_000
-# Dates that lie thinner than this, beside the latest quarter of a column, are strays.
-STRAY_DENSITY = 0.25
+# Strays are at most this share of a column, and lie this many times thinner than the dates before.
+STRAY_SHARE, STRAY_THINNING, LEAST_LOG_LIKELIHOOD = 0.03, 6, 5
 WEEK, YEAR = 7, 365
 UNLIKE = 0.25
 
@@ -176,7 +176,8 @@ class Calendar:
             return [0]
         # So few customers may by chance have nobody in this many days.
         unseen = int(np.quantile(test, min(1, 3 / len(own))) - test[0])
-        gaps = [gap + onward * unseen]
+        # No list is for a day before its test.
+        gaps = [max(gap, 0), gap + onward * unseen]
         unlike = _unlikeness(test, own)
         if unlike > _by_chance(test, own):
             cut, after_cut = _best_cut(test, own)
@@ -234,19 +235,37 @@ def _looks(name: str, days: Floats, sent: int | None) -> Looks:
 
 def _last_day(days: Floats) -> int:
     """The day on which the dates stop, whatever strays and placeholders lie beyond it."""
-    distinct, counts = np.unique(days, return_counts=True)
-    # Many rows on one day must not outweigh the empty years before it.
+    distinct, counts = np.unique(days.astype(np.float64), return_counts=True)
+    # Many rows on one day may be a placeholder, and must not pass for many real dates.
     rows = np.minimum(counts, np.sort(counts)[-5:][0]).cumsum()
-    start, end = np.searchsorted(rows, np.array([0.6, 0.85]) * rows[-1])
-    if len(distinct) < 20 or start == end:
-        return int(distinct[_before_long_gap(distinct)])
-    density = (rows[end] - rows[start]) / (distinct[end] - distinct[start])
-    surplus = rows[start:] - STRAY_DENSITY * density * distinct[start:].astype(np.float64)
-    return int(distinct[start + surplus.argmax()])
+    last = _before_long_gap(distinct)
+    start, earliest = np.searchsorted(rows, (1 - STRAY_SHARE * np.array([3, 1])) * rows[last])
+    start = max(start - 1, 0)
+    while (drop := _sharp_drop(distinct, rows, start, max(earliest, start + 1), last)) is not None:
+        last = drop
+    return int(distinct[last])
+
+
+def _sharp_drop(days: Floats, rows: Ints, start: int, earliest: int, last: int) -> int | None:
+    """The likeliest change point of a Poisson rate, if the rows a day fall steeply there.
+
+    `rows` are cumulative, and the rest are places in `days`. Dates that only thin out are real.
+    """
+    places = np.arange(earliest, last)
+    if not len(places):
+        return None
+    before, after = rows[places] - rows[start], rows[last] - rows[places]
+    rate = (rows[last] - rows[start]) / (days[last] - days[start])
+    rate_before = before / (days[places] - days[start])
+    rate_after = after / (days[last] - days[places])
+    evidence = before * np.log(rate_before / rate) + after * np.log(rate_after / rate)
+    best = int(np.where(rate_before > rate_after, evidence, 0).argmax())
+    is_sharp = rate_before[best] >= STRAY_THINNING * rate_after[best]
+    return int(places[best]) if is_sharp and evidence[best] > LEAST_LOG_LIKELIHOOD else None
 
 
 def _before_long_gap(distinct: Floats) -> int:
-    """Of a few days, the place of the last that is not set years apart from the earlier half."""
+    """The place of the last day that is not set years apart from the earlier half."""
     gaps, middle = np.diff(distinct), (len(distinct) - 1) // 2
     is_long = gaps[middle:] > max(2 * YEAR, 10 * gaps[:middle].max(initial=0))
     return middle + int(is_long.argmax()) if is_long.any() else len(distinct) - 1

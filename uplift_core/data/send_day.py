@@ -34,6 +34,7 @@ FILLER_WORDS = names.vocabulary(
     "date datum fecha dt day at on time timestamp ts datetime of de d email mail offer test utc"
 )
 MOST_UNDATED = 0.05
+TODAY = "today"
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,10 @@ def read_day(text: str) -> date:
     if day is None:
         raise InputError(f"{quoted(text)} is not clearly a day. Write it as in 2025-03-31.")
     return day
+
+
+def is_today(text: str) -> bool:
+    return names.key(text) == TODAY
 
 
 def date_columns(readings: Sequence[Reading], among: Iterable[str]) -> list[str]:
@@ -175,7 +180,7 @@ def dated_after_send(
 
 
 def _typed_day(text: str) -> date | None:
-    if names.key(text) == "today":
+    if is_today(text):
         return date.today()
     parsed = parse(pa.array([text], pa.string()), "date", Override("sent"))
     is_clear = parsed.question is None and are_real(parsed.values)[0]

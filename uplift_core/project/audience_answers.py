@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from uplift_core.campaign.answers import AudienceAnswers, Ruling
 from uplift_core.data.questions import Question
-from uplift_core.data.send_day import SendDay, read_day
+from uplift_core.data.send_day import SendDay, date_columns, read_day
 from uplift_core.errors import InputError
 from uplift_core.project.dataset import DATA, read_dataset
 from uplift_core.project.runs import Run
@@ -23,7 +23,12 @@ class Remembered:
 
 
 def send_day_of_test(project: Project, run: Run) -> SendDay | None:
-    """As the user last gave it, which takes no new training; or else as it was worked out."""
+    """As the user last gave it, which takes no new training; or else as it was worked out.
+
+    None if no feature is a date.
+    """
+    if not date_columns(run.study.readings, run.study.judged.features):
+        return None
     if known := _known_with_data(project, run):
         return known
     told = _remembered(project, run).test_sent
