@@ -6,12 +6,19 @@ from functools import partial
 import streamlit as st
 
 from pages.ui import layout
+from pages.ui.actions import action_button
 from pages.ui.display import show_chart
 from pages.ui.estimates import show_estimate_table
 from pages.ui.progress import show_job
 from pages.ui.text import plain
 from uplift_core.economics import Economics
-from uplift_core.project.backtests import BACKTEST, Backtest, current_backtest, date_columns
+from uplift_core.project.backtests import (
+    BACKTEST,
+    Backtest,
+    current_backtest,
+    date_columns,
+    default_date_column,
+)
 from uplift_core.project.jobs import latest_job, start_job
 from uplift_core.project.runs import Run
 from uplift_core.project.store import Project
@@ -37,44 +44,40 @@ def show_backtest(project: Project, run: Run, economics: Economics) -> None:
     backtest = None
     with layout.showing_input_errors():
         backtest = current_backtest(project, run)
-    _show_form(project, dates, backtest)
+    _show_form(project, run, dates, backtest)
     if backtest is not None:
         _show_results(backtest, run, economics)
 
 
-def _show_form(project: Project, dates: list[str], last: Backtest | None) -> None:
+def _show_form(project: Project, run: Run, dates: list[str], last: Backtest | None) -> None:
     job = latest_job(project)
+    usual = last.record.date_column if last else default_date_column(run)
+    choices = range(2, MOST_PERIODS + 1)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         column = st.selectbox(
             "Date of the send",
             dates,
-            dates.index(last.record.date_column) if last else 0,
+            dates.index(usual) if usual else None,
+            placeholder="Choose the column",
             width=280,
         )
-        periods = st.number_input(
+        periods = st.selectbox(
             "Periods",
-            2,
-            MOST_PERIODS,
-            last.record.periods_asked if last else PERIODS,
+            choices,
+            choices.index(last.record.periods_asked if last else PERIODS),
             width=140,
             help="Each holds about as many customers. The first is only trained on.",
         )
-        st.button(
+        action_button(
             "Run the backtest",
+            partial(start_job, project, BACKTEST, {"date_column": column, "periods": periods}),
             type="secondary" if last else "primary",
-            disabled=job is not None and job.active,
-            on_click=_start,
-            args=(project, column, periods),
+            disabled=column is None or (job is not None and job.active),
         )
     if job is not None and job.task == BACKTEST:
         show_job(project, BACKTEST)
     elif job is not None and job.active:
         st.caption("The project is busy with another job. Reload the page when it has finished.")
-
-
-@layout.showing_input_errors()
-def _start(project: Project, date_column: str, periods: int) -> None:
-    start_job(project, BACKTEST, {"date_column": date_column, "periods": periods})
 
 
 def _show_results(backtest: Backtest, run: Run, economics: Economics) -> None:
@@ -88,14 +91,15 @@ def _show_results(backtest: Backtest, run: Run, economics: Economics) -> None:
             "Models marked out of date learned from other costs. Run it again to refit them."
         )
     with st.container(border=True):
-        st.markdown(plain(report.backtest_summary(results, study, lead, currency)))
+        summary = report.backtest_summary(results, study, lead, economics, record.date_column)
+        st.markdown(plain(summary))
     shown = st.multiselect(
         "Policies on the chart",
         list(results.policies),
         [name for name, result in results.policies.items() if name == lead or not result.is_model],
         format_func=partial(report.policy_label, results),
     )
-    show_chart(report.backtest_chart(results, study, shown, currency), "Profit by period")
+    show_chart(report.backtest_chart(results, study, shown, economics), "The gain in each period")
     for note in report.backtest_notes(results, record.undated_rows):
         st.caption(plain(note))
     rows = report.backtest_rows(results)

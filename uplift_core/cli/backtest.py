@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def add_to(commands: Any) -> None:
     parser = commands.add_parser("backtest", help="train on the past and judge on what followed")
     parser.add_argument("project", metavar="PROJECT", help="a folder made by `liftboard train`")
-    parser.add_argument("--date", metavar="COL", help="the day of the send (default: the one date)")
+    parser.add_argument("--date", metavar="COL", help="the day of the send (default: the test's)")
     parser.add_argument(
         "--periods", type=int, metavar="N", help="the first is only trained on (default: 5)"
     )
@@ -51,9 +51,10 @@ def run(args: Namespace) -> None:
             f"Trained on a cluster. The backtest uses a random {rows:,} of the {whole.rows:,} rows."
         )
     lead, currency = record.plan.lead.name, economics.currency
-    summary = report.backtest_summary(results, trained.study, lead, currency)
+    summary = report.backtest_summary(results, trained.study, lead, economics, record.date_column)
     if args.json:
         about = {"date": record.date_column, "undated_rows": record.undated_rows, "text": summary}
+        about["better"] = trained.dataset.summary.better
         print_json(about | _results_json(results))
         return
     table = as_text(report.backtest_rows(results), partial(money_estimate, currency=currency))

@@ -7,6 +7,7 @@ period-N/       a run without fitted models, for each period that was judged
 from dataclasses import dataclass
 from typing import Any
 
+from uplift_core.data import send_day
 from uplift_core.data.names import require
 from uplift_core.data.notes import listed
 from uplift_core.economics import Economics
@@ -60,10 +61,19 @@ def current_backtest(project: Project, run: Run) -> Backtest | None:
 
 
 def date_columns(run: Run) -> list[str]:
-    """Those that are not features come first: the date of the send is likelier among them."""
+    """The likeliest to be the day of the send comes first."""
     test = run.study.judged
-    dates = {reading.column for reading in run.dataset.summary.readings if reading.kind == "date"}
-    return [name for name in (*test.extras, *test.features) if name in dates]
+    dates = send_day.date_columns(run.study.readings, (*test.extras, *test.features))
+    given = run.dataset.summary.roles.sent
+    return sorted(dates, key=lambda name: (name != given, not send_day.is_send_name(name)))
+
+
+def default_date_column(run: Run) -> str | None:
+    """None where several could be the day of the send."""
+    dates = date_columns(run)
+    named = [name for name in dates if send_day.is_send_name(name)]
+    is_clear = len(dates) == 1 or len(named) == 1 or run.dataset.summary.roles.sent in dates
+    return dates[0] if is_clear else None
 
 
 def backtest_task(
@@ -100,9 +110,10 @@ def _date_column(run: Run, named: str | None) -> str:
     dates = date_columns(run)
     if not dates:
         raise InputError("This test has no date column. A backtest needs the day of each send.")
-    if named is None and len(dates) > 1:
+    named = default_date_column(run) if named is None else named
+    if named is None:
         raise InputError(f"Name the day of the send with --date: {listed(dates)}.")
-    return dates[0] if named is None else require(named, dates, "date column")
+    return require(named, dates, "date column")
 
 
 def _period_folder(backtest: Generation, number: int) -> Generation:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from uplift_core.economics import Economics
 from uplift_core.report import formats
 from uplift_core.report.chart_parts import label, money_axis, new_figure, whiskers
 from uplift_core.report.estimate_columns import UNKNOWN, Row
@@ -26,15 +27,18 @@ def policy_label(backtest: BacktestResults, name: str) -> str:
     return f"{result.title} (out of date)" if result.outdated else result.title
 
 
-def backtest_summary(backtest: BacktestResults, study: Study, lead: str, currency: str) -> str:
-    profits = backtest.profits(lead)
+def backtest_summary(
+    backtest: BacktestResults, study: Study, lead: str, economics: Economics, date_column: str
+) -> str:
+    profits, words = backtest.profits(lead), OutcomeWords.of(study.judged)
+    earned = formats.money_estimate(backtest.overall(lead), economics.currency)
     gained = sum(profit.low > 0 for profit in profits)
     lost = sum(profit.high < 0 for profit in profits)
     return (
-        f"Trained only on the past, {backtest.policies[lead].title} would have earned "
-        f"{formats.money_estimate(backtest.overall(lead), currency)} a customer over "
-        f"{OutcomeWords.of(study.judged).reference}. It was clearly in profit in {gained} of "
-        f"{len(profits)} judged periods, and clearly at a loss in {lost or 'none'}."
+        f"Trained only on the past, {backtest.policies[lead].title} would have added {earned} of "
+        f"{economics.gain_word} a customer over {words.reference}. It clearly gained in {gained} "
+        f"of {len(profits)} judged periods, and clearly lost in {lost or 'none'}. "
+        f"The periods follow “{date_column}”. {words.direction}"
     )
 
 
@@ -64,9 +68,12 @@ def backtest_rows(backtest: BacktestResults) -> list[Row]:
 
 
 def backtest_chart(
-    backtest: BacktestResults, study: Study, policies: Sequence[str], currency: str
+    backtest: BacktestResults, study: Study, policies: Sequence[str], economics: Economics
 ) -> go.Figure:
-    figure = new_figure("", "Extra profit per customer")
+    figure, currency = (
+        new_figure("", f"Extra {economics.gain_word} per customer"),
+        economics.currency,
+    )
     places = np.arange(len(backtest.periods))
     for place, name in enumerate(policies):
         style = policy_style(study, name)

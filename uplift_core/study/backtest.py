@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
+from uplift_core.data.calendars import as_date
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment, is_yes_no, share_of_own_arm
@@ -23,7 +24,6 @@ from uplift_core.study.training import Trainer
 PERIODS, MOST_PERIODS = 5, 24
 FEWEST_ROWS_OF_AN_ARM = 20
 UNDATED = -1
-DAY_ZERO = date(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def roll_forward(
     plan, last = replace(plan, split="holdout"), int(period.max())
     for number in range(1, last + 1):
         is_past, is_now = (period != UNDATED) & (period < number), period == number
-        first_day, last_day = (_as_date(end(days[is_now])) for end in (np.min, np.max))
+        first_day, last_day = (as_date(int(end(days[is_now]))) for end in (np.min, np.max))
         about = Period(first_day, last_day, int(is_now.sum()), int(is_past.sum()))
 
         def report(fraction: float, text: str, number: int = number) -> None:
@@ -134,10 +134,6 @@ def _require_enough(test: Experiment, rows: Ints, when: str) -> None:
     outcome = test.outcome[rows]
     if outcome.min() == outcome.max() or is_yes_no(outcome) != test.is_yes_no:
         raise InputError(f"The outcome hardly varies {when}.")
-
-
-def _as_date(day: float) -> date:
-    return DAY_ZERO + timedelta(days=int(np.floor(day)))
 
 
 @dataclass(frozen=True, eq=False)
