@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from pages.ui import costs, layout, results, segment_features, segment_rules
+from pages.ui import costs, layout, results, segment_features, segment_rules, segment_sql
+from uplift_core.project.audience_answers import send_day_of_test
 
 layout.header("segments")
 project = layout.require_project()
@@ -12,15 +13,16 @@ if economics is None:
     layout.missing_step("Correct the costs first.", "policy")
 
 decision = results.decision_for(run, economics)
-found = segment_rules.segments_for(run, decision)
-segment_rules.show_findings(found, run.study.judged)
+sent = send_day_of_test(project, run)
+found = segment_rules.segments_for(run, decision).counted_from(sent)
+segment_rules.show_findings(found, run.study.judged, sent)
 
 layout.tabs(
     {
         "Rules": partial(segment_rules.show_rules, found, decision),
         "What drives uplift": partial(segment_features.show_importance, run),
-        "Uplift by feature": partial(segment_features.show_profile, run, found),
-        "SQL": partial(segment_rules.show_sql, found),
+        "Uplift by feature": partial(segment_features.show_profile, run, found, sent),
+        "SQL": partial(segment_sql.show_sql, found),
     }
 )
 layout.next_step("policy")

@@ -5,6 +5,7 @@ import streamlit as st
 from pages.ui.display import download_table, show_chart
 from pages.ui.segment_rules import show_uplift_table
 from pages.ui.text import plain
+from uplift_core.data.send_day import SendDay
 from uplift_core.project.runs import Run
 from uplift_core.report import formats, segment_words
 from uplift_core.report.estimate_columns import as_numbers
@@ -38,12 +39,12 @@ def show_importance(run: Run) -> None:
     )
 
 
-def show_profile(run: Run, found: Segmentation) -> None:
+def show_profile(run: Run, found: Segmentation, sent: SendDay | None) -> None:
     judged = run.study.judged
     in_rules = [each.feature.name for segment in found.segments for each in segment.rule]
     names = list(dict.fromkeys([*in_rules, *judged.features]))
     feature = st.selectbox("Feature", names, key="feature", width=360, bind="query-params")
-    bands = _profile(run.id, feature, run)
+    bands = _profile(run.id, feature, sent, run)
     show_chart(profile_figure(bands, judged), "Uplift of each offer along the feature")
     show_uplift_table(band_rows(bands, judged), judged, "Uplift by feature")
     st.caption(
@@ -60,5 +61,5 @@ def _importance(run_id: str, _run: Run) -> Importance:
 
 
 @st.cache_resource(max_entries=50, show_spinner=False)
-def _profile(run_id: str, feature: str, _run: Run) -> list[Band]:
-    return uplift_along(_run.study, feature)
+def _profile(run_id: str, feature: str, sent: SendDay | None, _run: Run) -> list[Band]:
+    return uplift_along(_run.study, feature, sent)

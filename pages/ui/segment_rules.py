@@ -4,31 +4,25 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui.display import DOWNLOAD_ICON, show_chart
+from pages.ui.display import show_chart
 from pages.ui.estimates import show_estimate_table
 from pages.ui.layout import answer, answer_card
 from pages.ui.text import plain
+from uplift_core.data.send_day import SendDay
 from uplift_core.experiment import Experiment
 from uplift_core.project.runs import Run
 from uplift_core.report import formats, segment_words
 from uplift_core.report.estimate_columns import Row, as_numbers, as_text, value_and_interval
 from uplift_core.report.outcome_words import arm_words, capitalised
 from uplift_core.report.segment_figures import segments_figure
-from uplift_core.report.segment_sql import case_expression
 from uplift_core.report.segment_tables import segment_rows, uplift_heading
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.decision import Decision
 from uplift_core.study.segments.summary import Finding, Segmentation, find_segments
 
-UNCONFIRMED = "These rules did not hold up on other customers. Do not build a campaign on them."
 GIVE = (
     "**Give** is the action that earns most in the segment at your present costs, judged on all "
     "its customers. In a close call, another action may earn as much."
-)
-SQL_NOTES = (
-    "It expects the test's column names, with blanks as NULL. A threshold such as 0.45 is written "
-    "a hair lower, so that rounding in the database cannot move a customer across it. The offers "
-    "follow your present costs; budgets, caps and suppression lists are not applied."
 )
 
 
@@ -41,11 +35,14 @@ def _segments(run_id: str, costs: str, _accounts: Accounts) -> Segmentation:
     return find_segments(_accounts)
 
 
-def show_findings(found: Segmentation, judged: Experiment) -> None:
+def show_findings(found: Segmentation, judged: Experiment, sent: SendDay | None) -> None:
+    basis = segment_words.basis_words(judged, sent)
     if not found.confirmed:
-        answer("No segments stand out.", *segment_words.findings(found, judged))
+        answer("No segments stand out.", *segment_words.findings(found, judged), basis)
         return
-    responds, put_off = answer_card().columns(2, gap="large")
+    card = answer_card()
+    responds, put_off = card.columns(2, gap="large")
+    card.caption(plain(basis))
     with responds:
         st.subheader("Who responds", anchor=False)
         groups = _groups(segment_words.helped(found), judged)
@@ -91,16 +88,6 @@ def show_uplift_table(rows: list[Row], judged: Experiment, name: str) -> None:
     show_estimate_table(text, list(map(uplift_heading, judged.offers)), name, as_numbers(rows))
 
 
-def show_sql(found: Segmentation) -> None:
-    if not found.confirmed and len(found.segments) > 1:
-        st.warning(UNCONFIRMED, icon=":material/warning:")
-    sql = case_expression(found)
-    st.markdown("Put this in a `SELECT` on your customer table to give each customer their offer.")
-    st.code(sql, language="sql")
-    st.caption(SQL_NOTES)
-    st.download_button("SQL", sql, "segments.sql", on_click="ignore", icon=DOWNLOAD_ICON)
-
-
 def _show_rule_table(found: Segmentation, decision: Decision) -> None:
     judged = decision.accounts.study.judged
     show_uplift_table(segment_rows(found, judged), judged, "Segments")
@@ -119,6 +106,6 @@ def _cost_of_simplicity(decision: Decision) -> str:
         for policy in (decision.policies["segments"], lead)
     )
     return (
-        f"Across {formats.count(accounts.audience_size)} customers, simple rules like these earn "
-        f"{rules}, and the model “{lead.title}” earns {model}."
+        f"Across {formats.count(accounts.audience_size)} customers, simple rules like these add "
+        f"{rules} of {accounts.economics.gain_word}, and the model “{lead.title}” adds {model}."
     )

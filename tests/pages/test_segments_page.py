@@ -35,7 +35,7 @@ def test_the_page_leads_with_who_responds(tmp_path, monkeypatch):
     assert "of customers:** share_bought_on_sale is" in texts["Rules"]
     assert "The uplift depends on **share_bought_on_sale**" in texts["What drives uplift"]
     assert texts["Uplift by feature"].endswith("share_bought_on_sale")
-    assert 'WHEN "share_bought_on_sale" >=' in texts["SQL"]
+    assert 'CAST("share_bought_on_sale" AS DOUBLE PRECISION) END >=' in texts["SQL"]
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

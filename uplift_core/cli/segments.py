@@ -5,7 +5,8 @@ from argparse import Namespace
 from functools import partial
 from typing import Any
 
-from uplift_core.cli.output import complain, frame_as_table, print_json, remark, say
+from uplift_core.cli.output import complain, frame_as_table, print_exactly, print_json, remark, say
+from uplift_core.report.sql_dialects import DIALECTS, STANDARD
 
 
 def add_to(commands: Any) -> None:
@@ -14,17 +15,26 @@ def add_to(commands: Any) -> None:
     form = parser.add_mutually_exclusive_group().add_argument
     form("--sql", action="store_true", help="print only the rules, as a SQL CASE expression")
     form("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument(
+        "--dialect", choices=DIALECTS, default=STANDARD, help="the database that the SQL is for"
+    )
+    parser.add_argument(
+        "--sent",
+        metavar="DATE",
+        help="the day from which the SQL counts dates back; today is the day on which it runs",
+    )
     parser.set_defaults(run=run)
 
 
 def run(args: Namespace) -> None:
+    from uplift_core.project.audience_answers import send_day_of_test
     from uplift_core.project.choices import read_economics
     from uplift_core.project.runs import require_run
     from uplift_core.project.store import Project
     from uplift_core.report import formats, segment_tables, segment_words
     from uplift_core.report.estimate_columns import as_text
     from uplift_core.report.sample_notice import sample_notice
-    from uplift_core.report.segment_sql import case_expression
+    from uplift_core.report.segment_sql import case_expression, day_words
     from uplift_core.study.accounts import Accounts
     from uplift_core.study.segments.importance import uplift_importance
     from uplift_core.study.segments.summary import find_segments
@@ -34,16 +44,20 @@ def run(args: Namespace) -> None:
     judged = trained.study.judged
     economics = read_economics(project)
     remark(sample_notice(trained.study, economics))
-    found = find_segments(Accounts(trained.study, economics))
+    sent = send_day_of_test(project, trained)
+    found = find_segments(Accounts(trained.study, economics)).counted_from(sent)
     findings = segment_words.findings(found, judged)
+    sql = case_expression(found, args.dialect, args.sent)
     if args.sql:
         if not found.confirmed:
             complain(findings[0])
-        _print_exactly(case_expression(found))
+        if args.sent is None and (counted := day_words(found, args.dialect, None)):
+            remark(f"{counted} For another send, add --sent DATE or --sent today.")
+        _print_exactly(sql)
         return
     importance = uplift_importance(trained.study, trained.scorer)
     if args.json:
-        print_json(segment_tables.segments_json(found, importance, judged))
+        print_json(segment_tables.segments_json(found, importance, judged, sql))
         return
     write = partial(segment_words.change_words, judged=judged)
     tables = [
@@ -52,7 +66,7 @@ def run(args: Namespace) -> None:
     ]
     written = [frame_as_table(table) for table in tables if len(table)]
     method = segment_words.method_words(found) if found.confirmed else ""
-    say("\n".join(findings), *written, method)
+    say("\n".join(findings), segment_words.basis_words(judged, sent), *written, method)
 
 
 def _print_exactly(sql: str) -> None:
@@ -60,4 +74,4 @@ def _print_exactly(sql: str) -> None:
     if sys.stdout.isatty():
         say(sql)
     else:
-        sys.stdout.buffer.write(f"{sql}\n".encode())
+        print_exactly(sql)

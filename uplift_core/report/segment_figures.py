@@ -30,7 +30,9 @@ def profile_figure(bands: list[Band], judged: Experiment) -> go.Figure:
         f"{label(_band_name(band))}<br>{formats.percent(band.share, decimals=0)}" for band in bands
     ]
     who = [segment_words.condition_words(band.condition) for band in bands]
-    title = f"{bands[0].condition.feature.name}, with each group's share of customers"
+    feature = bands[0].condition.feature
+    when = "" if feature.send_day is None else f" (days{segment_words.BEFORE})"
+    title = f"{feature.name}{when}, with each group's share of customers"
     return _uplift_by_group(title, groups, who, [band.uplift for band in bands], judged)
 
 
@@ -58,7 +60,7 @@ def _band_name(band: Band) -> str:
     condition = band.condition
     if isinstance(condition, Among):
         return condition.levels[0] if condition.inside else "other or blank"
-    return segment_words.values_words(condition)
+    return segment_words.values_words(condition).replace(segment_words.BEFORE, "")
 
 
 def _uplift_by_group(

@@ -8,7 +8,6 @@ from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats, segment_words
 from uplift_core.report.estimate_columns import UNKNOWN, Row
-from uplift_core.report.segment_sql import case_expression
 from uplift_core.study.segments.importance import Importance
 from uplift_core.study.segments.measuring import Band
 from uplift_core.study.segments.summary import Segmentation
@@ -50,7 +49,7 @@ def importance_rows(importance: Importance) -> list[Row]:
 
 
 def segments_json(
-    found: Segmentation, importance: Importance, judged: Experiment
+    found: Segmentation, importance: Importance, judged: Experiment, sql: str
 ) -> dict[str, Any]:
     def changes(uplift: Mapping[str, Estimate | None]) -> dict[str, Any]:
         return {
@@ -60,6 +59,7 @@ def segments_json(
 
     return {
         "confirmed": found.confirmed,
+        "better": "lower" if judged.lower_is_better else "higher",
         "findings": segment_words.findings(found, judged),
         "segments": [
             {
@@ -75,7 +75,7 @@ def segments_json(
             {"feature": name, "importance": asdict(each), "beyond_noise": each.low > 0}
             for name, each in importance.relative.items()
         ],
-        "sql": case_expression(found),
+        "sql": sql,
     }
 
 

@@ -5,13 +5,17 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from uplift_core.data.calendars import YEAR
+from uplift_core.data.send_day import SendDay
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
+from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.study.segments.conditions import Among, Between, Condition, Feature, Rule
 from uplift_core.study.segments.put_off import PutOff
 from uplift_core.study.segments.summary import Finding, Segment, Segmentation
 
+BEFORE, AFTER = " before the send", " after the send"
 TOO_FEW = "Too few customers"
 NONE_HELPED = "Groups differ in how they respond, but none clearly gains."
 NONE_HARMED = "No group clearly does worse with an offer."
@@ -39,8 +43,22 @@ def values_words(condition: Condition) -> str:
 def threshold_text(feature: Feature, value: float) -> str:
     if feature.kind == "date":
         return str(np.datetime64(int(value), "D"))
+    if feature.unit == "%":
+        value *= 100
     # A year or a postcode reads wrongly with a separator.
-    return (f"{value:,.12g}" if abs(value) >= 1e5 else f"{value:.12g}").replace("-", formats.MINUS)
+    figure = f"{abs(value):,.12g}" if abs(value) >= 1e5 else f"{abs(value):.12g}"
+    return formats.MINUS * (value < 0) + _as_in_file(feature, figure)
+
+
+def _as_in_file(feature: Feature, figure: str) -> str:
+    reading, unit = feature.reading, feature.unit
+    if reading and reading.decimal == "comma":
+        figure = figure.translate(str.maketrans(",.", ".,"))
+    if not reading or unit in ("", "%"):
+        return figure + unit
+    if any(text.rstrip(" )-").endswith(unit) for text in reading.examples):
+        return f"{figure} {unit}"
+    return f"{unit}{' ' * unit[-1].isalpha()}{figure}"
 
 
 def in_file_direction(uplift: Estimate, judged: Experiment) -> Estimate:
@@ -73,8 +91,12 @@ def measure_words(judged: Experiment) -> str:
     """What an uplift is a change in, and against what."""
     reference = "no offer" if judged.control_is_untreated else f"“{judged.arm_names[0]}”"
     unit = "in percentage points" if judged.is_yes_no else "per customer"
-    better = "; lower is better" * judged.lower_is_better
-    return f"change in {judged.outcome_name} against {reference}, {unit}{better}"
+    return f"change in {judged.outcome_name} against {reference}, {unit}"
+
+
+def basis_words(judged: Experiment, sent: SendDay | None) -> str:
+    """Which way is better, and what dates are counted from if a feature is one."""
+    return f"{OutcomeWords.of(judged).direction} {sent.description if sent else ''}".strip()
 
 
 def findings(found: Segmentation, judged: Experiment) -> list[str]:
@@ -162,6 +184,8 @@ def _range_words(condition: Between) -> str:
         return "not blank"
     if feature.kind == "yes_no":
         return "yes" if high == math.inf else "no"
+    if feature.send_day is not None:
+        return _days_words(condition)
     is_date, counts_whole = feature.kind == "date", feature.kind in ("date", "whole")
     if high == math.inf:
         return f"{threshold_text(feature, low)} or {'later' if is_date else 'more'}"
@@ -171,3 +195,41 @@ def _range_words(condition: Between) -> str:
     if not counts_whole:
         return f"{first} to under {last}"
     return first if first == last else f"{first} to {last}"
+
+
+def _days_words(condition: Between) -> str:
+    feature, low, high = condition.feature, condition.low, condition.high
+    most, beyond = feature.days_before_send(low), feature.days_before_send(high)
+    if most is not None and beyond is not None:
+        fewest = beyond + 1
+        if fewest >= 0:
+            return _days(fewest, most) + BEFORE
+        if most <= 0:
+            return _days(-most, -fewest) + AFTER
+        return f"from {_days(most)} before to {_days(-fewest)}{AFTER}"
+    ends = []
+    if most is not None:
+        ends.append(f"under {_days(most + 1)}{BEFORE}" if most >= 0 else _over(-most - 1))
+    elif math.isfinite(low):
+        ends.append(f"{threshold_text(feature, low)} or later")
+    if beyond is not None:
+        ends.append(f"at least {_days(beyond + 1)}{BEFORE}" if beyond >= 0 else _up_to(-beyond - 1))
+    elif math.isfinite(high):
+        ends.append(f"before {threshold_text(feature, high)}")
+    return " and ".join(ends)
+
+
+def _over(days: int) -> str:
+    return f"over {_days(days)}{AFTER}" if days else AFTER.strip()
+
+
+def _up_to(days: int) -> str:
+    return f"at most {_days(days)}{AFTER}" if days else f"on or{BEFORE}"
+
+
+def _days(*ends: int) -> str:
+    """A number of days or a range of them; and in years, where that is easier to take in."""
+    ends = tuple(dict.fromkeys(ends))
+    days = " to ".join(f"{end:,}" for end in ends) + (" day" if ends == (1,) else " days")
+    years = " to ".join(f"{end / (YEAR + 0.25):.1f}" for end in ends)
+    return f"{days} ({years} years)" if ends[0] > 2 * YEAR else days

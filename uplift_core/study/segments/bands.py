@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.data.calendars import FIRST_DAY, LAST_DAY, day_number
+from uplift_core.data.calendars import FIRST_DAY, LAST_DAY, are_real, day_number
 from uplift_core.data.send_day import SendDay
 from uplift_core.data.source import Reading
 from uplift_core.study.segments.conditions import Among, Between, Condition, Feature, Kind
@@ -37,12 +37,15 @@ class Bands:
         if isinstance(column.dtype, pd.CategoricalDtype):
             counts = column.value_counts()
             levels = tuple(map(str, counts.index[counts > 0][:most]))
-            return cls(Feature(name, "category", has_blanks), levels=levels)
+            return cls(Feature(name, "category", has_blanks, reading), levels=levels)
         values = column.to_numpy()[:: max(1, len(column) // SAMPLE_ROWS)].astype(np.float32)
         values = np.sort(values[np.isfinite(values)])
         kind = _kind(column, values, reading)
-        day = day_number(sent.day) if sent and kind == "date" else None
-        feature = Feature(name, kind, has_blanks, reading.examples if reading else (), day)
+        feature = Feature(name, kind, has_blanks, reading)
+        if sent and kind == "date":
+            days = column.to_numpy()
+            last = int(days[are_real(days)].max(initial=FIRST_DAY))
+            feature = replace(feature, send_day=day_number(sent.day), last_day=last)
         return cls(feature, (1.0,) if kind == "yes_no" else _cuts(values, feature, most))
 
     @property
@@ -85,7 +88,7 @@ class Bands:
 def _kind(column: pd.Series, sample: Floats, reading: Reading | None) -> Kind:
     if reading and reading.kind == "date":
         return "date"
-    if (sample != np.floor(sample)).any():
+    if (sample != np.floor(sample)).any() or (reading and reading.unit):
         return "number"
     values = column.to_numpy(float)
     if (values > np.floor(values)).any():

@@ -2,29 +2,49 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from uplift_core.arrays import Flags, Ints
+from uplift_core.data.calendars import FIRST_DAY, LAST_DAY
+from uplift_core.data.reading.numbers import unit_of
+from uplift_core.data.source import Reading
 
 Kind = Literal["number", "whole", "yes_no", "date", "category"]
 
 
 @dataclass(frozen=True)
 class Feature:
-    """`examples` are some of its cells, as the file spelled them.
-
-    `send_day` is the day that a date is counted from. Like its values, it is in days since 1970.
+    """reading    how the file wrote it
+    send_day   the day that a date is counted from; like its values, in days since 1970
+    last_day   the latest real date in the test
     """
 
     name: str
     kind: Kind
     has_blanks: bool = False
-    examples: tuple[str, ...] = ()
+    reading: Reading | None = field(default=None, compare=False)
     send_day: int | None = None
+    last_day: int | None = None
+
+    @property
+    def unit(self) -> str:
+        """As the file wrote it: "%", a currency, or nothing."""
+        if self.reading is None or self.reading.kind != "number":
+            return ""
+        # A reading that was stored without its unit still has it in its examples.
+        numbers = [text for text in self.reading.examples if any(map(str.isdigit, text))]
+        return self.reading.unit or unit_of(pa.array(numbers, pa.string()))
+
+    def days_before_send(self, day: float) -> int | None:
+        """None for a date that is not counted from the send, as a placeholder is not."""
+        if self.send_day is None or not FIRST_DAY < day <= LAST_DAY:
+            return None
+        return int(self.send_day - day)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
+from uplift_core.data.send_day import SendDay
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import ModelSpec
@@ -58,10 +59,10 @@ def uplift_among(study: Study, rows: Ints) -> dict[str, Estimate | None]:
     return uplift
 
 
-def uplift_along(study: Study, feature: str) -> list[Band]:
+def uplift_along(study: Study, feature: str, sent: SendDay | None = None) -> list[Band]:
     """On every judged row, since no outcome chose the bands. Blanks and rare levels come last."""
     column = study.judged.features[feature]
-    bands = Bands.of(column, study.readings, PROFILE_BANDS)
+    bands = Bands.of(column, study.readings, PROFILE_BANDS, sent or study.send_day)
     band, profile = bands.band_of(column), []
     for number, condition in enumerate(bands.conditions()):
         if len(rows := np.flatnonzero(band == number)):

@@ -73,7 +73,7 @@ def _describe(study: Study, flagged: Flags) -> tuple[Rule, float]:
 
 
 def _conditions(study: Study, column: pd.Series) -> list[Condition]:
-    bands = Bands.of(column, study.readings, DESCRIBING_BANDS)
+    bands = Bands.of(column, study.readings, DESCRIBING_BANDS, study.send_day)
     if bands.is_category:
         firsts = [[band] for band in range(1, len(bands))]
     else:

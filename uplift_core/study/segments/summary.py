@@ -1,16 +1,18 @@
 """The rules that are shown, each with its size, its offer and its measured uplift."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr
 from scipy.stats import false_discovery_control
 
 from uplift_core.arrays import Floats, Ints
+from uplift_core.data.calendars import day_number
+from uplift_core.data.send_day import SendDay
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.study.accounts import Accounts
-from uplift_core.study.segments.conditions import Rule
+from uplift_core.study.segments.conditions import Rule, counted_from
 from uplift_core.study.segments.measuring import uplift_among, uplift_scores
 from uplift_core.study.segments.offers import best_offers
 from uplift_core.study.segments.put_off import PutOff, put_off_by
@@ -60,6 +62,21 @@ class Segmentation:
     overall: dict[str, Estimate | None]
     choosing_rows: int
     measuring_rows: int
+
+    def counted_from(self, sent: SendDay | None) -> "Segmentation":
+        """For a send day that was corrected after training. The groups stay the same."""
+
+        def of(rule: Rule) -> Rule:
+            return (
+                tuple(counted_from(each, day_number(sent.day)) for each in rule) if sent else rule
+            )
+
+        return replace(
+            self,
+            segments=[replace(each, rule=of(each.rule)) for each in self.segments],
+            findings=[replace(each, rule=of(each.rule)) for each in self.findings],
+            put_off=[replace(each, typical=of(each.typical)) for each in self.put_off],
+        )
 
 
 def find_segments(accounts: Accounts) -> Segmentation:
