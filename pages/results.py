@@ -9,9 +9,9 @@ from pages.ui.send.result import show_result
 from pages.ui.text import plain
 from uplift_core.campaign.measurement import why_unmeasurable
 from uplift_core.campaign.record import RANDOM
-from uplift_core.project.campaign_drafts import read_outcomes_draft
 from uplift_core.project.campaigns import list_campaigns
 from uplift_core.project.measuring import last_measurement
+from uplift_core.project.outcome_intake import read_outcomes_draft
 from uplift_core.report.campaign_text import decision_sentence
 
 header = layout.header("results")
@@ -29,15 +29,14 @@ if problem := why_unmeasurable(record):
     st.info(problem, icon=":material/info:")
 
 answer = st.container()
-outcomes = None
 with st.container(border=True), layout.showing_input_errors():
     st.markdown(f"**Outcomes of {plain(record.name)}** · {plain(decision_sentence(record))}")
-    outcomes = take_outcomes(project, campaign)
+    take_outcomes(project, campaign)
 
 result = last_measurement(campaign)
 if result and not read_outcomes_draft(campaign).is_pending:
     with answer:
         show_result(campaign, result)
-offer_next_test(project, campaign, outcomes)
+offer_next_test(project, campaign)
 if result:
     layout.next_step("send", "Make another list")

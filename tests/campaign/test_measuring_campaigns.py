@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from uplift_core.campaign.outcomes import Outcomes
+from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
 from uplift_core.data import demo
 from uplift_core.data.source import Source
 from uplift_core.project.campaigns import open_campaign
 from uplift_core.project.choices import ECONOMICS, read_economics
 from uplift_core.project.dataset import DATA, read_experiment
 from uplift_core.project.home import Home
-from uplift_core.project.measuring import keep_next_test, project_from_slice
+from uplift_core.project.measuring import examine_outcomes, keep_findings, project_from_slice
 
 EVERYONE = "everyone:5 off"
 
@@ -24,8 +24,9 @@ def send(desk, audience, *flags, policy=EVERYONE):
 
 
 def measure(desk, outcome="purchased", **columns):
+    """These files are made up for their arithmetic, and are unlike the test."""
     name = desk.save(pd.DataFrame(columns), "orders.csv")
-    return desk.run("measure", name, "--campaign", "May", "--outcome", outcome)
+    return desk.run("measure", name, "--campaign", "May", "--outcome", outcome, "--as-is")
 
 
 def test_the_absent_count_as_zero_and_a_repeat_buyer_once(desk, audience):
@@ -59,7 +60,8 @@ def test_order_values_add_up_and_bear_the_discount(desk, audience):
 
 
 def test_churn_pays_on_those_who_stay_at_their_known_value(desk_for, train, audience):
-    test = demo.demo_test(3_000).drop(columns="order_value").assign(worth=np.arange(3_000) % 9)
+    test = demo.demo_test(3_000).drop(columns="order_value").assign(worth=100)
+    test.loc[::200, "worth"] = 90
     test["churned"] = 1 - test.pop("purchased")
     roles = replace(demo.ROLES, outcome="churned", lower_is_better=True)
     desk = desk_for(train(test, roles, replace(demo.ECONOMICS, value="worth")))
@@ -86,7 +88,7 @@ def test_an_id_that_could_be_either_of_two_customers_is_not_guessed(desk, audien
     assert (result["matched"], result["matched_loosely"], result["unmatched"]) == (2, 1, 1)
 
 
-def test_a_file_without_the_held_out_is_questioned(desk, audience):
+def test_a_file_without_the_held_out_is_questioned_even_if_vouched_for(desk, audience):
     contacted, _ = send(desk, audience[:1000])
     result = measure(desk, customer_id=contacted[:200], purchased=1)
     assert "Nobody who was held out" in result["warnings"][0]
@@ -111,9 +113,10 @@ def test_the_random_slice_becomes_a_test_with_each_customers_own_row(desk, audie
     desk.score(audience, "--campaign", "May", "--random", 0.4)
     ledger = desk.read("ledger.csv").set_index("customer_id")
     desk.save(audience.query("age > 50")[["customer_id"]], "orders.csv")
-    outcomes = Outcomes(Source("orders.csv"), "")
-    keep_next_test(desk.project, open_campaign(desk.project, "May"), outcomes)
-    new = project_from_slice(Home(), open_campaign(desk.project, "May"))
+    outcomes = Outcomes(Source("orders.csv"), "", options=OutcomeOptions(as_is=True))
+    campaign = open_campaign(desk.project, "May")
+    keep_findings(desk.project, campaign, examine_outcomes(desk.project, campaign, outcomes))
+    new = project_from_slice(Home(), desk.project, campaign)
     test = read_experiment(new.current(DATA))
     assert set(test.ids) == set(ledger.index[ledger["status"].str.startswith("random")])
     assert list(np.array(test.arm_names)[test.arm]) == list(ledger["offer"][test.ids])

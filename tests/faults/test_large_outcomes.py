@@ -10,10 +10,10 @@ from tests.project.test_jobs import ended
 from tests.project.uploading import add_file
 from uplift_core.data.source import Source
 from uplift_core.project import intake
-from uplift_core.project.campaign_drafts import OutcomesDraft, change_outcomes_draft
 from uplift_core.project.campaigns import open_campaign
 from uplift_core.project.jobs import cancel_job, latest_job
 from uplift_core.project.measuring import last_measurement
+from uplift_core.project.outcome_intake import OutcomesDraft, change_outcomes_draft
 
 
 @pytest.fixture

@@ -1,6 +1,10 @@
 """What a campaign earned, by assignment: whether or not each message arrived or was opened."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,18 +12,29 @@ import pandas as pd
 
 from uplift_core.arrays import Floats
 from uplift_core.campaign.comparing import POWERS, Group, power_sums, rare_event, total_effect
-from uplift_core.campaign.database import connect
+from uplift_core.campaign.database import Database, connect
 from uplift_core.campaign.ledger import files_in
-from uplift_core.campaign.outcomes import Matching, Orders, joined, match
+from uplift_core.campaign.matching import Matching, joined, known_shares, match
+from uplift_core.campaign.outcome_columns import ColumnFinder
+from uplift_core.campaign.outcomes import Orders, OutcomeReading, Outcomes, read_orders
+from uplift_core.campaign.plausibility import doubts
 from uplift_core.campaign.record import RANDOM, SENT, Record, Status
 from uplift_core.data.notes import listed, quoted
+from uplift_core.data.questions import Unanswered
+from uplift_core.data.summary import Summary
+from uplift_core.data.table import Table
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.footing import purchases
+from uplift_core.study.accounts import Accounts
 
 IN_THE_TRIAL = (Status.CONTACTED, Status.HELD_OUT, *RANDOM)
 FEWEST_HELD_OUT = 10
+AS_IS = (
+    "As you asked, the file was not compared with the test. If it lacks orders, or holds others "
+    "than the test counted, the result is wrong."
+)
 MEASURES = ("profit", "spend", "outcome")
 
 
@@ -46,6 +61,7 @@ class Measurement:
     matching: Matching
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
+    reading: OutcomeReading | None = None
 
 
 def why_unmeasurable(record: Record) -> str:
@@ -59,45 +75,80 @@ def why_unmeasurable(record: Record) -> str:
     return ""
 
 
-def measure(
-    record: Record, test: Experiment, ledger: Path, orders: Orders, source: str, scratch: Path
-) -> Measurement:
-    """The campaign must be one that `can_be_measured`."""
-    arms = len(record.arm_names)
-    sums = {name: np.zeros((len(Status) * arms, POWERS)) for name in MEASURES}
-    typical_order = orders.table["value"].to_pandas().loc[lambda value: value > 0].mean()
-    unvalued = 0
-    with connect(scratch, ledger=files_in(ledger)) as database:
-        matching = match(database, orders)
-        for rows in joined(database, IN_THE_TRIAL, test.is_yes_no):
+@dataclass(frozen=True, eq=False)
+class Matched:
+    """A file of outcomes whose customers have been found in the `database`'s ledger."""
+
+    source: str
+    database: Database
+    orders: Orders
+    matching: Matching
+
+
+@dataclass(frozen=True, eq=False)
+class Measurer:
+    """`accounts` and `summary` are those of the campaign's test."""
+
+    record: Record
+    accounts: Accounts
+    summary: Summary
+    ledger: Path
+    listed_on: date
+
+    @contextmanager
+    def matched(self, table: Table, outcomes: Outcomes, scratch: Path) -> Iterator[Matched]:
+        """`table` is the outcomes' file. Raises `Unanswered` where it leaves a doubt."""
+        record, outlook = self.record, self.accounts.study.held_out.outlook
+        with connect(scratch, ledger=files_in(self.ledger)) as database:
+            finder = ColumnFinder(table, record, self.summary, partial(known_shares, database))
+            has_value = record.economics.value in outlook.order_values
+            orders = read_orders(finder, outcomes, has_value, self.listed_on)
+            matching = match(database, orders)
+            if questions := doubts(database, record, self.accounts, orders):
+                raise Unanswered(*questions)
+            yield Matched(outcomes.source.parts[0].file_name, database, orders, matching)
+
+    def measure(self, matched: Matched) -> Measurement:
+        """The campaign must be one that `can_be_measured`."""
+        record, test, orders = self.record, self.accounts.study.judged, matched.orders
+        arms, prices = len(record.arm_names), record.economics.prices(record.arm_names)
+        # Where the control was an offer, those left alone cost something too.
+        control_costs = prices.contact[0] or prices.amount[0] or prices.share[0]
+        statuses = (*IN_THE_TRIAL, Status.NOT_TARGETED) if control_costs else IN_THE_TRIAL
+        sums = {name: np.zeros((len(Status) * arms, POWERS)) for name in MEASURES}
+        typical_order = orders.table["value"].to_pandas().loc[lambda value: value > 0].mean()
+        unvalued = 0
+        for rows in joined(matched.database, statuses, test.is_yes_no):
             cell = rows["status"].to_numpy(int) * arms + rows["arm"].to_numpy()
             realised, blanks = _realised(rows, record, test, typical_order)
             unvalued += blanks
             for name in MEASURES:
                 sums[name] += power_sums(realised[name], cell, len(Status) * arms)
-    profit, spend, outcome = (Trial(sums[name].reshape(-1, arms, POWERS)) for name in MEASURES)
-    offers = {
-        name: OfferResult(
-            customers=record.forecast.offers[name].customers,
-            held_out=int(profit.sums[Status.HELD_OUT, offer, 0]),
-            spend=spend.effect([offer]).value,
-            profit=profit.effect([offer]),
-            outcome=outcome.effect([offer]),
+        profit, spend, outcome = (Trial(sums[name].reshape(-1, arms, POWERS)) for name in MEASURES)
+        offers = {
+            name: OfferResult(
+                customers=record.forecast.offers[name].customers,
+                held_out=int(profit.sums[Status.HELD_OUT, offer, 0]),
+                spend=float(spend.sums[SENT, offer, 1].sum()),
+                profit=profit.effect([offer]),
+                outcome=outcome.effect([offer]),
+            )
+            for offer, name in enumerate(record.arm_names[1:], start=1)
+            if record.forecast.offers[name].customers
+        }
+        every, fixed = list(range(1, arms)), record.economics.fixed_cost
+        warnings = _warnings(record, test, offers, matched.matching, outcome, unvalued)
+        return Measurement(
+            source=matched.source,
+            profit=profit.effect(every).plus(-fixed),
+            spend=float(spend.sums[..., 1].sum()) + fixed,
+            outcome=outcome.effect(every),
+            offers=offers,
+            matching=matched.matching,
+            warnings=(*warnings, *[AS_IS] * orders.reading.options.as_is),
+            notes=orders.notes,
+            reading=orders.reading,
         )
-        for offer, name in enumerate(record.arm_names[1:], start=1)
-        if record.forecast.offers[name].customers
-    }
-    every, fixed = list(range(1, arms)), record.economics.fixed_cost
-    return Measurement(
-        source=source,
-        profit=profit.effect(every).plus(-fixed),
-        spend=spend.effect(every).value + fixed,
-        outcome=outcome.effect(every),
-        offers=offers,
-        matching=matching,
-        warnings=tuple(_warnings(record, test, offers, matching, outcome, unvalued)),
-        notes=orders.notes,
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +167,9 @@ class Trial:
             held_out = own if own.size >= FEWEST_HELD_OUT else all_held_out
             pairs.append((Group(self.sums[Status.CONTACTED, offer]), held_out))
             pairs.append((Group(self.sums[Status.RANDOM_OFFER, offer]), slice_control))
-        groups = [Group(cell) for cell in self.sums.reshape(-1, POWERS) if cell[0]]
+        groups = [
+            Group(cell) for cell in self.sums[list(IN_THE_TRIAL)].reshape(-1, POWERS) if cell[0]
+        ]
         total, variance = total_effect([pair for pair in pairs if pair[0].size], rare_event(groups))
         return Estimate.around(total, variance**0.5)
 
@@ -168,7 +221,7 @@ def _warnings(
     if _misses_the_held_out(outcome, test):
         warnings.append(
             "Nobody who was held out has an outcome in the file. If it covers only those who were "
-            "contacted, or only redeemed coupons, the profit is overstated: export all customers."
+            "contacted, or only redeemed coupons, the result is overstated: export all customers."
         )
     if unvalued:
         warnings.append(f"{unvalued:,} buyers have no order value, and count at the average order.")

@@ -1,126 +1,194 @@
-"""A file of later outcomes, matched to a campaign's ledger."""
+"""A file of later outcomes, read into what each customer did in the campaign's window."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
+from datetime import date
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from uplift_core.arrays import Floats
-from uplift_core.campaign.database import Database, batches
-from uplift_core.campaign.ids import id_text, refuse_rounded
-from uplift_core.campaign.record import Record, Status
-from uplift_core.data.audience import ROW_NUMBER
-from uplift_core.data.names import find, is_id_name, require
-from uplift_core.data.notes import listed, quoted
+from uplift_core.arrays import Flags, Floats, Ints
+from uplift_core.campaign.ids import refuse_rounded
+from uplift_core.campaign.outcome_columns import EVERY_ROW, ColumnFinder
+from uplift_core.campaign.window import Gap, Window, missing_days, settle_window
+from uplift_core.data.cancellations import CANCELLED, find_cancellations
+from uplift_core.data.notes import Note, quoted
+from uplift_core.data.order_rules import ORDER_SETTINGS, OrderRules
+from uplift_core.data.orders import OrderLines, Totals, first_lines, order_column, order_days
 from uplift_core.data.outcome import read_outcome
+from uplift_core.data.questions import Question, Unanswered
 from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
-from uplift_core.data.table import Table, read_table
+from uplift_core.data.summary import Summary
+from uplift_core.data.table import Table
 from uplift_core.errors import InputError
 from uplift_core.experiment import is_yes_no
+from uplift_core.ids import are_blank, id_text, tidied
 
-EVERY_ROW = ""  # in place of the outcome's column, where each row is itself a yes
-EXAMPLES = 5
-# A loose match counts only where it points to one customer.
-MATCH = f"""
-    CREATE TABLE matched AS
-    WITH totals AS (
-        SELECT tidy(id) AS given, fsum(outcome) AS outcome, fsum(value) AS value, count(*) AS rows
-        FROM orders GROUP BY 1
-    ), known AS (
-        SELECT tidy(id) AS id, loose(id) AS alike FROM ledger
-        WHERE status < {Status.REPEATED_ID.value} AND loose(id) IN (SELECT loose(id) FROM orders)
-    ), only_one AS (SELECT alike, min(id) AS id FROM known GROUP BY 1 HAVING count(*) = 1)
-    SELECT totals.*, coalesce(known.id, only_one.id) AS id, known.id IS NOT NULL AS is_exact
-    FROM totals
-    LEFT JOIN known ON known.id = given
-    LEFT JOIN only_one ON only_one.alike = loose(given) AND given != ''
-"""
-JOINED = """
-    WITH totals AS (
-        SELECT id, fsum(outcome) AS outcome, fsum(value) AS value FROM matched GROUP BY 1
-    )
-    SELECT ledger.*, coalesce(outcome, 0) AS outcome, totals.value AS order_value
-    FROM ledger LEFT JOIN totals ON totals.id = tidy(ledger.id)
-"""
+MOST_UNDATED = 0.01
+# Where exports and spreadsheets stop.
+ROW_LIMITS = (65_535, 65_536, 1_048_575, 1_048_576)
+PAGE_ROWS = 500
+LIKELY_SHARE_OF_A_PAGE = 0.8
+
+
+@dataclass(frozen=True)
+class OutcomeOptions:
+    """What the user has said. None is still to be worked out.
+
+    scale   what the amounts are multiplied by, to be in the test's unit
+    window  in days
+    as_is   the user vouches for a file that is unlike the test
+    """
+
+    order_value: str | None = None
+    order_date: str | None = None
+    orders: OrderRules = field(default_factory=OrderRules)
+    scale: float | None = None
+    sent: date | None = None
+    window: int | None = None
+    as_is: bool = False
+
+    def __post_init__(self) -> None:
+        if self.scale is not None and not self.scale > 0:
+            raise InputError("Amounts can only be multiplied by a number above zero.")
+
+    def answering(self, question: Question, choice: str) -> "OutcomeOptions":
+        setting = question.setting
+        if setting in ORDER_SETTINGS:
+            return replace(self, orders=self.orders.answering(setting, choice, question.column))
+        kinds: dict[str, Any] = {"scale": float, "sent": date.fromisoformat, "as_is": bool}
+        return replace(self, **{setting: kinds.get(setting, str)(choice)})
+
+
+OPTION_SETTINGS = (*ORDER_SETTINGS, *(each.name for each in fields(OutcomeOptions)))
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Where to find them. `id_column` None is the campaign's own name for it."""
+    """Where to find them. A column that is None is still to be worked out."""
 
     source: Source
-    outcome: str
+    outcome: str | None = None
     id_column: str | None = None
+    options: OutcomeOptions = OutcomeOptions()
 
 
 @dataclass(frozen=True)
-class Matching:
-    """Counts of the file's distinct IDs, except `rows`."""
+class OutcomeReading:
+    """How a file of outcomes was read, with all that was worked out filled in.
 
-    rows: int
-    matched: int
-    matched_loosely: int
-    unmatched: int
-    examples: tuple[str, ...]
+    `statuses` says of each whether its orders add nothing.
+    """
+
+    outcome: str
+    id_column: str
+    options: OutcomeOptions
+    statuses: dict[str, bool]
 
 
 @dataclass(frozen=True, eq=False)
 class Orders:
-    """A row for each of the file's, with its id, its outcome and any order value."""
+    """`table` has a row for each of the file's customers: the id, outcome and any order value.
+
+    gaps    signs that the file was cut short
+    totals  of its amounts, with any doubt about them, which the test may yet settle
+    """
 
     table: pa.Table
+    rows: int
+    reading: OutcomeReading
     notes: tuple[str, ...]
+    gaps: tuple[Gap, ...]
+    totals: Totals | None
 
 
-def read_orders(
-    outcomes: Outcomes, record: Record, roles: Roles, yes_no: bool, value_column: str | None
-) -> Orders:
-    """`roles` are the test's. `value_column` is an order value, seen only for buyers."""
-    table = read_table(outcomes.source)
-    id_column = _id_column(table, outcomes.id_column, record.id_name)
-    ids = id_text(table.text(id_column))
-    on_ids = [note for note in table.notes if note.column == id_column]
-    refuse_rounded(ids, "The file of outcomes", on_ids)
-    notes = [note.text for note in table.row_notes if note.column is None and note.count]
-    outcome = _outcome(table, outcomes.outcome, roles, yes_no, id_column, notes)
-    value = np.full(len(table), np.nan)
-    if value_column is not None:
-        if find(value_column, table.names) is None:
-            raise InputError(
-                f"This campaign's profit rests on each order's {quoted(value_column)}, but the "
-                f"file has only {listed(table.names)}. Export that column too."
-            )
-        value = table.numbers(value_column)
-    columns = {"id": ids, "outcome": outcome, "value": pa.array(value, from_pandas=True)}
-    return Orders(pa.table(columns), tuple(notes))
+def read_orders(finder: ColumnFinder, outcomes: Outcomes, has_value: bool, listed: date) -> Orders:
+    """`has_value` says that each order's value is needed too. The list was made on `listed`."""
+    table, test, options = finder.table, finder.test, outcomes.options
+    asked: list[Question] = []
 
+    def settled(found: str | Question) -> str | None:
+        if isinstance(found, str):
+            return found
+        asked.append(found)
+        return None
 
-def _id_column(table: Table, given: str | None, usual: str) -> str:
-    if given:
-        return require(given, table.names)
-    # Customers' own numbers must not be taken for row numbers.
-    likely = [name for name in table.names if is_id_name(name) and usual != ROW_NUMBER]
-    found = find(usual, table.names) or (likely[0] if len(likely) == 1 else None)
-    if found is None:
-        raise InputError(
-            f"The file has no column {quoted(usual)}, only {listed(table.names)}. "
-            "Name the column that holds the customer's ID."
-        )
-    return found
-
-
-def _outcome(
-    table: Table, name: str, roles: Roles, yes_no: bool, id_column: str, notes: list[str]
-) -> Floats:
-    if name == EVERY_ROW and yes_no:
-        return np.ones(len(table))
-    name = require(name, table.names)
+    id_column = settled(finder.customer(outcomes.id_column))
+    name = settled(finder.outcome(outcomes.outcome))
+    value_name = settled(finder.order_value(options.order_value)) if has_value else None
+    free = [each for each in table.names if each not in (id_column, name, value_name)]
+    date_name = settled(finder.order_date(options.order_date, free))
+    asked += [each for each in table.questions if each.column in (name, value_name, date_name)]
+    if name is None or any(question.column for question in asked):
+        raise Unanswered(*asked)
     if name == id_column:
         raise InputError(f"{quoted(name)} is the ID. Choose the column that holds the outcome.")
-    given = Roles(outcome=name, success=roles.success, blank_outcome="zero")
+
+    notes = [note for note in table.row_notes if note.column is None]
+    outcome = _outcome(table, name, test, notes)
+    # Where churn or returns are the outcome, a cancellation is the very thing that is counted.
+    statuses = [] if test.roles.lower_is_better else free
+    cancelled = find_cancellations(table, options.orders, statuses, outcome != 0, is_log=True)
+    asked += cancelled.questions
+    order_name = order_column(table, options.orders, free)
+    first = first_lines(table, order_name)
+    days = _days(table, date_name, first, outcome != 0, notes) if date_name else None
+    window = None
+    if days is not None:
+        found = settle_window(days[~np.isnan(days)], options.sent, options.window, listed)
+        window, asked = (found, asked) if isinstance(found, Window) else (None, asked + found)
+    if id_column is None or asked:
+        raise Unanswered(*asked)
+
+    ids = _ids(table, id_column, first)
+    counted, gaps = ~are_blank(ids), _row_limit(table)
+    notes.append(Note.at("Rows without a customer, left out", table.lines[~counted], id_column))
+    if days is not None and window:
+        counted &= _in_window(days, window, str(date_name), notes)
+        gaps += filter(None, [missing_days(days[~np.isnan(days)], window)])
+    rows = np.flatnonzero(counted)
+    if not len(rows):
+        raise InputError(f"{quoted(id_column)} is blank on every row. Choose another column.")
+    customers = tidied(ids.take(rows)).dictionary_encode()
+    lines = OrderLines.of(table, rows, customers.indices.to_numpy(), order_name, days, cancelled)
+    notes.append(Note.at(CANCELLED, table.lines[rows[lines.void]]))
+    sums, values, totals = _add_up(lines, name, outcome[rows], value_name, test, options)
+
+    rules = replace(
+        options.orders,
+        order_id=order_name or "",
+        order_status=next(iter(cancelled.columns), ""),
+        amounts=totals.amounts if totals else None,
+    )
+    used = replace(options, order_value=value_name, order_date=date_name, orders=rules)
+    used = replace(used, sent=window.sent if window else options.sent)
+    reading = OutcomeReading(name, id_column, used, cancelled.statuses)
+    said = _sentences(reading, window, test.is_yes_no and not is_yes_no(outcome))
+    columns = {"id": customers.dictionary, "outcome": sums, "value": values}
+    return Orders(
+        pa.table(columns),
+        len(table),
+        reading,
+        (*said, *(note.text for note in notes if note.count)),
+        tuple(gaps),
+        totals,
+    )
+
+
+def _ids(table: Table, name: str, first: Ints) -> pa.Array:
+    ids = id_text(table.text(name))
+    refuse_rounded(ids, "The file of outcomes", [n for n in table.notes if n.column == name])
+    return pc.if_else(are_blank(ids), ids.take(first), ids)
+
+
+def _outcome(table: Table, name: str, test: Summary, notes: list[Note]) -> Floats:
+    if name == EVERY_ROW:
+        return np.ones(len(table))
+    is_amount = table.columns[name].reading.kind == "number" and name != test.roles.outcome
+    success = None if is_amount else test.roles.success
+    given = Roles(outcome=name, success=success, blank_outcome="zero")
     values, blanks = read_outcome(table, given, np.ones(len(table), bool))
     if len(unreadable := table.lines[np.isnan(values)]):
         raise InputError(
@@ -129,37 +197,84 @@ def _outcome(
         )
     if table.column(name).reading.blanks == len(table):
         raise InputError(f"{quoted(name)} is blank on every row. Choose another column.")
-    notes += [note.text for note in blanks if note.count]
-    if yes_no and not is_yes_no(values):
-        notes.append(
-            f"The test's outcome was yes or no, so a customer whose {quoted(name)} adds up to "
-            "more than zero counts as one yes."
-        )
+    notes += blanks
     return values
 
 
-def match(database: Database, orders: Orders) -> Matching:
-    """The database must have the view `ledger`. After this, `joined` can be read."""
-    database.register("orders", orders.table)
-    database.execute(MATCH)
-    counts = database.sql("SELECT count(id), count(*) FILTER (is_exact), count(*) FROM matched")
-    matched, exact, everyone = counts.fetchall()[0]
-    strangers = f"SELECT given FROM matched WHERE id IS NULL ORDER BY 1 LIMIT {EXAMPLES}"
-    examples = tuple(given for (given,) in database.sql(strangers).fetchall())
-    if not matched:
-        (own,) = database.sql("SELECT id FROM ledger LIMIT 1").fetchall()[0]
+def _days(
+    table: Table, name: str, first: Ints, has_order: Flags, notes: list[Note]
+) -> Floats | None:
+    days = order_days(table, name)
+    days = np.where(np.isnan(days), days[first], days)
+    undated = table.lines[np.isnan(days) & has_order]
+    if len(undated) > max(1, MOST_UNDATED * has_order.sum()):
         raise InputError(
-            f"None of the file's {everyone:,} IDs is in this campaign: it has {listed(examples)}, "
-            f"where the campaign has IDs such as {quoted(own)}. Check the campaign and the file."
+            f"{quoted(name)} has no date for {len(undated):,} orders, the first on line "
+            f"{undated[0]}, so they may be from before the send. Correct them, or choose another "
+            "column for the order's date."
         )
-    return Matching(len(orders.table), matched, matched - exact, everyone - matched, examples)
+    notes.append(Note.at("Orders without a date, counted", undated, name))
+    return None if np.isnan(days).all() else days
 
 
-def joined(
-    database: Database, statuses: tuple[Status, ...], yes_no: bool
-) -> Iterator[pd.DataFrame]:
-    """Ledger rows with their `outcome` and `order_value`. The absent did nothing."""
-    wanted = ", ".join(str(status.value) for status in statuses)
-    for batch in batches(database, f"{JOINED} WHERE status IN ({wanted})"):
-        rows = batch.to_pandas()
-        yield rows.assign(outcome=(rows["outcome"] > 0).astype(float)) if yes_no else rows
+def _in_window(days: Floats, window: Window, name: str, notes: list[Note]) -> Flags:
+    within = window.holds(days)
+    if not within.any():
+        raise InputError(
+            f"The file has no order {window.description}. Check the day of the send, and export "
+            "the orders after it."
+        )
+    counted = within | np.isnan(days)
+    notes.append(Note("Rows from other days, left out", int((~counted).sum()), name))
+    return np.asarray(counted)
+
+
+def _row_limit(table: Table) -> list[Gap]:
+    if len(table) in ROW_LIMITS or len(table) % PAGE_ROWS == 0:
+        evidence = f"The file has exactly {len(table):,} rows, as if its export had hit a limit."
+        return [Gap(LIKELY_SHARE_OF_A_PAGE, evidence)]
+    return []
+
+
+def _add_up(
+    lines: OrderLines,
+    name: str,
+    outcome: Floats,
+    value_name: str | None,
+    test: Summary,
+    options: OutcomeOptions,
+) -> tuple[Floats, pa.Array, Totals | None]:
+    """Each customer's outcome and order value, and the totals of whichever is an amount."""
+    said, scale = options.orders.amounts, options.scale or 1.0
+    no_values = pa.nulls(int(lines.customer.max()) + 1, pa.float64())
+    if not test.is_yes_no:
+        totals = lines.add_up(name, outcome, said)
+        return totals.by_customer * scale, no_values, totals
+    if is_yes_no(outcome):
+        bought, lines = lines.any_standing(outcome > 0), lines.without_unplaced(outcome > 0)
+    else:
+        bought = lines.add_up(name, outcome, said).by_customer > 0
+    if value_name is None:
+        return bought.astype(float), no_values, None
+    values = lines.table.numbers(value_name)[lines.rows]
+    totals = lines.add_up(value_name, values, said)
+    value = pa.array(totals.by_customer * scale, mask=~lines.has_any(values))
+    return bought.astype(float), value, totals
+
+
+def _sentences(reading: OutcomeReading, window: Window | None, is_amount: bool) -> list[str]:
+    options, said = reading.options, []
+    if window:
+        said.append(f"Orders count {window.description}, by {quoted(options.order_date)}.")
+    else:
+        said.append("The file has no order dates, so all of it counts.")
+    if options.orders.amounts == "total":
+        said.append("An amount that is repeated on an order's lines counts once.")
+    if options.scale not in (None, 1):
+        said.append(f"Amounts are multiplied by {options.scale:g}.")
+    if is_amount:
+        said.append(
+            f"The test's outcome was yes or no, so a customer whose {quoted(reading.outcome)} adds "
+            "up to more than zero counts as one yes."
+        )
+    return said

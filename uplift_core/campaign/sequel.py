@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from uplift_core.campaign.database import connect
+from uplift_core.campaign.database import Database
 from uplift_core.campaign.ledger import LEDGER, SLICE_FEATURES, files_in
-from uplift_core.campaign.outcomes import Orders, joined, match
+from uplift_core.campaign.matching import joined
 from uplift_core.campaign.record import RANDOM, Record
 from uplift_core.data.names import unused
 from uplift_core.data.roles import Roles
+from uplift_core.data.send_day import date_columns, with_moved_dates
 from uplift_core.data.summary import Summary
-from uplift_core.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,26 +23,25 @@ class Sequel:
     roles: Roles
 
 
-def slice_as_test(
-    record: Record, summary: Summary, folder: Path, orders: Orders, scratch: Path
-) -> Sequel:
-    """Only the slice, since nobody else had a chance of every arm. `folder` is the campaign's."""
-    if not record.count(*RANDOM):
-        raise InputError(
-            "This campaign has no random slice, so it cannot serve as a test. Give the next "
-            "list one."
-        )
+def slice_as_test(record: Record, summary: Summary, folder: Path, database: Database) -> Sequel:
+    """Only the slice, since nobody else had a chance of every arm.
+
+    `folder` is the campaign's, and `database` has its outcomes matched.
+    """
     ledger = files_in(folder / LEDGER)
-    with connect(scratch, ledger=ledger) as database:
-        match(database, orders)
-        rows = pd.concat(joined(database, RANDOM, summary.is_yes_no))
+    rows = pd.concat(joined(database, RANDOM, summary.is_yes_no))
     wanted = [("status", "in", [status.value for status in RANDOM])]
     in_order = pq.read_table(ledger, columns=["id"], filters=wanted, partitioning=None).to_pandas()
     rows = in_order.merge(rows, on="id", how="left")
     table = pq.read_table(files_in(folder / SLICE_FEATURES), partitioning=None).to_pandas()
-    for reading in summary.readings:
-        if reading.kind == "date" and reading.column in table:
-            table[reading.column] = pd.to_datetime(table[reading.column], unit="D").dt.date
+    # The features are stored on the test's calendar.
+    dates = date_columns(summary.readings, table)
+    table = with_moved_dates(table, dates, record.examination.gap)
+    for name in dates:
+        table[name] = table[name].to_numpy(float).astype("datetime64[D]").astype(object)
+    sent = record.examination.counted_from
+    if record.audience is None and summary.sent and summary.sent.is_known:
+        sent = summary.sent.day
 
     def add(name: str, values: object) -> str:
         name = unused(name, table)
@@ -58,6 +57,7 @@ def slice_as_test(
         features=summary.features,
         lower_is_better=was.lower_is_better,
         control_is_untreated=was.control_is_untreated,
+        sent=add("send_date", sent) if sent else None,
     )
     add("probability", 1 / len(record.arm_names))
     if isinstance(value, str) and value not in table:

@@ -117,13 +117,15 @@ class Totals:
     """`by_customer` is provisional while there is a `question`.
 
     `alike` is the question to ask if identical rows of a customer, which were added up since every
-    order costs the same, need not be orders.
+    order costs the same, need not be orders. `by_line` is what the rows add up to, where
+    repeated amounts were provisionally counted once.
     """
 
     by_customer: Floats
     amounts: Amounts
     question: Question | None = None
     alike: Question | None = None
+    by_line: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +182,9 @@ class OrderLines:
         by_customer = self._net(values, totals.amounts)
         if refunded is not None:
             by_customer = (by_customer - self._net(refunded, totals.amounts)).clip(0)
-        return replace(totals, by_customer=by_customer)
+        is_in_doubt = totals.question and totals.amounts == "total"
+        by_line = self._net(values, "line") if is_in_doubt else None
+        return replace(totals, by_customer=by_customer, by_line=by_line)
 
     def any_standing(self, is_yes: Flags) -> Flags:
         """For each customer. An order that was paid on one row and refunded on another is not."""

@@ -44,6 +44,7 @@ def simulated_orders(campaign: Campaign) -> pd.DataFrame:
     return pd.DataFrame(
         {
             id_name: customers[id_name].to_numpy()[buyer],
+            "order_id": [f"A{number}" for number in range(1, len(buyer) + 1)],
             "purchased": 1,
             "order_value": (spent[buyer] / orders[buyer]).round(2),
         }

@@ -1,32 +1,61 @@
 """Taking in the Results page's file of outcomes: at once if small, and in a worker if large."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from uplift_core.campaign.outcomes import Outcomes
-from uplift_core.campaign.record import RANDOM
-from uplift_core.data.questions import Unanswered
+from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
+from uplift_core.data.questions import Question, Unanswered
+from uplift_core.data.source import Source
 from uplift_core.progress import Progress
-from uplift_core.project.campaign_drafts import OutcomesDraft, change_outcomes_draft
 from uplift_core.project.campaigns import Campaign, open_campaign
 from uplift_core.project.intake import needs_worker
 from uplift_core.project.jobs import Job, start_job
-from uplift_core.project.measuring import keep_next_test, measure_campaign
+from uplift_core.project.measuring import (
+    discard_findings,
+    examine_outcomes,
+    forget_answers,
+    keep_findings,
+)
 from uplift_core.project.store import Project
+from uplift_core.project.uploads import delete_uploads
 
-MEASURE = "measure"
+MEASURE, OUTCOMES = "measure", "outcomes"
 LARGE_AUDIENCE = 1_000_000
 
 
 @dataclass(frozen=True)
+class OutcomesDraft:
+    """What the Results page has been told. The file is a reference (see uploads.py).
+
+    is_pending   until the campaign has been measured by these very choices
+    question     what the file left in doubt when that was tried; `further` are the rest
+    files_taken  counts uploads, to empty the uploader
+    """
+
+    source: Source | None = None
+    outcome: str | None = None
+    id_column: str | None = None
+    is_pending: bool = False
+    files_taken: int = 0
+    question: Question | None = None
+    further: tuple[Question, ...] = ()
+    options: OutcomeOptions = field(default_factory=OutcomeOptions)
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return (self.question, *self.further) if self.question else ()
+
+
+@dataclass(frozen=True)
 class Request:
-    """`outcomes` are what the `draft` comes to, with its file located."""
+    """`source` is the draft's, with its file located."""
 
     campaign: str
     draft: OutcomesDraft
-    outcomes: Outcomes
+    source: Source
 
     @classmethod
     def from_arguments(cls, arguments: dict[str, Any]) -> "Request":
@@ -36,10 +65,41 @@ class Request:
         return job.task == MEASURE and self.from_arguments(job.arguments) == self
 
 
+def read_outcomes_draft(campaign: Campaign) -> OutcomesDraft:
+    return campaign.folder.find(OUTCOMES, OutcomesDraft) or OutcomesDraft()
+
+
+def change_outcomes_draft(
+    project: Project, campaign: Campaign, change: Callable[[OutcomesDraft], OutcomesDraft]
+) -> None:
+    """The result goes with the choices that gave it."""
+    with project.locked():
+        before = read_outcomes_draft(campaign)
+        after = change(replace(before, is_pending=True, question=None, further=()))
+        discard_findings(campaign)
+        campaign.folder.write(OUTCOMES, after)
+        if before.source and (after.source is None or after.source.path != before.source.path):
+            delete_uploads(project, [before.source.path])
+
+
+def clear_outcomes_draft(project: Project, campaign: Campaign) -> None:
+    """With its file and its result."""
+    change_outcomes_draft(
+        project, campaign, lambda draft: OutcomesDraft(files_taken=draft.files_taken + 1)
+    )
+
+
+def remove_outcomes(project: Project, campaign: Campaign) -> None:
+    """The file, its result, and what was said about it."""
+    with project.locked():
+        clear_outcomes_draft(project, campaign)
+        forget_answers(project, campaign)
+
+
 def take_in(project: Project, campaign: Campaign, request: Request) -> None:
-    """Afterwards the draft is no longer pending, or it holds a question about the file."""
-    if campaign.record.rows > LARGE_AUDIENCE or needs_worker([request.outcomes.source.path]):
-        start_job(project, MEASURE, asdict(request))
+    """Afterwards the draft is no longer pending, or it holds questions about the file."""
+    if campaign.record.rows > LARGE_AUDIENCE or needs_worker([request.source.path]):
+        start_job(project, MEASURE, TypeAdapter(Request).dump_python(request, mode="json"))
     else:
         _take_in(project, campaign, request)
 
@@ -52,13 +112,16 @@ def measure_task(project: Project, arguments: dict[str, Any], progress: Progress
 
 
 def _take_in(project: Project, campaign: Campaign, request: Request) -> None:
+    draft, findings = request.draft, None
     try:
-        if campaign.record.can_be_measured:
-            measure_campaign(project, campaign, request.outcomes)
-        if campaign.record.count(*RANDOM):
-            keep_next_test(project, campaign, request.outcomes)
-        ended = replace(request.draft, is_pending=False)
+        outcomes = Outcomes(request.source, draft.outcome, draft.id_column, draft.options)
+        findings = examine_outcomes(project, campaign, outcomes)
+        ended = replace(draft, is_pending=False)
     except Unanswered as asked:
-        ended = replace(request.draft, question=asked.question)
-    # Choices that were changed meanwhile stay pending.
-    change_outcomes_draft(project, campaign, lambda now: ended if now == request.draft else now)
+        ended = replace(draft, question=asked.question, further=asked.questions[1:])
+    with project.locked():
+        # A file that was removed meanwhile, or a choice that was changed, must leave no result.
+        if read_outcomes_draft(campaign) == draft:
+            if findings:
+                keep_findings(project, campaign, findings)
+            campaign.folder.write(OUTCOMES, ended)

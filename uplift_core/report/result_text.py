@@ -13,8 +13,12 @@ from uplift_core.report import formats
 from uplift_core.report.estimate_columns import Row, as_text
 from uplift_core.report.outcome_words import OutcomeWords
 
-FORECAST, MEASURED = "Forecast profit", "Measured profit"
 TOTAL = "Whole campaign"
+
+
+def estimate_headings(record: Record) -> tuple[str, str]:
+    """Of the forecast, and of the measurement."""
+    return f"Forecast {record.economics.gain_word}", f"Measured {record.economics.gain_word}"
 
 
 def result_headline(record: Record, result: Measurement) -> str:
@@ -35,11 +39,13 @@ def result_explanation(record: Record, result: Measurement, test: Experiment) ->
     against = "The two differ by no more than chance would explain."
     if abs(gap) > by_chance:
         against = f"The result is clearly {'above' if gap > 0 else 'below'} the forecast."
+    words, economics = OutcomeWords.of(test), record.economics
+    costs = ", after all costs" if economics.has_costs else ", with no costs entered"
     return (
-        f"On the {formats.count(record.contacted)} customers contacted, the profit over "
-        f"{OutcomeWords.of(test).reference} was {formats.money_estimate(measured, currency)}, "
-        f"after all costs. The forecast was {formats.money_estimate(forecast, currency)}. "
-        f"{against} Ranges are 95% intervals."
+        f"On the {formats.count(record.contacted)} customers contacted, the {economics.gain_word} "
+        f"gained over {words.reference} was {formats.money_estimate(measured, currency)}{costs}. "
+        f"The forecast was {formats.money_estimate(forecast, currency)}. {against} "
+        f"{words.direction} Ranges are 95% intervals."
     )
 
 
@@ -55,13 +61,14 @@ def matching_sentence(result: Measurement) -> str:
 
 def result_rows(record: Record, result: Measurement) -> list[Row]:
     """The total, which bears the fixed cost, then a row for each offer that was sent."""
+    forecast, measured = estimate_headings(record)
     rows: list[Row] = [
         {
             "Offer": name,
             "Contacted": offer.customers,
             "Held out": offer.held_out,
-            FORECAST: record.forecast.offers[name].profit,
-            MEASURED: offer.profit,
+            forecast: record.forecast.offers[name].profit,
+            measured: offer.profit,
         }
         for name, offer in result.offers.items()
     ]
@@ -69,8 +76,8 @@ def result_rows(record: Record, result: Measurement) -> list[Row]:
         "Offer": TOTAL,
         "Contacted": record.contacted,
         "Held out": sum(offer.held_out for offer in result.offers.values()),
-        FORECAST: record.forecast.profit,
-        MEASURED: result.profit,
+        forecast: record.forecast.profit,
+        measured: result.profit,
     }
     return [total, *rows]
 

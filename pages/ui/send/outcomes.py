@@ -1,54 +1,59 @@
 """Taking a campaign's later outcomes."""
 
-from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
 from pages.ui import layout, state
+from pages.ui.actions import action_button
 from pages.ui.data.picker import pick_file
 from pages.ui.progress import show_job
-from pages.ui.send.reading import ask, column_names, located, show_file
-from pages.ui.stored import stored
-from uplift_core.campaign.outcomes import EVERY_ROW, Outcomes
+from pages.ui.send.outcome_choices import OutcomeForm
+from pages.ui.send.reading import column_names, located, show_file
 from uplift_core.campaign.record import RANDOM
-from uplift_core.data.names import find
 from uplift_core.data.questions import Unanswered
 from uplift_core.data.source import Source
 from uplift_core.project import demo_campaign
-from uplift_core.project.campaign_drafts import (
-    OutcomesDraft,
-    change_outcomes_draft,
-    read_outcomes_draft,
-)
 from uplift_core.project.campaigns import Campaign
 from uplift_core.project.home import Home
-from uplift_core.project.measuring import project_from_slice
-from uplift_core.project.outcome_intake import MEASURE, Request, take_in
+from uplift_core.project.measuring import has_next_test, last_measurement, project_from_slice
+from uplift_core.project.outcome_intake import (
+    MEASURE,
+    OutcomesDraft,
+    Request,
+    change_outcomes_draft,
+    read_outcomes_draft,
+    remove_outcomes,
+    take_in,
+)
 from uplift_core.project.store import Project
 
 
-def take_outcomes(project: Project, campaign: Campaign) -> Outcomes | None:
-    """Measures the campaign once the file and its columns are settled."""
-    draft = read_outcomes_draft(campaign)
+def take_outcomes(project: Project, campaign: Campaign) -> None:
+    """Measures the campaign, unless the file leaves something to be asked."""
+    draft, remove = read_outcomes_draft(campaign), partial(remove_outcomes, project, campaign)
     if draft.source is None:
-        _pick(project, campaign, draft)
-        return None
-    show_file(draft.source, lambda: _save(project, campaign, source=None, is_pending=False))
+        if last_measurement(campaign):
+            action_button("Remove this result", remove, f"remove {campaign.record.name}")
+        _pick(project, campaign, draft.files_taken)
+        return
+    form = OutcomeForm(project, campaign, draft)
+    show_file(draft.source, remove, form.save_source)
+    source = located(project, draft.source)
     try:
-        outcomes = _choose_columns(project, campaign, draft, located(project, draft.source))
-        if draft.question:
-            raise Unanswered(draft.question)
-        if outcomes and draft.is_pending:
-            _measure(project, campaign, Request(campaign.record.name, draft, outcomes))
-            return None
+        names = column_names(source)
     except Unanswered as asked:
-        ask(asked.question, draft.source, lambda source: _save(project, campaign, source=source))
-        return None
-    return outcomes
+        form.ask(asked.questions)
+        return
+    status = st.container()
+    form.show_choices(names)
+    with status, layout.showing_input_errors():
+        form.ask(draft.questions)
+        if draft.is_pending and not draft.questions:
+            _measure(project, campaign, Request(campaign.record.name, draft, source))
 
 
-def offer_next_test(project: Project, campaign: Campaign, outcomes: Outcomes | None) -> None:
+def offer_next_test(project: Project, campaign: Campaign) -> None:
     if not (customers := campaign.record.count(*RANDOM)):
         return
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -56,71 +61,44 @@ def offer_next_test(project: Project, campaign: Campaign, outcomes: Outcomes | N
             f"The random slice of {customers:,} customers is a fresh test. It opens as a new "
             "project with this campaign's costs, ready to train."
         )
-        if st.button("Make it a new test", icon=":material/science:", disabled=outcomes is None):
-            with layout.showing_input_errors():
-                state.open_project(project_from_slice(Home(), campaign), "data")
+        action_button(
+            "Make it a new test",
+            lambda: state.open_project(project_from_slice(Home(), project, campaign), "data"),
+            icon=":material/science:",
+            disabled=not has_next_test(campaign),
+        )
 
 
 def _measure(project: Project, campaign: Campaign, request: Request) -> None:
     job = show_job(project, MEASURE)
     if job and job.active:
         return
-    gave_up = job is not None and job.state != "done" and request.is_task_of(job)
-    if gave_up and not st.button("Measure again", icon=":material/refresh:"):
+    start = partial(take_in, project, campaign, request)
+    if job is not None and job.state != "done" and request.is_task_of(job):
+        action_button("Measure again", start, icon=":material/refresh:")
         return
     with st.spinner("Measuring"):
-        take_in(project, campaign, request)
+        start()
     st.rerun()
 
 
-def _pick(project: Project, campaign: Campaign, draft: OutcomesDraft) -> None:
-    st.markdown(
-        "Add what all customers did after the send, over as long a time as in the test. The file "
-        "may hold buyers only, and several orders a customer."
-    )
-    key = f"outcomes {campaign.record.name} {draft.files_taken}"
-    picked = pick_file("CSV, Excel or Parquet", key)
-    reference = picked.add_to(project) if picked else None
-    if demo_campaign.can_simulate(campaign) and st.button(
-        "Use simulated orders", type="primary", icon=":material/play_arrow:"
-    ):
-        reference = demo_campaign.store_simulated_orders(project, campaign)
-    if reference:
-        taken = OutcomesDraft(Source(reference), is_pending=True, files_taken=draft.files_taken + 1)
+def _pick(project: Project, campaign: Campaign, files_taken: int) -> None:
+    def take(reference: str) -> None:
+        taken = OutcomesDraft(Source(reference), is_pending=True, files_taken=files_taken + 1)
         change_outcomes_draft(project, campaign, lambda _: taken)
+
+    st.markdown(
+        "Add the orders of all customers, whether or not they were contacted. The file may have "
+        "several rows a customer. If it has dates, only orders after the send count."
+    )
+    picked = pick_file("CSV, Excel or Parquet", f"outcomes {campaign.record.name} {files_taken}")
+    if picked:
+        take(picked.add_to(project))
         st.rerun()
-
-
-def _choose_columns(
-    project: Project, campaign: Campaign, draft: OutcomesDraft, source: Source
-) -> Outcomes | None:
-    names, test = column_names(source), campaign.test
-    outcome = find(test.outcome_name, names) if draft.outcome is None else draft.outcome
-    id_column = draft.id_column or find(campaign.record.id_name, names)
-    left, right = st.columns(2)
-    stored(
-        left.selectbox,
-        "Customer ID",
-        id_column,
-        lambda c: _save(project, campaign, id_column=c),
-        options=names,
-        index=None,
-    )
-    stored(
-        right.selectbox,
-        "Outcome",
-        outcome,
-        lambda c: _save(project, campaign, outcome=c),
-        options=[*names, *([EVERY_ROW] if test.is_yes_no else [])],
-        index=None,
-        format_func=lambda name: name or "None: every row counts as a yes",
-        help="It must be the same measure as the test's outcome.",
-    )
-    if outcome is None or id_column is None:
-        st.info("Choose both columns to see the result.", icon=":material/info:")
-        return None
-    return Outcomes(source, outcome, id_column)
-
-
-def _save(project: Project, campaign: Campaign, **changes: Any) -> None:
-    change_outcomes_draft(project, campaign, lambda draft: replace(draft, **changes))
+    if demo_campaign.can_simulate(campaign):
+        action_button(
+            "Use simulated orders",
+            lambda: take(demo_campaign.store_simulated_orders(project, campaign)),
+            type="primary",
+            icon=":material/play_arrow:",
+        )

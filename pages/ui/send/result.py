@@ -21,7 +21,7 @@ def show_result(campaign: Campaign, result: Measurement) -> None:
         for warning in result.warnings:
             st.warning(plain(warning), icon=":material/warning:")
     show_figures(result_figures(record, result, test))
-    show_chart(result_chart(record, result), "Measured profit beside the forecast")
+    show_chart(result_chart(record, result), "The result beside the forecast")
     table, numbers = text.result_table(record, result), text.result_rows(record, result)
-    show_estimate_table(table, (text.FORECAST, text.MEASURED), "Results", as_numbers(numbers))
+    show_estimate_table(table, text.estimate_headings(record), "Results", as_numbers(numbers))
     st.caption(plain(" ".join([text.matching_sentence(result), *result.notes])))
