@@ -13,6 +13,7 @@ import json
 import os
 import time
 from concurrent.futures import ProcessPoolExecutor
+from datetime import date
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,8 +22,8 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.campaign.ledger import LEDGER
-from uplift_core.campaign.measurement import measure
-from uplift_core.campaign.outcomes import Outcomes, read_orders
+from uplift_core.campaign.measurement import Measurer
+from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
 from uplift_core.campaign.planning import Trained, plan_campaign
 from uplift_core.campaign.record import SENT
 from uplift_core.campaign.request import Request
@@ -106,9 +107,11 @@ def one_campaign(setups: list[tuple[str, Split]], number: int) -> dict[str, obje
         arm = in_demo[ledger["arm"] * ledger["status"].isin(SENT)]
         bought, _ = demo.demo_outcomes(audience, arm, 3 * number + 2)
         audience.loc[bought == 1, ["customer_id"]].assign(bought=1).to_parquet(folder / "orders")
-        outcomes = Outcomes(Source(str(folder / "orders")), "bought")
-        orders = read_orders(outcomes, record, trained.summary.roles, True, None)
-        result = measure(record, trained.experiment(), folder / LEDGER, orders, "", folder)
+        source, accounts = Source(str(folder / "orders")), trained.decision.accounts
+        outcomes = Outcomes(source, "bought", options=OutcomeOptions(as_is=True))
+        measurer = Measurer(record, accounts, trained.summary, folder / LEDGER, date.today())
+        with measurer.matched(read_table(source), outcomes, folder) as matched:
+            result = measurer.measure(matched)
     profit, spend = true_totals(audience, arm)
     forecast, real_spend = record.forecast, replayed_spend(audience, arm, number)
     return {
