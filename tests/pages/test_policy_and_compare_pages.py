@@ -53,7 +53,7 @@ def show(page, project, view=None):
 
 def field(app, label):
     fields = (*app.text_input, *app.selectbox)
-    return next(each for each in fields if each.label.replace("\\", "").startswith(label))
+    return next(each for each in fields if each.label.strip("` ").startswith(label))
 
 
 def words(elements):
@@ -174,6 +174,7 @@ def test_every_view_fits_a_bad_amount_and_a_reference_that_was_an_offer(tmp_path
             assert tables(app) or app.get("plotly_chart")
             assert "sending nothing" not in words(app.markdown)
     assert field(app, "Cost per contact").value == "0.2"
+    assert "The budget is too small" in words(app.warning)
     assert "Reduction in “refund”" in [each.label for each in app.metric]
 
 

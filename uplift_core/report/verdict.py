@@ -94,10 +94,11 @@ def doubts(budgeted: Budgeted, summary: Summary) -> list[str]:
     if budget is not None and decision.accounts.control_has_costs:
         spend = budgeted.limited.advised.spend
         if chance_over_budget(spend, budget) > budgeted.targeting.budget_risk + 0.005:
+            least = formats.money(spend.value, decision.accounts.economics.currency)
             found.append(
                 f"The budget is too small: everyone who is not on the list gets "
                 f"“{decision.accounts.study.arm_names[0]}”, and that counts against it. This "
-                f"would spend {_money(decision.accounts, spend)}."
+                f"would spend about {least}."
             )
     return found
 
@@ -131,7 +132,7 @@ def _earnings(budgeted: Budgeted) -> str:
     limited, accounts = budgeted.limited, budgeted.decision.accounts
     verdict, reference = limited.verdict, OutcomeWords.of(accounts.study.judged).reference
     across = f"Across {formats.count(accounts.audience_size)} customers"
-    if limited.limits.are_set:
+    if limited.binds or limited.advised.is_held_back:
         across += f", with {limits_in_words(budgeted.targeting, accounts.economics.currency)},"
     if verdict.kind == "no_offer":
         best = limited.single_profit(verdict.best_offers[0])
