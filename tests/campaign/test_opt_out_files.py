@@ -85,6 +85,8 @@ def column(*cells, name="customer_id"):
         "reason,customer_id\nbounce,007\nasked,A8\n",
         "\ufeff007,\r\nA8,\r\n",
         "Opted out in May\ncustomer_id\n007\nA8\n",
+        "Opt-outs May 2026\n\nCustomer number\n007\nA8\n",
+        "customer_id,orders_365d\n007,1\nA8,2\n",
         "Unsubscribed\n007\n\\N\nA8\n",
     ],
 )

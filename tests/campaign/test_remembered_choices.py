@@ -50,6 +50,12 @@ def test_a_new_export_replaces_the_last_only_if_nobody_is_lost(desk, few):
         assert len(remembered_lists(desk.project)) == lists
 
 
+def test_forgetting_and_giving_a_list_at_once_replaces_it(desk, few):
+    for rows in (few[:20], few[:20], few[50:55]):
+        result = desk.score(few, "--forget", "stop.csv", *stop_list(desk, rows))
+        assert result["suppressed"] == len(rows) == remembered_lists(desk.project)[0].rows
+
+
 def test_a_remembered_list_may_match_nobody_but_not_be_of_another_form(desk, few):
     flags = stop_list(desk, few[:50])
     desk.score(few, *flags)

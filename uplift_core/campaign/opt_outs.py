@@ -80,7 +80,8 @@ class OptOutList:
             columns = picked(picks, sheet)
             if (columns := self.chosen_in(sheet) if columns is None else columns) is not None:
                 chosen += [pick(sheet, column) for column in columns or [""]]
-        return replace(self, chosen=tuple(chosen))
+        is_trusted = self.is_trusted and tuple(chosen) == self.chosen
+        return replace(self, chosen=tuple(chosen), is_trusted=is_trusted)
 
 
 @dataclass(frozen=True, eq=False)

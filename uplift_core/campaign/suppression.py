@@ -152,11 +152,11 @@ def _cells(sheet: Sheet, name: str, forms: IdForms) -> pa.Array:
     """What was taken for a lone column's header may be its first ID, or a title."""
     cells = id_text(sheet.cells[name])
     if len(sheet.columns) == 1:
-        first = cells[:MOST_TITLE_LINES].to_pylist()
-        if header := find(forms.name, first):
-            above = pa.array(first[: first.index(header)], pa.string())
-            if not matches(above, IDENTIFIES_SOMEONE).any():
-                cells = cells[len(above) + 1 :]
+        first = cells[:MOST_TITLE_LINES]
+        is_text = ~np.logical_or.accumulate(matches(first, IDENTIFIES_SOMEONE) | forms.fit(first))
+        for line, text in enumerate(first.filter(is_text).to_pylist()):
+            if find(text, [forms.name]) or names_customers(text):
+                cells = id_text(sheet.cells[name])[line + 1 :]
     header = pa.array([name])
     is_id = not (name.startswith(UNNAMED) or find(name, [forms.name])) and forms.fit(header)[0]
     return pa.concat_arrays([header, cells]) if is_id else cells

@@ -16,8 +16,9 @@ from uplift_core.data.source import Part
 from uplift_core.errors import InputError
 from uplift_core.ids import tidied
 
-# A first row with an address or a number in it is a customer's, and not a header.
-VALUE = re.compile(r"@|\d{3}|^\W*\d[\d\W]*$")
+# A first row with a number in it is a customer's, unless that is a title such as "Opt-outs 2026".
+NUMBER = re.compile(r"\d{3}|^\W*\d[\d\W]*$")
+TITLE = re.compile(r"(?!.*\d{5})[^\W\d]\D+ ")
 LARGEST_EXACT_FLOAT = 2.0**53
 
 
@@ -46,7 +47,7 @@ def read_sheets(part: Part) -> list[Sheet]:
 def _read_sheet(part: Part) -> Sheet:
     grid = open_part(part)
     named = [name for name in grid.names if not name.startswith(UNNAMED)]
-    has_header = not any(VALUE.search(name) and not _is_title_of_ids(name) for name in named)
+    has_header = _is_header(named)
     if not has_header:
         grid = open_part(part, has_header=False)
         if skipped := [note for note in grid.notes if note.lines]:
@@ -59,9 +60,11 @@ def _read_sheet(part: Part) -> Sheet:
     return Sheet(part.sheet or "", pa.table(columns), rounded)
 
 
-def _is_title_of_ids(name: str) -> bool:
-    """Such as "Customer ID 2026", but not "ID-2026", which may be an ID."""
-    return " " in name and "@" not in name and is_id_name(re.sub(r"[\d\W]+$", "", name))
+def _is_header(names: list[str]) -> bool:
+    if any("@" in name for name in names):
+        return False
+    names_ids = any(is_id_name(name) and not re.search(r"\d", name) for name in names)
+    return names_ids or not any(NUMBER.search(name) and not TITLE.match(name) for name in names)
 
 
 def _columns(part: Part, grid: Grid) -> tuple[dict[str, pa.Array], tuple[str, ...]]:

@@ -9,7 +9,7 @@ sheet-N.parquet  their cells
 
 import hashlib
 import shutil
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -93,8 +93,12 @@ def opt_outs_for(project: Project, request: Request) -> list[OptOuts]:
             "the Send page, and read it or remove it."
         )
     earlier = remembered_lists(project)
-    gone = forgotten(earlier, request.forget)
-    lists = {each.key: open_opt_outs(project, each) for each in earlier if each.key not in gone}
+    known = {each.name for each in earlier}
+    if unknown := set(request.forget) - known - _given(request):
+        others = f" It has {listed(sorted(known))}." if known else ""
+        raise InputError(f"This project remembers no opt-out list {listed(unknown)}.{others}")
+    kept = [each for each in earlier if each.name not in request.forget]
+    lists = {each.key: open_opt_outs(project, each) for each in kept}
     for source in request.suppress:
         new = read_opt_outs(source, [each.about for each in lists.values()])
         lists = {key: old for key, old in lists.items() if not _holds_all_of(new, old)}
@@ -102,34 +106,25 @@ def opt_outs_for(project: Project, request: Request) -> list[OptOuts]:
     return _with_columns(list(lists.values()), request)
 
 
-def forgotten(lists: Sequence[OptOutList], names: Iterable[str]) -> set[str]:
-    """The keys of the lists with those names."""
-    keys = set()
-    for name in names:
-        named = {each.key for each in lists if each.name == name}
-        if not named:
-            known = f"It has {listed({each.name: 0 for each in lists})}." if lists else ""
-            raise InputError(f"This project remembers no opt-out list {quoted(name)}. {known}")
-        keys |= named
-    return keys
+def _given(request: Request) -> set[str]:
+    return {source.parts[0].file_name for source in request.suppress}
 
 
 def remember_applied(
     project: Project, request: Request, lists: Sequence[OptOuts], applied: Sequence[Suppression]
 ) -> None:
     """After a list has been made. What someone changed or removed meanwhile stays so."""
-    given = {source.parts[0].file_name for source in request.suppress}
     with project.locked():
         earlier = remembered_lists(project)
-        gone = forgotten(earlier, request.forget) - {each.about.key for each in lists}
-        stored = {each.key: each for each in earlier}
+        stored = {each.key: each for each in earlier if each.name not in request.forget}
+        gone = {each.key for each in earlier} - {*stored, *(each.about.key for each in lists)}
         for opt_outs, use in zip(lists, applied, strict=True):
             about = opt_outs.about
             if not request.suppress_columns:
                 about = replace(about, chosen=stored.get(about.key, about).chosen)
             excused = tuple(dict.fromkeys(filter(None, [*about.excused, use.skipped_digest])))
             about = replace(about, excused=excused, is_trusted=True, rows_of=use.rows_of)
-            if about.key in stored or about.name in given:
+            if about.key in stored or about.name in _given(request):
                 remember_list(project, OptOuts(about, opt_outs.sheets))
         forget_lists(project, gone)
 
@@ -224,7 +219,7 @@ def _holds_all_of(new: OptOuts, old: OptOuts) -> bool:
 def _with_columns(lists: list[OptOuts], request: Request) -> list[OptOuts]:
     """A column given without its file is for each of the request's own files that has it."""
     names = [each.about.name for each in lists]
-    own = {source.parts[0].file_name for source in request.suppress} or set(names)
+    own = _given(request) or set(names)
     chosen: dict[str, list[str]] = {}
     for text in request.suppress_columns:
         file, _, column = text.partition("=")

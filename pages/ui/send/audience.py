@@ -44,6 +44,10 @@ def save(project: Project, **changes: Any) -> None:
     change_send_draft(project, lambda draft: replace(draft, **changes))
 
 
+def save_audience(project: Project, source: Source) -> None:
+    save(project, audience=source)
+
+
 def choose_audience(
     project: Project, run: Run, draft: SendDraft, columns: list[str]
 ) -> Audience | None:
@@ -91,7 +95,8 @@ def _from_file(project: Project, run: Run, draft: SendDraft, columns: list[str])
             )
             st.rerun()
         return None
-    show_file(draft.audience, partial(save, project, audience=None, sent=None))
+    change = partial(save_audience, project)
+    show_file(draft.audience, partial(save, project, audience=None, sent=None), change)
     source, summary = located(project, draft.audience), run.dataset.summary
     try:
         names = column_names(source)
@@ -100,7 +105,7 @@ def _from_file(project: Project, run: Run, draft: SendDraft, columns: list[str])
         request = Request(source, draft.id_column)
         audience = _examined(stamp(source), run.id, draft.id_column, columns, request, summary)
     except Unanswered as asked:
-        ask(asked.question, draft.audience, lambda source: save(project, audience=source))
+        ask(asked.question, draft.audience, change)
         return None
     known_by = "their row number" if audience.id_name == ROW_NUMBER else code(audience.id_name)
     st.caption(f"{audience.rows:,} rows, with every column needed, known by {known_by}.")

@@ -9,7 +9,7 @@ import streamlit as st
 from pages.ui import budget, layout, state
 from pages.ui.actions import action_button
 from pages.ui.navigation import page_link
-from pages.ui.send.audience import choose_audience, save
+from pages.ui.send.audience import choose_audience, save, save_audience
 from pages.ui.send.examining import SETTINGS as AUDIENCE_SETTINGS
 from pages.ui.send.examining import ask_about_audience, choose_list_day
 from pages.ui.send.holdout import choose_holdout, choose_slice
@@ -102,7 +102,7 @@ def _ask(
     ask_about_opt_outs(project, questions, None if others else start)
     for question in others:
         if question.setting not in AUDIENCE_SETTINGS and draft.audience:
-            ask(question, draft.audience, lambda source: save(project, audience=source))
+            ask(question, draft.audience, partial(save_audience, project))
 
 
 def _is_as_asked(job: Job, request: Request) -> bool:

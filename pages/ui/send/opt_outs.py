@@ -34,7 +34,7 @@ from uplift_core.server.data_files import data_file
 def choose_opt_outs(project: Project, id_name: str) -> bool:
     """False while a file cannot be read, since no list may be made without it."""
     st.markdown(
-        "**Never contact**",
+        "Never contact",
         help="Lists of opt-outs. The project keeps a copy, and applies it to every list, here and "
         "on the command line, until you remove it.",
     )
@@ -93,16 +93,16 @@ def _answer(
 
 def _take(project: Project, source: Source) -> None:
     """A file that can be read becomes a remembered list at once."""
-    heading = st.container()
+    heading, save = st.container(), partial(_replace_drafted, project, source)
     with layout.showing_input_errors():
         try:
             with st.spinner("Reading the opt-outs"):
                 adopt_drafted(project, source, data_file)
             st.rerun()
         except Unanswered as asked:
-            ask(asked.question, source, partial(_replace_drafted, project, source))
+            ask(asked.question, source, save)
     with heading:
-        show_file(source, partial(drop_drafted, project, source))
+        show_file(source, partial(drop_drafted, project, source), save)
 
 
 def _replace_drafted(project: Project, old: Source | None, new: Source) -> None:
@@ -141,7 +141,7 @@ def _choose_columns(project: Project, opt_outs: OptOuts, sheet: Sheet, id_name: 
         picks = [pick(sheet, column) for column in columns or [""]]
 
         def change(now: OptOutList) -> OptOutList:
-            if sheet.name or columns:
+            if columns or len(opt_outs.sheets) > 1:
                 return now.choosing(opt_outs.sheets, picks)
             return replace(now, chosen=())
 
