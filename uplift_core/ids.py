@@ -3,6 +3,8 @@
 IDs are written back as they were read. Keys are only for comparing them.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 
 from uplift_core.arrays import Flags, Ints
 
-Ids = pa.Array | pa.ChunkedArray | pd.Series
+Ids: TypeAlias = pa.Array | pa.ChunkedArray | pd.Series
 
 # What databases, spreadsheets and scripts write for a missing value. NA can be someone's code.
 BLANKS = (

@@ -193,7 +193,7 @@ def test_every_visible_sheet_counts(file):
     }
     opt_outs = file.read(sheets, hidden=["Everyone"])
     assert file.off(NUMBERS, opt_outs) == {"1", "2", *NUMBERS[9:21]}
-    assert opt_outs.about.hidden_sheets == ("Everyone",)
+    assert opt_outs.about.remarks == ('Hidden sheets are not read: "Everyone".',)
 
 
 def test_a_sheet_without_ids_is_passed_over_only_on_the_users_word(file):

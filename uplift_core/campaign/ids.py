@@ -9,7 +9,6 @@ from uplift_core.data.notes import Note, quoted
 from uplift_core.data.reading.numbers import holds
 from uplift_core.data.reading.workbook import LOST_DIGITS
 from uplift_core.errors import InputError
-from uplift_core.ids import id_text as id_text
 
 ROUNDED = r"^\s*[+-]?\d+([.,]\d+)?[eE]\+\d+\s*$"
 

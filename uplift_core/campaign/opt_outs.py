@@ -37,6 +37,7 @@ IN_SHEET = "!"
 class OptOutList:
     """`key` is a digest of its cells, and `name` that of its file.
 
+    remarks     on how its file was read
     chosen      the user's word on its columns, each a `pick`
     excused     digests of sets of odd entries that the user has said are no customers
     is_trusted  it has matched someone, or the user has said that it need not
@@ -48,7 +49,7 @@ class OptOutList:
     name: str
     rows: int
     headers: tuple[str, ...]
-    hidden_sheets: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     chosen: tuple[str, ...] = ()
     excused: tuple[str, ...] = ()
     is_trusted: bool = False

@@ -92,7 +92,7 @@ class Suppression:
     matched_loosely: int
     skipped: int
     skipped_digest: str | None
-    hidden_sheets: tuple[str, ...]
+    remarks: tuple[str, ...]
     rows_of: str | None
 
 

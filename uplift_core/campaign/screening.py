@@ -85,9 +85,7 @@ def _in_words(applied: Suppression) -> str:
         )
     if applied.skipped:
         text += f". As you said, {applied.skipped:,} entries of another form are no customers"
-    if applied.hidden_sheets:
-        text += f". Its hidden sheets were not read: {listed(applied.hidden_sheets)}"
-    return f"{text}."
+    return " ".join([f"{text}.", *applied.remarks])
 
 
 def _repeats(parts: list[Part], scratch: Path, searches: int, remainder: int) -> Ints:

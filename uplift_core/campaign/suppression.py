@@ -95,7 +95,7 @@ def suppress(
                 matched_loosely=len(positions) - len(_positions(taken, exactly=True)),
                 skipped=len(odd),
                 skipped_digest=_digest(odd) if odd else None,
-                hidden_sheets=about.hidden_sheets,
+                remarks=about.remarks,
                 rows_of=rows_of,
             )
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from uplift_core.errors import InputError
-from uplift_core.project.disk import explaining_disk_errors, link_or_copy, remove
+from uplift_core.project.disk import explaining_disk_errors, link_or_copy, move_into_place, remove
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,12 @@ class Destinations:
             raise InputError("Two of the files to write have the same name. Change one.")
         for path in paths:
             self._check(path)
+
+    def write(self, drafts: dict[Path, Path]) -> None:
+        """`drafts` are finished files, by where they go."""
+        with self.staged(drafts) as copies:
+            for path, copy in copies.items():
+                move_into_place(copy, path)
 
     @contextmanager
     def staged(self, drafts: dict[Path, Path]) -> Iterator[dict[Path, Path]]:

@@ -32,9 +32,8 @@ def add_limit_options(parser: ArgumentParser) -> None:
     )
     add("--max-contacts", type=_or_none(whole_number), metavar="N", help="the most to contact")
     add("--min-return", type=_or_none(share, 0.0), metavar="SHARE", help="on each unit of spend")
-    add = group.add_argument
-    add("--max-offer", action="append", metavar="OFFER=N", help="the most to get one offer")
-    add("--no-limits", action="store_true", help="set aside all the saved limits")
+    add("--max-offer", action="append", default=[], metavar="OFFER=N", help="the most of an offer")
+    add("--no-limits", action="store_true", default=False, help="set aside all the saved limits")
 
 
 def with_limit_options(saved: "Targeting", args: Namespace) -> "Targeting":

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uplift_core.data.names import find, is_id_name
+from uplift_core.data.names import is_id_name
 from uplift_core.data.reading.delimited import DAMAGED
 from uplift_core.data.reading.grid import Grid, as_text
 from uplift_core.data.reading.layout import UNNAMED
@@ -27,11 +27,13 @@ class Sheet:
     """Any file but a workbook is one sheet, named "". `cells` are text.
 
     rounded   columns of numbers too long for the file to have kept all their digits
+    remarks   on how it was read, such as its encoding
     """
 
     name: str
     cells: pa.Table
     rounded: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[str]:
@@ -57,7 +59,8 @@ def _read_sheet(part: Part) -> Sheet:
     columns = {name: cells for name, cells in columns.items() if name in filled or name in named}
     if not has_header and _is_split_at_thousands(list(columns.values())):
         columns = {grid.names[0]: pc.binary_join_element_wise(*columns.values(), "")}
-    return Sheet(part.sheet or "", pa.table(columns), rounded)
+    remarks = tuple(note.text for note in grid.notes if note.is_remark)
+    return Sheet(part.sheet or "", pa.table(columns), rounded, remarks)
 
 
 def _is_header(names: list[str]) -> bool:
@@ -100,13 +103,3 @@ def _lost(part: Part, reason: str) -> InputError:
         f"Some IDs in {part.label} would be lost. {reason} Correct them, or give a file with a "
         "header and the IDs alone, one to a line."
     )
-
-
-def read_ids(path: str, id_name: str) -> list[str]:
-    (sheet,) = read_sheets(Part(path))
-    name = find(id_name, sheet.columns)
-    if name is None and len(sheet.columns) > 1:
-        raise InputError("Give a file with the IDs alone.")
-    name = name or sheet.columns[0]
-    is_header = name.startswith(UNNAMED) or name.lower() in (id_name, "id")
-    return [name] * (not is_header) + sheet.cells[name].to_pylist()

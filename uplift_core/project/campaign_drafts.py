@@ -1,16 +1,14 @@
-"""What the Send and Results pages have been told. Files are references (see uploads.py)."""
+"""What the Send page has been told. Files are references (see uploads.py)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
-from uplift_core.data.questions import Question
 from uplift_core.data.source import Source
-from uplift_core.project.campaigns import Campaign
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import delete_uploads
 
-SEND, LAYOUT, OUTCOMES = "send", "layout", "outcomes"
+SEND, LAYOUT = "send", "layout"
 Who = Literal["test", "demo", "file"]
 
 
@@ -36,21 +34,6 @@ class SendDraft:
         return {source.path for source in (self.audience, *self.suppress) if source}
 
 
-@dataclass(frozen=True)
-class OutcomesDraft:
-    """`is_pending` until the campaign has been measured by these very choices.
-
-    `question` is what the file left in doubt when that was tried.
-    """
-
-    source: Source | None = None
-    outcome: str | None = None
-    id_column: str | None = None
-    is_pending: bool = False
-    files_taken: int = 0
-    question: Question | None = None
-
-
 def read_send_draft(project: Project) -> SendDraft:
     return project.find(SEND, SendDraft) or SendDraft()
 
@@ -60,18 +43,3 @@ def change_send_draft(project: Project, change: Callable[[SendDraft], SendDraft]
         before = read_send_draft(project)
         after = project.update(SEND, SendDraft(), change)
         delete_uploads(project, before.references - after.references)
-
-
-def read_outcomes_draft(campaign: Campaign) -> OutcomesDraft:
-    return campaign.folder.find(OUTCOMES, OutcomesDraft) or OutcomesDraft()
-
-
-def change_outcomes_draft(
-    project: Project, campaign: Campaign, change: Callable[[OutcomesDraft], OutcomesDraft]
-) -> None:
-    with project.locked():
-        before = read_outcomes_draft(campaign)
-        after = change(replace(before, is_pending=True, question=None))
-        campaign.folder.write(OUTCOMES, after)
-        if before.source and (after.source is None or after.source.path != before.source.path):
-            delete_uploads(project, [before.source.path])

@@ -65,14 +65,15 @@ def read_opt_outs(source: Source, earlier: Sequence[OptOutList]) -> OptOuts:
     """The next export of a list starts with all that was said about the last."""
     part = source.parts[0]
     sheets = read_sheets(part)
+    remarks = [remark for sheet in sheets for remark in sheet.remarks]
+    if hidden := [name for name in filled_sheets(part, hidden=True) if name != part.sheet]:
+        remarks.append(f"Hidden sheets are not read: {listed(hidden)}.")
     about = OptOutList(
         key=_digest(sheets),
         name=part.file_name,
         rows=sum(len(sheet.cells) for sheet in sheets),
         headers=tuple(pick(sheet, column) for sheet in sheets for column in sheet.columns),
-        hidden_sheets=tuple(
-            name for name in filled_sheets(part, hidden=True) if name != part.sheet
-        ),
+        remarks=tuple(remarks),
     )
     for other in earlier:
         if other.key == about.key or (other.name, other.headers) == (about.name, about.headers):

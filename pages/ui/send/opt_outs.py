@@ -15,7 +15,6 @@ from pages.ui.text import code, plain
 from uplift_core.campaign.opt_outs import OptOutList, OptOuts, pick
 from uplift_core.campaign.suppression import SETTINGS, answered
 from uplift_core.data.id_lists import Sheet
-from uplift_core.data.notes import listed
 from uplift_core.data.questions import Question, Unanswered
 from uplift_core.data.source import Source
 from uplift_core.project.campaign_drafts import SendDraft, change_send_draft, read_send_draft
@@ -124,8 +123,8 @@ def _show_list(project: Project, about: OptOutList, id_name: str) -> None:
     opt_outs = _opened(project, about)
     for sheet in opt_outs.sheets:
         _choose_columns(project, opt_outs, sheet, id_name)
-    if about.hidden_sheets:
-        st.caption(plain(f"Hidden sheets are not read: {listed(about.hidden_sheets)}."))
+    for remark in about.remarks:
+        st.caption(plain(remark))
 
 
 def _choose_columns(project: Project, opt_outs: OptOuts, sheet: Sheet, id_name: str) -> None:
