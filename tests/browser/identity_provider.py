@@ -36,6 +36,7 @@ class Handler(BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers["Content-Length"]))
         claims = {"iss": provider.url, "aud": "liftboard", "iat": now, "exp": now + 600}
         claims |= {"sub": provider.email, "email": provider.email, "nonce": provider.nonce}
+        claims |= provider.claims
         token = jwt.encode({"alg": "RS256", "kid": "key"}, claims, provider.key)
         self.answer(access_token="access", token_type="Bearer", id_token=token)
 
@@ -51,6 +52,7 @@ def identity_provider():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as provider:
         provider.url = f"http://127.0.0.1:{provider.server_port}"
         provider.key = RSAKey.generate_key(2048, {"kid": "key"})
+        provider.claims = {"email_verified": True}
         threading.Thread(target=provider.serve_forever, daemon=True).start()
         try:
             yield provider
