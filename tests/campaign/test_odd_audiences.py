@@ -3,45 +3,16 @@
 import json
 import shlex
 import shutil
-from datetime import date, timedelta
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from tests.campaign.dated_customers import LATER, ROWS, SENT, customers, train
 from uplift_core.campaign.faults import find_fault
 from uplift_core.campaign.samples import pooled, sample_of
 from uplift_core.cli.main import main
-
-SENT, ROWS = date(2023, 5, 2), 3_000
-LATER = SENT + timedelta(200)
-
-
-def customers(rows, seed, day):
-    """The offer pays for the lapsed, for big spenders and in the north."""
-    rng = np.random.default_rng(seed)
-    idle = rng.integers(1, 300, rows)
-    frame = pd.DataFrame(
-        {
-            "id": np.arange(rows) + 1,
-            "last_order": np.datetime64(day) - idle,
-            "spend": rng.lognormal(4, 0.5, rows).round(2),
-            "region": rng.choice(["north", "south", "east", "west"], rows),
-            "shoe": rng.integers(36, 47, rows),
-        }
-    )
-    return frame, (idle > 200) | (frame.spend > 100) | (frame.region == "north")
-
-
-def train(folder, test, responds, *flags):
-    rng = np.random.default_rng(9)
-    mailed = rng.random(len(test)) < 0.5
-    bought = rng.random(len(test)) < 0.1 + 0.8 * mailed * responds
-    test = test.assign(group=np.where(mailed, "mail", "control"), purchased=bought.astype(int))
-    test.to_csv(folder / "test.csv", index=False)
-    paths = [str(folder / "test.csv"), "--project", str(folder / "p"), "--outcome", "purchased"]
-    assert main(["train", *paths, "--models", "t", "--contact-cost", "mail=0.4", *flags]) == 0
-    return folder / "p"
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +89,13 @@ def test_broken_columns_are_named_at_once_with_no_false_way_out(sender):
     assert '"region" holds values that the test did not have' in asked
     assert "shoe" not in asked
     assert "--as-is" not in asked
+
+
+def test_a_column_that_lists_everyone_hides_no_other_question(sender):
+    audience, _ = customers(ROWS, 1, LATER)
+    lapsed = audience[audience.last_order < pd.Timestamp(LATER - timedelta(150))]
+    asked = sender.question(lapsed.assign(spend=lapsed.spend * 100, region="east"))
+    assert all(flag in asked for flag in ("--sent DATE", "--rescale spend", "--as-is region"))
 
 
 def test_other_units_are_converted_whenever_they_come_back(sender):

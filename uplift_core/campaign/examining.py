@@ -4,7 +4,7 @@ A doubt becomes a question only if it matters: a sample of the audience is score
 """
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -108,11 +108,7 @@ def score_examined(
         trial = _Trial(scoring, scored, trial.is_limited)
     if day is not None:
         placed = calendar.place(trial.own_dates(placed.gap), day, _today())
-    questions = [
-        *_day_questions(trial, calendar, placed),
-        *(_column_question(fault) for fault in doubted if trial.depends_on(fault.column)),
-    ]
-    if questions:
+    if questions := list(_questions(trial, calendar, placed, doubted)):
         raise Unanswered(*questions)
     notes = (placement_words(placed), *map(_ruling_words, rulings))
     counted_from = None if placed.day is None else as_date(placed.day)
@@ -150,10 +146,6 @@ class _Trial:
     def dates(self) -> list[str]:
         return date_columns(self.scoring.accounts.study.readings, self.sample)
 
-    @cached_property
-    def advice(self) -> Advice:
-        return self._advise(self.sample)
-
     def own_dates(self, gap: int) -> dict[str, Floats]:
         """As the file had them, before they were moved back by `gap`."""
         return in_order({name: moved(self.sample[name].to_numpy(), gap) for name in self.dates})
@@ -170,23 +162,31 @@ class _Trial:
             self.in_test(name), column, name in self.dates, unknown / self.scored.rows
         )
 
-    def depends_on(self, name: str) -> bool:
-        """Whether it would matter had the column held values like the test's."""
-        test = self.in_test(name)
-        drawn = random_stream("audience's column").integers(len(test), size=len(self.sample))
-        other = self.sample.copy(deep=False)
-        other[name] = test.array.take(drawn)
-        return self._matters(other)
+    def mended(self, names: Iterable[str]) -> pd.DataFrame:
+        """The sample, with values drawn from the test in these columns."""
+        columns = self.sample.copy(deep=False)
+        for name in names:
+            test = self.in_test(name)
+            drawn = random_stream(f"values of {name}").integers(len(test), size=len(columns))
+            columns[name] = test.array.take(drawn)
+        return columns
 
-    def depends_on_gap(self, more_days: int) -> bool:
-        return self._matters(with_moved_dates(self.sample, self.dates, -more_days))
+    def depends_on(self, name: str, broken: list[str]) -> bool:
+        """With the other columns mended, since one that sends everyone an offer hides the rest."""
+        others = [each for each in broken if each != name]
+        return self.matters(self.mended(others), self.mended(broken))
+
+    def depends_on_gap(self, more_days: int, broken: list[str]) -> bool:
+        columns = self.mended(broken)
+        return self.matters(columns, with_moved_dates(columns, self.dates, -more_days))
 
     def _advise(self, columns: pd.DataFrame) -> Advice:
         scoring, ids = self.scoring, row_numbers(np.arange(len(columns)))
         return advise(scoring.accounts, scoring.policy, scoring.scorer.score(ids, columns))
 
-    def _matters(self, columns: pd.DataFrame) -> bool:
-        advice, other = self.advice, self._advise(columns)
+    def matters(self, columns: pd.DataFrame, truth: pd.DataFrame) -> bool:
+        """Whether a list made from `columns` would mislead, if `truth` held."""
+        advice, other = self._advise(columns), self._advise(truth)
         for share in SHARES_UNDER_A_LIMIT if self.is_limited else (1.0,):
             arm, other_arm = _offers(advice, share), _offers(other, share)
             forecast = _total(advice.profit, arm)
@@ -250,6 +250,21 @@ def _scaling(factor: float, up: str, down: str) -> str:
     return f"{up} by {factor:,.10g}" if factor > 1 else f"{down} by {1 / factor:,.10g}"
 
 
+def _questions(
+    trial: _Trial, calendar: Calendar, placed: Placement, faults: list[Fault]
+) -> Iterator[Question]:
+    broken = [fault.column for fault in faults]
+    for rival in placed.rivals:
+        if trial.depends_on_gap(rival.gap - placed.gap, broken):
+            yield from _day_questions(calendar, placed, rival)
+            break
+    # Columns that each matter little may matter together.
+    asked = [fault for fault in faults if trial.depends_on(fault.column, broken)]
+    if not asked and len(faults) > 1 and trial.matters(trial.sample, trial.mended(broken)):
+        asked = faults
+    yield from map(_column_question, asked)
+
+
 def _column_question(fault: Fault) -> Question:
     answers, name = [], fault.column
     if factor := fault.factor:
@@ -263,7 +278,10 @@ def _column_question(fault: Fault) -> Question:
             Answer(Ruling(name, fault.code).choice, label, f"--as-is {shlex.quote(name)}")
         )
     if not answers:
-        remedy = "Export the audience again, with this column as it was in the test."
+        remedy = (
+            "Export the audience again, with this column as it was in the test. If the customers "
+            "really are like this, the test cannot tell how they respond."
+        )
     else:
         remedy = "If the export went wrong, export the audience again."
     text = f"{fault.evidence} The list and its forecast depend on this column. {remedy}"
@@ -271,14 +289,11 @@ def _column_question(fault: Fault) -> Question:
     return Question.of(ODD_COLUMN, text, *answers, column=name, recommended=recommended)
 
 
-def _day_questions(trial: _Trial, calendar: Calendar, placed: Placement) -> Iterator[Question]:
-    rival = next(
-        (each for each in placed.rivals if trial.depends_on_gap(each.gap - placed.gap)), None
-    )
-    if rival and rival.doubts == "test":
+def _day_questions(calendar: Calendar, placed: Placement, rival: Rival) -> Iterator[Question]:
+    if rival.doubts == "test":
         answer = Answer("", "The day on which the test was sent", TEST_SENT_FLAG)
         yield Question.of(TEST_SENT, _doubt_of_test(calendar, placed, rival), answer)
-    if rival and (rival.doubts == "audience" or placed.day is None):
+    if rival.doubts == "audience" or placed.day is None:
         answer = Answer("", "The day of the send; for a fresh export, today", SENT_FLAG)
         yield Question.of(SENT, _doubt_of_audience(placed, rival), answer)
 

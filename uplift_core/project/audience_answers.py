@@ -68,6 +68,11 @@ def remember(
             project.write(REMEMBERED, now)
 
 
+def forget_rulings(project: Project, run: Run) -> None:
+    with project.locked():
+        project.write(REMEMBERED, replace(_remembered(project, run), rulings=()))
+
+
 def _remembered(project: Project, run: Run) -> Remembered:
     found, fingerprint = project.find(REMEMBERED, Remembered), run.dataset.fingerprint
     return found if found and found.fingerprint == fingerprint else Remembered(fingerprint)

@@ -5,10 +5,11 @@ from functools import partial
 
 import streamlit as st
 
+from pages.ui import layout
 from pages.ui.data.questions import offer_choices
 from pages.ui.day_field import day_field
 from pages.ui.send.reading import stamp
-from pages.ui.text import plain
+from pages.ui.text import code, plain
 from uplift_core.campaign.answers import ODD_COLUMN, SENT, TEST_SENT, AudienceAnswers, Ruling
 from uplift_core.campaign.audience import AudienceFile
 from uplift_core.campaign.examining import calendar_for, place_by_dates, placement_words
@@ -16,6 +17,7 @@ from uplift_core.data.questions import Question
 from uplift_core.data.send_day import date_columns
 from uplift_core.data.source import Source
 from uplift_core.project.audience_answers import (
+    forget_rulings,
     is_answered,
     remember,
     told_test_day,
@@ -53,6 +55,17 @@ def choose_list_day(
     if sent is None:
         test_sent = with_remembered(project, run, AudienceAnswers()).test_sent
         st.caption(plain(_worked_out(stamp(source), run.id, test_sent, source, run)))
+
+
+def show_remembered(project: Project, run: Run) -> None:
+    rulings = with_remembered(project, run, AudienceAnswers()).rulings
+    if not rulings:
+        return
+    columns = ", ".join(map(code, dict.fromkeys(each.column for each in rulings)))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"Your answers about {columns} are remembered.", width="content")
+        forget = layout.showing_input_errors()(forget_rulings)
+        st.button("Forget them", type="tertiary", on_click=forget, args=(project, run))
 
 
 def ask_about_audience(
