@@ -1,7 +1,7 @@
 """LightGBM, on features that are binned once however many models are fitted to them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -23,10 +23,21 @@ except OSError as error:
 
 Settings = dict[str, Any]
 FIXED: Settings = {
-    "verbose": -1,
+    "verbosity": -1,
     "deterministic": True,
     "force_col_wise": True,
     "feature_pre_filter": False,
+}
+# What LightGBM reads as it bins the features, and passes over afterwards.
+BINNING = {
+    "max_bin",
+    "min_data_in_bin",
+    "bin_construct_sample_cnt",
+    "data_random_seed",
+    "use_missing",
+    "zero_as_missing",
+    "enable_bundle",
+    "is_enable_sparse",
 }
 MAX_ROUNDS = 600
 CHECK_EVERY, PATIENCE = 5, 3
@@ -66,6 +77,14 @@ class Table:
     x: Floats
     categorical: Flags
     n_jobs: int | None = None
+    binning: Settings = field(default_factory=dict)
+    _rebinned: dict[str, "Table"] = field(default_factory=dict, init=False, repr=False)
+
+    def binned_for(self, settings: Settings) -> "Table":
+        binning = {name: value for name, value in settings.items() if name in BINNING}
+        if binning == self.binning:
+            return self
+        return self._rebinned.setdefault(repr(binning), replace(self, binning=binning))
 
     @cached_property
     def _binned(self) -> lightgbm.Dataset:
@@ -73,7 +92,7 @@ class Table:
             self.x,
             np.zeros(len(self.x), np.float32),
             categorical_feature=np.flatnonzero(self.categorical).tolist(),
-            params=self.run_settings(len(self.x)),
+            params=self.run_settings(len(self.x)) | self.binning,
             free_raw_data=False,
         ).construct()
 
@@ -118,11 +137,18 @@ class Table:
             for booster in boosters:
                 for _ in range(CHECK_EVERY):
                     booster.update()
-            losses.append(sum(booster.eval_valid()[0][2] for booster in boosters))
+            losses.append(sum(map(_held_out_loss, boosters)))
             if len(losses) - np.argmin(losses) > PATIENCE:
                 break
         rounds = int(np.argmin(losses) + 1) * CHECK_EVERY
         return Stopped([finished(booster, rounds) for booster in boosters], rounds, min(losses))
+
+
+def _held_out_loss(booster: lightgbm.Booster) -> float:
+    if not (results := booster.eval_valid()):
+        raise InputError("Stopping early needs one of LightGBM's metrics. Or give n_estimators.")
+    value, is_maximised = results[0][2], results[0][3]
+    return float(-value if is_maximised else value)
 
 
 def finished(booster: lightgbm.Booster, rounds: int) -> lightgbm.Booster:

@@ -10,6 +10,7 @@ from uplift_core.errors import InputError
 from uplift_core.models import boosting
 from uplift_core.models.boosting import Target
 from uplift_core.models.contract import UpliftModel
+from uplift_core.models.lightgbm_settings import checked_settings
 from uplift_core.models.regressors import Recipe, default_settings, feature_table
 from uplift_core.models.sample import Sample
 
@@ -33,7 +34,10 @@ class LGWUM(UpliftModel):
         target = Target(np.arange(len(sample)), 2 * sample.arm + sample.y, sample.weight)
         settings = default_settings(len(sample), "effect") | {"seed": seed}
         settings |= {"objective": "multiclass", "num_class": 2 * sample.arms}
-        recipe = Recipe("lightgbm", self.lightgbm, seed)
+        given = checked_settings(self.lightgbm, yes_no=True)
+        if given.get("objective", "multiclass") not in ("multiclass", "softmax"):
+            raise InputError("LGWUM's objective is multiclass. Leave `objective` out.")
+        recipe = Recipe("lightgbm", given, seed)
         self.booster_ = recipe.boost(feature_table(sample, self.n_jobs), target, settings)
 
     def _predict(self, x: Floats) -> Floats:

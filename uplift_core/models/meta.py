@@ -1,13 +1,16 @@
 """The S-, T-, X- and DR-learners."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.base import is_classifier
 
 from uplift_core.arrays import Floats, Ints
+from uplift_core.errors import InputError
 from uplift_core.models.boosting import Table, Target
 from uplift_core.models.contract import UpliftModel
+from uplift_core.models.lightgbm_settings import checked_settings, for_effects
 from uplift_core.models.outcome import MAX_ROWS, cross_fit_outcomes, held_out_outcomes
 from uplift_core.models.regressors import (
     Learns,
@@ -27,18 +30,33 @@ class MetaLearner(UpliftModel):
     lightgbm      LightGBM settings to use in place of ours; `n_estimators` ends early stopping
     """
 
+    stages: ClassVar[tuple[str, ...]] = ("outcome",)  # what the base learner is fitted to
     control: Any = None
     base_learner: Any = "lightgbm"
     lightgbm: dict[str, Any] | None = None
     n_jobs: int | None = None
     random_state: int | None = None
 
-    def _recipe(self, seed: int) -> Recipe:
-        return Recipe(self.base_learner, self.lightgbm, seed)
+    def _recipe(self, sample: Sample, seed: int) -> Recipe:
+        """Refuses settings that none of this learner's stages would use."""
+        settings, base = checked_settings(self.lightgbm, sample.is_yes_no), self.base_learner
+        if isinstance(base, str):
+            uses_lightgbm = base != "linear"
+        else:
+            uses_lightgbm = "effect" in self.stages and is_classifier(base)
+        if settings and not uses_lightgbm:
+            raise InputError("This base_learner does not use LightGBM. Leave out `lightgbm`.")
+        boosts_outcomes = "outcome" in self.stages and isinstance(base, str)
+        if not boosts_outcomes and for_effects(settings) != settings:
+            raise InputError(
+                "Here LightGBM learns only effects, which may be any number. Leave out its "
+                "objective and metric, or choose ones for regression."
+            )
+        return Recipe(base, settings, seed)
 
     def _arm_models(self, sample: Sample, seed: int) -> list[Regressor]:
         """One model of the outcome for each arm, shared by all learners with the same recipe."""
-        recipe, table = self._recipe(seed), feature_table(sample, self.n_jobs)
+        recipe, table = self._recipe(sample, seed), feature_table(sample, self.n_jobs)
 
         def fit_arm(arm: int) -> Regressor:
             rows = sample.rows_of(arm)
@@ -58,7 +76,7 @@ class SLearner(MetaLearner):
         target = Target(np.arange(len(sample)), sample.y, sample.weight)
         table = table_with_arm(sample, self.n_jobs)
         # Where the outcome is smooth, random cuts spread the arm's effect better than greedy ones.
-        recipe = replace(self._recipe(seed), rival={"extra_trees": True, "num_leaves": 24})
+        recipe = replace(self._recipe(sample, seed), rival={"extra_trees": True, "num_leaves": 24})
         self.model_ = recipe.fit(table, target, _learns(sample))
 
     def _predict(self, x: Floats) -> Floats:
@@ -112,6 +130,8 @@ class CrossEffect:
 class XLearner(MetaLearner):
     """Imputes each customer's effect from the other arm's model, and learns from those."""
 
+    stages = ("outcome", "effect")
+
     def _fit(self, sample: Sample, seed: int) -> None:
         models, table = self._arm_models(sample, seed), feature_table(sample, self.n_jobs)
         self.control_model_, self.effects_ = models[0], []
@@ -122,7 +142,9 @@ class XLearner(MetaLearner):
                 models[offer].predict(sample.x_of(control), self.n_jobs) - sample.y[control],
                 sample.y[treated] - models[0].predict(sample.x_of(treated), self.n_jobs),
             )
-            self.effects_.append(CrossEffect.fit(self._recipe(seed), table, sample, offer, imputed))
+            self.effects_.append(
+                CrossEffect.fit(self._recipe(sample, seed), table, sample, offer, imputed)
+            )
 
     def _predict_differences(self, x: Floats) -> Floats:
         return over_control([effect.predict(x, self.n_jobs) for effect in self.effects_])
@@ -133,6 +155,8 @@ class XLearner(MetaLearner):
 
 class DRLearner(MetaLearner):
     """Learns from each customer's doubly robust score, which is right on average."""
+
+    stages = ("effect",)
 
     def _fit(self, sample: Sample, seed: int) -> None:
         self.outcomes_ = cross_fit_outcomes(sample.at_most(MAX_ROWS), seed, self.n_jobs).model
@@ -146,7 +170,7 @@ class DRLearner(MetaLearner):
             sign = np.where(sample.arm[rows] == offer, pair_share, -pair_share)
             score = means[rows, offer] - means[rows, 0] + sign * surprise[rows]
             table, target = feature_table(sample, self.n_jobs), target_on(sample, rows, score)
-            self.effects_.append(self._recipe(seed).fit(table, target, "effect"))
+            self.effects_.append(self._recipe(sample, seed).fit(table, target, "effect"))
 
     def _predict_differences(self, x: Floats) -> Floats:
         return over_control([effect.predict(x, self.n_jobs) for effect in self.effects_])

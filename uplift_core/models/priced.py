@@ -90,13 +90,14 @@ class NetValueXLearner(TwoStage, MetaLearner):
     """The X-learner on profit: `predict` gives each offer's net gain over the control."""
 
     yields: ClassVar[Yields] = "money"
+    stages = XLearner.stages
 
     def _fit(self, sample: Sample, seed: int) -> None:
         self.models_ = self._arm_models(sample, seed)
 
     def fit_money(self, sample: Sample, takings: Takings) -> Self:
         expected = takings.pricing.profit(self._each(self.models_, sample.x))
-        recipe, table = self._recipe(self._seed()), feature_table(sample, self.n_jobs)
+        recipe, table = self._recipe(sample, self._seed()), feature_table(sample, self.n_jobs)
         self.effects_ = []
         for offer in range(1, sample.arms):
             control, treated = sample.rows_of(0), sample.rows_of(offer)

@@ -1,6 +1,6 @@
 """The base learners that meta-learners are built from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from uplift_core.arrays import Floats
 from uplift_core.errors import InputError
 from uplift_core.models import boosting
 from uplift_core.models.boosting import Settings, Table, Target, lightgbm
+from uplift_core.models.lightgbm_settings import for_effects
 from uplift_core.models.linear import Design, Linear
 from uplift_core.models.sample import Sample
 
@@ -41,13 +42,13 @@ class Regressor:
 
 @dataclass(frozen=True)
 class Recipe:
-    """`settings` are LightGBM's; given `n_estimators`, there is no early stopping.
+    """`settings` are from `checked_settings`; given `num_iterations`, there is no early stopping.
 
     `rival` changes the default settings, and is used if it does better on the stopping rows.
     """
 
     learner: Any
-    settings: Settings | None
+    settings: Settings
     seed: int
     rival: Settings | None = None
 
@@ -69,13 +70,22 @@ class Recipe:
         settings = default_settings(len(target.rows), learns) | {"seed": self.seed}
         if self.learner == "random_forest":
             settings |= _forest_settings(len(target.rows), learns)
-        return Regressor(self.boost(table, target, settings))
+        recipe = replace(self, settings=for_effects(self.settings)) if learns == "effect" else self
+        return Regressor(recipe.boost(table, target, settings))
 
     def boost(self, table: Table, target: Target, defaults: Settings) -> lightgbm.Booster:
+        try:
+            return self._boost(table.binned_for(self.settings), target, defaults)
+        except lightgbm.basic.LightGBMError as error:
+            if not self.settings:
+                raise
+            raise InputError(f"LightGBM cannot use these settings: {error}".strip()) from error
+
+    def _boost(self, table: Table, target: Target, defaults: Settings) -> lightgbm.Booster:
         if target.weight is not None:
             defaults = _for_uneven_weights(defaults, target.weight)
-        settings = defaults | (self.settings or {})
-        if (rounds := settings.pop("n_estimators", None)) is not None:
+        settings = defaults | self.settings
+        if (rounds := settings.pop("num_iterations", None)) is not None:
             return table.boost(target, settings, rounds)
         order = np.random.default_rng(self.seed).permutation(len(target.rows))
         splits = [(target, order < STOPPING_SHARE * len(order))]
@@ -83,7 +93,7 @@ class Recipe:
         if len(order) > REFIT_ROWS:
             return stopped.boosters[0]
         if self.rival:
-            other_settings = defaults | self.rival | (self.settings or {})
+            other_settings = defaults | self.rival | self.settings
             other = table.cross_boost(splits, other_settings)
             if other.loss < stopped.loss:
                 settings, stopped = other_settings, other
@@ -127,7 +137,7 @@ def _forest_settings(rows: int, learns: Learns) -> Settings:
     return {
         "objective": "regression",
         "boosting": "rf",
-        "n_estimators": 100,
+        "num_iterations": 100,
         "num_leaves": 128 if learns == "amount" else 48,
         "bagging_fraction": 0.6,
         "bagging_freq": 1,
