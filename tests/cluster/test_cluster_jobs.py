@@ -241,6 +241,22 @@ def test_a_cluster_that_goes_away_ends_the_job_with_a_message(tmp_path, stop, wo
         list(workers.spread(time.sleep, [0.1] * 50))
 
 
+def test_workers_that_vanish_with_finished_results_end_the_job_with_a_message(tmp_path):
+    pytest.importorskip("distributed", reason="the dask extra is not installed")
+    with (
+        local_cluster(1, 0, tmp_path, processes=False) as own,
+        connect(own.scheduler_address, patience=0.5) as workers,
+    ):
+        results = workers.spread(abs, range(5))
+        assert next(results) == 0
+        while any(task.state != "memory" for task in list(own.scheduler.tasks.values())):
+            time.sleep(0.05)
+        time.sleep(0.3)  # For the client to hear of it.
+        own.sync(own.workers[0].close)
+        with pytest.raises(InputError, match="no workers left"):
+            list(results)
+
+
 def test_any_model_gives_the_same_list_from_the_command_line(
     cluster, trained_here, audience, tmp_path
 ):

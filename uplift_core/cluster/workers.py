@@ -3,6 +3,7 @@
 import os
 import pkgutil
 import secrets
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -70,7 +71,7 @@ class Workers:
         due = 0
         try:
             for future in self._as_completed(futures):
-                early[places[future.key]] = future.result()
+                early[places[future.key]] = self._fetch(future)
                 future.release()
                 while due in early:
                     yield early.pop(due)
@@ -85,15 +86,34 @@ class Workers:
                 future.release()
 
     def _as_completed(self, futures: list[Any]) -> Iterator[Any]:
-        """Dask would wait for ever for workers that it has paused, or that have all gone."""
         done: SimpleQueue[Any] = SimpleQueue()
         for future in futures:
             future.add_done_callback(done.put)
-        waiting, was_stalled = len(futures), ""
-        while waiting:
+        return (self._wait_for(done) for _ in futures)
+
+    def _fetch(self, future: Any) -> Any:
+        """A result is lost with the worker that holds it, and Dask then waits for another."""
+        fetched: SimpleQueue[Any] = SimpleQueue()
+
+        def fetch() -> None:
             try:
-                yield done.get(timeout=self.patience)
-                waiting, was_stalled = waiting - 1, ""
+                fetched.put((future.result(), None))
+            except BaseException as error:
+                fetched.put((None, error))
+
+        # Not `result(timeout)`, which would also cut short a slow transfer.
+        threading.Thread(target=fetch, daemon=True).start()
+        result, error = self._wait_for(fetched)
+        if error is not None:
+            raise error
+        return result
+
+    def _wait_for(self, queue: SimpleQueue[Any]) -> Any:
+        """Dask would wait for ever for workers that it has paused, or that have all gone."""
+        was_stalled = ""
+        while True:
+            try:
+                return queue.get(timeout=self.patience)
             except Empty:
                 is_stalled = self._why_stalled()
                 if is_stalled and was_stalled:
