@@ -44,8 +44,9 @@ def scheduler() -> str | None:
     return os.environ.get(SCHEDULER) or None
 
 
-def listed(variable: str) -> frozenset[str]:
-    return frozenset(os.environ.get(variable, "").lower().replace(",", " ").split())
+def listed(variable: str, keep_case: bool = False) -> frozenset[str]:
+    text = os.environ.get(variable, "")
+    return frozenset((text if keep_case else text.lower()).replace(",", " ").split())
 
 
 def is_loopback(address: str) -> bool:
