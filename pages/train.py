@@ -5,8 +5,8 @@ import streamlit as st
 from pages.ui import layout
 from pages.ui.checks import show_stops
 from pages.ui.confirmed import require_data
-from pages.ui.progress import show_job
 from pages.ui.train import models, status
+from pages.ui.train.job import show_training
 from uplift_core.project.dataset import read_dataset
 from uplift_core.project.standing import read_standing
 
@@ -19,14 +19,17 @@ if summary.stops:
     st.stop()
 
 # One container, so that a message coming or going does not move and close the settings below.
-with st.container():
-    job = show_job(project, "train")
+top = st.container()
+with top:
+    job = show_training(project)
     if job and job.active:
         st.caption("You may leave or refresh this page. The work carries on.")
         st.stop()
+# Before the button, which must know of any entry that was refused.
+models.choose(project, summary)
+with top:
     standing = read_standing(project)
     if standing.run and standing.is_current:
         status.result(project, standing.run)
     else:
-        status.train_button(project, standing, (dataset.whole or summary).rows)
-models.choose(project, summary)
+        status.train_button(project, standing, dataset)

@@ -36,6 +36,7 @@ from uplift_core.project.runs import RUN, DiskShelf, write_study
 from uplift_core.project.store import Project
 from uplift_core.study.fitting import Fitter
 from uplift_core.study.folds import assign_folds
+from uplift_core.study.model_checks import require_trainable_models
 from uplift_core.study.money import check_economics
 from uplift_core.study.plan import FOLDS, Plan
 from uplift_core.study.study import Study
@@ -106,6 +107,7 @@ class ClusterTrainer:
     def _check(self, sample: Experiment, summary: Summary) -> None:
         summary.require_trainable()
         require_plain_rows(summary)
+        require_trainable_models(self.plan, summary)
         check_economics(sample, self.economics)
         assign_folds(sample, self.plan, ids_repeat=False)  # It refuses an arm that is too small.
 

@@ -22,6 +22,19 @@ class Setting:
     type: type
     default: Value | None = None
     choices: tuple[str, ...] = ()
+    is_share: bool = False
+
+    def allows(self, value: Value) -> bool:
+        """Apart from `read`, so that a plan stored with an impossible value still opens."""
+        if isinstance(value, str | bool):
+            return True
+        return 0 < value <= 1 if self.is_share else value >= (1 if self.type is int else 0)
+
+    @property
+    def allowed(self) -> str:
+        if self.is_share:
+            return "above 0 and at most 1"
+        return "1 or more" if self.type is int else "0 or more"
 
     def read(self, given: Value) -> Value:
         words = {"true": True, "yes": True, "false": False, "no": False}
@@ -70,7 +83,7 @@ FOREST = (
     Setting("min_samples_leaf", "Fewest rows in a leaf", int),
     Setting("min_samples_arm", "Fewest rows of each arm in a leaf", int, 5),
     Setting("max_features", "Features tried at each split", int),
-    Setting("max_samples", "Share of rows for each tree", float),
+    Setting("max_samples", "Share of rows for each tree", float, is_share=True),
     Setting(
         "criterion", "Split criterion", str, "euclidean", ("euclidean", "kl", "chi_squared", "cts")
     ),

@@ -14,6 +14,7 @@ from uplift_core.project.folder import Folder
 from uplift_core.project.runs import RUN, DiskShelf, Run, current_run, model_folder, write_study
 from uplift_core.project.store import Project
 from uplift_core.study.folds import assign_folds
+from uplift_core.study.model_checks import require_trainable_models
 from uplift_core.study.plan import Plan
 from uplift_core.study.room import require_room
 from uplift_core.study.training import FOOTING, Trainer, kept_from
@@ -59,6 +60,7 @@ def _train(
 ) -> str:
     dataset = read_dataset(data)
     dataset.summary.require_trainable()
+    require_trainable_models(plan, dataset.summary)
     require_room(experiment, plan)
     last = _reusable_run(project, dataset.fingerprint)
     previous = last.study if last else None

@@ -17,10 +17,13 @@ EVERYONE = "everyone:"
 
 @dataclass(frozen=True)
 class Plan:
+    """`set_aside` are models that are not trained, but whose settings are kept for later."""
+
     models: tuple[ModelSpec, ...] = tuple(ModelSpec(kind, kind) for kind in DEFAULT_MODELS)
     seed: int = 0
     split: Split = "auto"
     rebalancing: Rebalancing = "none"
+    set_aside: tuple[ModelSpec, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.models:
@@ -44,10 +47,21 @@ class Plan:
         return next(spec for spec in self.models if spec.name == name)
 
     def adding(self, spec: ModelSpec) -> "Plan":
-        return replace(self, models=(*self.models, spec))
+        aside = tuple(other for other in self.set_aside if other.name != spec.name)
+        return replace(self, models=(*self.models, spec), set_aside=aside)
 
     def without(self, name: str) -> "Plan":
-        return replace(self, models=tuple(spec for spec in self.models if spec.name != name))
+        models, aside = (
+            tuple(spec for spec in specs if spec.name != name)
+            for specs in (self.models, self.set_aside)
+        )
+        return replace(self, models=models, set_aside=aside)
+
+    def setting_aside(self, name: str) -> "Plan":
+        """One of the catalogue's, with its defaults, has nothing to keep."""
+        plan = self.without(name)
+        kept = [s for s in self.models if s.name == name and (s.settings or s.name != s.kind)]
+        return replace(plan, set_aside=(*plan.set_aside, *kept))
 
     def with_setting(self, name: str, setting: str, value: Value | None) -> "Plan":
         """A default is not stored, so going back to it gives the model that was trained."""

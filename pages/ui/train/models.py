@@ -7,14 +7,16 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import layout
+from pages.ui.actions import action_button
+from pages.ui.number_field import number_field
 from pages.ui.stored import stored
 from pages.ui.text import plain
 from pages.ui.train.settings import setting_widget
 from uplift_core.data.summary import Summary
-from uplift_core.models.catalogue import CATALOGUE, COLUMN, ModelSpec, Value
+from uplift_core.models.catalogue import CATALOGUE, COLUMN, ModelSpec, Setting, Value
 from uplift_core.project.choices import PLAN, read_plan
 from uplift_core.project.store import Project
+from uplift_core.study.model_checks import require_trainable_model
 from uplift_core.study.plan import FOLDS, HOLDOUT_FROM_ROWS, Plan
 
 SPLITS = {
@@ -22,7 +24,6 @@ SPLITS = {
     "folds": f"{FOLDS} folds: every customer is judged",
     "holdout": "One hold-out: faster, with wider intervals",
 }
-ROW_HEIGHT = 46
 LONGEST_NAME = 40
 LARGEST_SEED = 2**31 - 1
 
@@ -32,17 +33,16 @@ def choose(project: Project, summary: Summary) -> None:
     if not section.open:
         return
     plan = read_plan(project)
-    columns = [*summary.roles.scores, *summary.features]
-    planned = {spec.name: spec for spec in plan.models}
     listed = {k: ModelSpec(k, k) for k, entry in CATALOGUE.items() if entry.settings != COLUMN}
+    # The user's own are in order of name, so that ticking one does not move it.
+    listed |= {s.name: s for s in sorted((*plan.set_aside, *plan.models), key=lambda s: s.name)}
     with section:
         st.caption(f"The verdict rests on {plain(plan.lead.title)}, even if another scores higher.")
-        with st.container(gap=None):
-            for name, spec in (listed | planned).items():
-                fits = summary.is_yes_no or not spec.entry.needs_yes_no
-                if fits or name in planned:
-                    _model_row(project, spec, name in planned, columns)
-        _add_model(project, columns)
+        with st.container(gap="xsmall"):
+            for spec in listed.values():
+                if summary.is_yes_no or not spec.entry.needs_yes_no or spec in plan.models:
+                    _model_row(project, summary, plan, spec)
+        _add_model(project, summary)
         _evaluation(project, plan)
 
 
@@ -50,26 +50,51 @@ def _change(project: Project, change: Callable[[Plan], Plan]) -> None:
     project.update(PLAN, Plan(), change)
 
 
-def _model_row(project: Project, spec: ModelSpec, is_planned: bool, columns: list[str]) -> None:
+def _add(project: Project, summary: Summary, spec: ModelSpec) -> None:
+    require_trainable_model(spec, read_plan(project), summary)
+    _change(project, lambda plan: plan.adding(spec))
+
+
+def _columns(summary: Summary) -> list[str]:
+    return [*summary.roles.scores, *summary.features]
+
+
+def _model_row(project: Project, summary: Summary, plan: Plan, spec: ModelSpec) -> None:
     def tick(wanted: bool) -> None:
-        _change(project, lambda plan: plan.adding(spec) if wanted else plan.without(spec.name))
+        # Unchecked, so that a setting which no longer suits the data can be reached and put right.
+        _change(project, lambda old: old.adding(spec) if wanted else old.setting_aside(spec.name))
 
-    def set_value(setting: str, value: Value | None) -> None:
-        _change(project, lambda plan: plan.with_setting(spec.name, setting, value))
-
-    entry = spec.entry
-    row = st.container(height=ROW_HEIGHT, border=False, vertical_alignment="center")
-    box, when, settings = row.columns([3, 8, 2], vertical_alignment="center")
+    entry, title, is_planned = spec.entry, plain(spec.title), spec in plan.models
+    box, about = st.columns([1, 3], gap="xxsmall")
     with box:
-        stored(st.checkbox, plain(spec.title), is_planned, tick, f"model {spec.name}")
-    when.caption(entry.when if spec.name == spec.kind else f"{entry.title}. {entry.when}")
-    if is_planned and entry.settings:
-        with settings.popover("Settings", key=f"settings of {spec.name}", type="tertiary"):
-            for setting in entry.settings:
-                setting_widget(spec, setting, columns, partial(set_value, setting.name))
+        stored(st.checkbox, title, is_planned, tick, f"model {spec.name}")
+    with about.container(gap=None):
+        st.caption(entry.when if spec.name == spec.kind else f"{entry.title}. {entry.when}")
+        if is_planned and entry.settings:
+            with st.expander(f"Settings of {title}", key=f"settings {spec.name}", type="compact"):
+                _settings(project, summary, plan, spec)
+        elif not is_planned and spec.name != spec.kind:
+            forget = partial(_change, project, lambda old: old.without(spec.name))
+            action_button(f"Remove {title}", forget, type="tertiary", icon=":material/delete:")
 
 
-def _add_model(project: Project, columns: list[str]) -> None:
+def _settings(project: Project, summary: Summary, plan: Plan, spec: ModelSpec) -> None:
+    def save(setting: Setting, value: Value | None) -> None:
+        if value is not None:
+            # On its own, so that another setting's fault does not stand in its way.
+            alone = replace(spec, settings={setting.name: value})
+            require_trainable_model(alone, plan, summary)
+        _change(project, lambda old: old.with_setting(spec.name, setting.name, value))
+
+    for setting in spec.entry.settings:
+        shares_label = (
+            setting in COLUMN or sum(setting in s.entry.settings for s in plan.models) > 1
+        )
+        about = spec.title if shares_label else ""
+        setting_widget(spec, setting, _columns(summary), partial(save, setting), about)
+
+
+def _add_model(project: Project, summary: Summary) -> None:
     st.markdown("**Add a model with other settings, or your own score or rule**")
     kinds = [kind for kind, entry in CATALOGUE.items() if entry.settings]
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -78,14 +103,14 @@ def _add_model(project: Project, columns: list[str]) -> None:
         settings: dict[str, Value] = {}
         if CATALOGUE[kind].settings == COLUMN:
             meaning = "To keep it out of the other models, mark it as your own on the Data page."
-            settings["column"] = st.selectbox("Column", columns, help=meaning)
-        is_added = st.button("Add", icon=":material/add:")
+            settings["column"] = st.selectbox("Column", _columns(summary), help=meaning)
     st.caption(CATALOGUE[kind].when)
-    if is_added:
-        with layout.showing_input_errors():
-            spec = ModelSpec(name.strip() or str(settings.get("column", "")), kind, settings)
-            _change(project, lambda plan: plan.adding(spec))
-            st.rerun()
+    name = name.strip() or str(settings.get("column", ""))
+    action_button(
+        "Add",
+        lambda: _add(project, summary, ModelSpec(name, kind, settings)),
+        icon=":material/add:",
+    )
 
 
 def _evaluation(project: Project, plan: Plan) -> None:
@@ -104,11 +129,11 @@ def _evaluation(project: Project, plan: Plan) -> None:
             help="With folds, each fifth of the customers is scored by models trained on the rest.",
         )
     with seed:
-        stored(
-            st.number_input,
+        number_field(
             "Seed",
             plan.seed,
             lambda chosen: save(seed=chosen),
+            whole=True,
             min_value=0,
             max_value=max(LARGEST_SEED, plan.seed),
             help="The same seed gives the same results. Trying seeds for a better one picks luck.",

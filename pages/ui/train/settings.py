@@ -4,15 +4,23 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from pages.ui.number_field import number_field
 from pages.ui.stored import stored
+from pages.ui.text import plain
 from uplift_core.models.catalogue import COLUMN, ModelSpec, Setting, Value
 
 
 def setting_widget(
-    spec: ModelSpec, setting: Setting, columns: list[str], save: Callable[[Value | None], None]
+    spec: ModelSpec,
+    setting: Setting,
+    columns: list[str],
+    save: Callable[[Value | None], None],
+    about: str,
 ) -> None:
+    """`about` tells it apart from other fields with its label."""
     value = spec.settings.get(setting.name, setting.default)
-    shared = (setting.label, value, save, f"{setting.name} of {spec.name}")
+    key = f"{setting.name} of {spec.name}"
+    shared = (plain(f"{setting.label}, {about}" if about else setting.label), value, save, key)
     if setting in COLUMN:
         stored(st.selectbox, *shared, options=list(dict.fromkeys([*columns, value])))
     elif setting.choices:
@@ -20,13 +28,15 @@ def setting_widget(
     elif setting.type is bool:
         stored(st.checkbox, *shared)
     else:
-        lowest, step = (0, 1) if setting.type is int else (0.0, 0.1)
-        stored(
-            st.number_input,
-            *shared,
-            value=None,
-            min_value=lowest,
-            step=step,
+        assert not isinstance(value, str)
+        number_field(
+            setting.label,
+            value,
+            save,
+            key,
+            whole=setting.type is int,
+            optional=True,
+            about=about,
             placeholder="Automatic",
         )
 

@@ -1,24 +1,25 @@
 """The Train button, and what came of it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
 from pages.ui import layout
+from pages.ui.actions import action_button
 from pages.ui.results import decision_for, warn_outdated
 from pages.ui.text import plain
+from pages.ui.train.job import start_training
 from pages.ui.verdict import budgeted_for, verdict_card
 from uplift_core.data.rebalance import METHODS
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.project.choices import read_economics, read_plan, read_targeting
-from uplift_core.project.intake import training_arguments
-from uplift_core.project.jobs import start_job
+from uplift_core.project.dataset import Dataset
 from uplift_core.project.runs import Run
 from uplift_core.project.standing import Standing
 from uplift_core.project.store import Project
 from uplift_core.report import formats
-from uplift_core.server.data_files import data_file
-from uplift_core.server.settings import scheduler
+from uplift_core.study.model_checks import require_trainable_models
 
 WHAT_TRAINING_DOES = (
     "Each model estimates how much each offer changes what a customer does, and is judged only on "
@@ -26,8 +27,8 @@ WHAT_TRAINING_DOES = (
 )
 
 
-def train_button(project: Project, standing: Standing, rows: int) -> None:
-    plan = read_plan(project)
+def train_button(project: Project, standing: Standing, dataset: Dataset) -> None:
+    plan, rows = read_plan(project), (dataset.whole or dataset.summary).rows
     if standing.outdated_by:
         warn_outdated(standing.outdated_by)
     with layout.answer(f"Learn from {formats.count(rows)} customers.", WHAT_TRAINING_DOES):
@@ -37,8 +38,16 @@ def train_button(project: Project, standing: Standing, rows: int) -> None:
         if plan.rebalancing != "none":
             lines.append(f"**Rebalancing:** {plain(METHODS[plan.rebalancing])}")
         st.markdown("  \n".join(lines))
-        st.button(
-            "Train", type="primary", icon=":material/play_arrow:", on_click=_train, args=(project,)
+        is_trainable = False
+        with layout.showing_input_errors():
+            require_trainable_models(plan, dataset.summary)
+            is_trainable = True
+        action_button(
+            "Train",
+            partial(start_training, project),
+            type="primary",
+            icon=":material/play_arrow:",
+            disabled=not is_trainable,
         )
 
 
@@ -51,11 +60,6 @@ def result(project: Project, run: Run) -> None:
     with st.container(horizontal=True):
         layout.next_step("compare", "Compare the models")
         layout.onward_link("policy", "Or go straight to Policy")
-
-
-@layout.showing_input_errors()
-def _train(project: Project) -> None:
-    start_job(project, "train", training_arguments(project, scheduler(), data_file))
 
 
 def _titles(specs: Sequence[ModelSpec]) -> str:
