@@ -4,6 +4,7 @@ import pytest
 
 from uplift_core.data.checks.design import examine_design
 from uplift_core.data.checks.leaks import find_leaks
+from uplift_core.data.features import FeatureChoice
 from uplift_core.data.roles import Roles
 from uplift_core.errors import InputError
 
@@ -47,20 +48,25 @@ def test_leaks_with_neutral_names_go_and_sound_features_stay(random):
     ]
     columns = [c if isinstance(c, pd.Categorical) else c.astype("f4") for c in leaks + sound]
     frame = pd.DataFrame({f"c{place}": column for place, column in enumerate(columns)})
-    assert list(find_leaks(frame, arm, bought.astype(float))) == list(frame)[: len(leaks)]
+    found = find_leaks(frame, arm, bought.astype(float))
+    assert [suspect.columns[0] for suspect in found] == list(frame)[: len(leaks)]
+    # Steps that the arms share, and marks of the treated, could be rules known beforehand.
+    assert [each.columns[0] for each in found if not each.is_sure] == ["c4", "c5", "c6", "c11"]
 
 
 def test_a_rescaled_numeric_outcome_is_a_copy_but_a_good_predictor_is_not(random):
     outcome = random.gamma(2, 30, 5000)
     columns = {"a": outcome * 1.19, "b": np.log(outcome), "c": outcome + random.normal(0, 5, 5000)}
     leaks = find_leaks(pd.DataFrame(columns, dtype="f4"), random.integers(0, 2, 5000), outcome)
-    assert list(leaks) == ["a", "b"]
+    assert [suspect.columns for suspect in leaks] == [("a",), ("b",)]
 
 
 def test_a_leak_can_be_put_back(prepared, trial):
-    trial["eligible"] = trial["purchased"] | (trial["age"] > 30)
-    assert "put it back" in prepared(trial).summary.left_out["eligible"]
-    assert "eligible" in prepared(trial, before_send=("eligible",)).summary.features
+    trial["clicked"] = trial["purchased"] | (trial["age"] > 30)
+    assert prepared(trial).summary.leaks == ("clicked",)
+    put_back = prepared(trial, before_send=("clicked",)).summary
+    assert "clicked" in put_back.features
+    assert [check.name for check in put_back.caveats] == ["Leaks"]
 
 
 def test_sound_tests_with_200_features_are_not_asked_about(random):
@@ -69,7 +75,8 @@ def test_sound_tests_with_200_features_are_not_asked_about(random):
     frame = pd.DataFrame(np.hstack(draws), dtype="f4").rename(columns=str)
     for _ in range(15):
         arm = random.choice(3, rows, p=[0.1, 0.45, 0.45])
-        assert examine_design(frame, list(frame), arm, Roles()).checks[0].level == "ok"
+        found = examine_design(frame, FeatureChoice(list(frame)), arm, random.random(rows), Roles())
+        assert found.checks[0].level == "ok"
 
 
 @pytest.fixture
@@ -96,7 +103,8 @@ def test_a_column_that_differs_between_arms_is_asked_about(prepared, uneven):
     summary = prepared(uneven[["treatment", "bought", "tier", "noise"]]).summary
     (stop,) = summary.stops
     assert [question.column for question in stop.questions] == ["tier"]
-    assert "--before-send tier or --after-send tier" in stop.with_flags
+    assert "--before-send tier (before the send; recommended)" in stop.with_flags
+    assert "--after-send tier" in stop.with_flags
 
 
 @pytest.mark.parametrize(

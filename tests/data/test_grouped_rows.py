@@ -25,16 +25,37 @@ def check_named(name, summary):
     return next((check for check in summary.checks if check.name == name), None)
 
 
-@pytest.mark.parametrize(
-    ("name", "groups", "size"), [("customer_id", 200, 30), ("id", 900, 3), ("shop", 12, 200)]
-)
-def test_a_column_whose_rows_share_an_arm_is_asked_about(prepared, random, name, groups, size):
-    test = in_groups(random, name, groups, size)
-    check = check_named("Groups", prepared(test).summary)
+@pytest.mark.parametrize(("name", "groups", "size"), [("customer_id", 200, 30), ("id", 900, 3)])
+def test_a_customers_id_whose_rows_share_an_arm_is_asked_about(
+    prepared, random, name, groups, size
+):
+    check = check_named("Groups", prepared(in_groups(random, name, groups, size)).summary)
     assert check.level == "stop" and f"--id {name}" in check.with_flags
-    merged = prepared(test, id=name).summary
-    assert merged.rows == groups and check_named("Groups", merged) is None
-    assert check_named("Groups", prepared(test, exclude=(name,)).summary).level == "warning"
+
+
+@pytest.mark.parametrize(("name", "groups"), [("shop", 12), ("outlet_no", 4), ("unit", 60)])
+@pytest.mark.parametrize("is_number", [False, True])
+def test_a_test_by_groups_stops_and_offers_no_way_on(prepared, random, name, groups, is_number):
+    test = in_groups(random, name, groups, 200)
+    test["offer"] = np.where(pd.factorize(test[name])[0] % 2, "mail", "control")
+    if is_number:
+        test[name] = test[name].str[1:].astype(int) + 100
+    for roles in ({}, {"exclude": (name,)}, {"features": ("age",)}, {"before_send": (name,)}):
+        (stop,) = prepared(test, **roles).summary.stops
+        assert stop.name == "Groups" and "--" not in stop.with_flags
+
+
+def test_offers_given_above_a_threshold_are_no_test(prepared, random):
+    spend = random.lognormal(4, 0.7, 5000).round(3)
+    test = pd.DataFrame({"offer": np.where(spend > 55, "mail", "control"), "past_spend": spend})
+    test["revenue"] = (spend * random.gamma(2, 0.5, 5000)).round(2)
+    assert "not by chance" in check_named("Groups", prepared(test).summary).message
+
+
+def test_a_code_for_the_arm_and_the_segment_is_no_group(prepared, trial):
+    trial["purchased"] |= trial["region"].eq("EMEA") & (trial["age"] > 50)
+    summary = prepared(trial.assign(code=trial["offer"].str[:2] + trial["region"])).summary
+    assert not summary.stops and summary.leaks == ("code",)
 
 
 def test_households_are_found_beside_a_customers_own_id(prepared, random):
@@ -59,11 +80,6 @@ def test_what_customers_did_with_the_mail_is_a_leak_and_no_group(prepared, trial
     status = np.where(trial["purchased"], "clicked ", "ignored ") + trial["offer"]
     summary = prepared(trial.assign(mail=status.mask(trial["offer"] == "No coupon", "-"))).summary
     assert "mail" in summary.leaks and not summary.stops
-
-
-def test_keeping_every_row_says_how_much_wider_the_intervals_should_be(prepared, trial):
-    summary = prepared(pd.concat([trial[:2000]] * 4), repeats="keep").summary
-    assert "about 2.0 times as wide" in check_named("Repeated customers", summary).message
 
 
 def test_the_widening_is_that_of_the_design_effect(random):

@@ -9,4 +9,4 @@ def test_a_name_does_not_turn_a_coincidence_into_a_leak():
     arm, outcome = rng.integers(2, size=1500), (rng.random(1500) < 0.25).astype(float)
     share = rng.uniform(0.01, 1, 1500)
     share[np.flatnonzero(outcome == 0)[:3]] = 0
-    assert find_leaks(pd.DataFrame({"share_bought_on_sale": share}), arm, outcome) == {}
+    assert find_leaks(pd.DataFrame({"share_bought_on_sale": share}), arm, outcome) == []

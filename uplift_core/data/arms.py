@@ -26,11 +26,17 @@ LEFT_OUT, UNKNOWN_ARM = -1, -2
 
 @dataclass(frozen=True, eq=False)
 class Arms:
-    """`codes` index `labels`, and are -1 on rows without an arm."""
+    """`codes` index `labels`, and are -1 on rows without an arm.
+
+    in_file   for each arm, the file's labels that it is made of
+    drawn     the rows of each of the file's labels, the control's first, before any were dropped
+    """
 
     labels: tuple[str, ...]
     codes: Ints
     notes: tuple[Note, ...]
+    in_file: dict[str, list[str]]
+    drawn: Ints
 
 
 def arm_labels(table: Table, column: str) -> tuple[str, ...]:
@@ -133,7 +139,8 @@ def with_known_arms(roles: Roles, labels: tuple[str, ...]) -> Roles:
 def read_arms(table: Table, roles: Roles) -> Arms:
     """The control comes first, then the offers in natural order."""
     column, control = str(roles.treatment), str(roles.control)
-    labels = edited_labels(require_arms(table, column), roles)
+    unedited = require_arms(table, column)
+    labels = edited_labels(unedited, roles)
     if BLANK_ARM in labels and control != BLANK_ARM and roles.blank_arm != "keep":
         if roles.blank_arm is None:
             raise Unanswered(_blank_arm_question(table, column))
@@ -148,7 +155,15 @@ def read_arms(table: Table, roles: Roles) -> Arms:
         Note.at("Rows without an arm, left out", lines[is_blank], column),
         Note.at("Rows of arms that you dropped, left out", lines[~is_blank], column),
     )
-    return Arms(ordered, codes, notes)
+    in_file = {
+        name: [
+            old for old in unedited if names.key(edited_name(old, roles) or "") == names.key(name)
+        ]
+        for name in ordered
+    }
+    as_drawn = tuple(sorted(unedited, key=lambda label: label not in in_file[control]))
+    drawn = np.bincount(arm_codes(cells, as_drawn, Roles()) - UNKNOWN_ARM)[-UNKNOWN_ARM:]
+    return Arms(ordered, codes, notes, in_file, drawn)
 
 
 def arm_codes(cells: Cells, labels: tuple[str, ...], roles: Roles) -> Ints:

@@ -43,6 +43,11 @@ class Assignment:
         comparable = (chances >= floor * (1 - 1e-5)).all(axis=1)
         return cls(design, tuple(columns), own, np.asarray(comparable), 1 - chances[:, 0])
 
+    @property
+    def weights(self) -> Floats:
+        """Those that undo the split: zero for customers who are left out."""
+        return np.divide(1, self.own, out=np.zeros(len(self.own)), where=self.comparable)
+
     def overlap(self, arm: Ints, arm_names: tuple[str, ...]) -> Overlap:
         is_known = self.of_offer is not None
         chance = np.clip(self.own if self.of_offer is None else self.of_offer, 0, 1)

@@ -1,23 +1,24 @@
 """From a table and its roles to a checked experiment."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.data.arms import Arms, read_arms
-from uplift_core.data.assignment import Assignment
 from uplift_core.data.audience import row_numbers
 from uplift_core.data.checks import soundness
-from uplift_core.data.checks.design import examine_design
+from uplift_core.data.checks.examination import Examination, examine
 from uplift_core.data.checks.groups import check_groups
 from uplift_core.data.checks.totals import totals_message
 from uplift_core.data.direction import check_direction
-from uplift_core.data.features import FeatureChoice, choose_features
+from uplift_core.data.features import FeatureChoice, usable_columns
 from uplift_core.data.guessing import settle_roles
 from uplift_core.data.notes import Note, listed, merged, quoted
 from uplift_core.data.outcome import more_is_better, read_outcome, settle_outcome
+from uplift_core.data.questions import Question, Unanswered
 from uplift_core.data.repeats import one_row_each
 from uplift_core.data.results import arm_results
 from uplift_core.data.roles import Roles
@@ -26,6 +27,9 @@ from uplift_core.data.summary import Check, Summary
 from uplift_core.data.table import Table
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment, is_yes_no, share_of_own_arm
+
+# Whichever way these are answered, the other questions stay much the same.
+SIDE_QUESTIONS = ("blank_arm", "blank_outcome", "unreadable_outcome")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,31 +44,58 @@ class Prepared:
 class Usable:
     """The table's rows that have an arm and an outcome, one for each customer."""
 
+    table: Table
     rows: Ints | slice
     arm_names: tuple[str, ...]
     arm: Ints
     outcome: Floats
     notes: tuple[Note, ...]
     check: Check
+    of_orders: dict[str, str]
 
 
 def prepare(table: Table, given: Roles | None = None) -> Prepared:
     """Raises `Unanswered` where the data cannot settle something, and InputError on bad data."""
     roles = settle_roles(table, given or Roles())
+    try:
+        return _prepare(table, roles)
+    except Unanswered as asked:
+        raise Unanswered(asked.question, *_later_questions(table, roles, asked.question)) from None
+
+
+def _later_questions(table: Table, roles: Roles, question: Question) -> tuple[Question, ...]:
+    """Those that would follow the likeliest answer, so that all are asked at once."""
+    if question.setting not in SIDE_QUESTIONS:
+        return ()
+    likeliest: dict[str, Any] = {question.setting: question.recommended or question.choices[0]}
+    try:
+        return prepare(table, replace(roles, **likeliest)).summary.questions
+    except Unanswered as asked:
+        return asked.questions
+    except InputError:
+        return ()
+
+
+def _prepare(table: Table, roles: Roles) -> Prepared:
     assigned = read_arms(table, roles)
     roles = settle_outcome(table, roles, assigned)
     usable = _usable_rows(table, roles, assigned)
+    table = usable.table
     others = [
         name for name in table.names if name not in (roles.treatment, roles.outcome, roles.id)
     ]
     frame = table.frame(others, usable.rows)
     sent = known_send_day(roles.sent, frame)
     frame = on_one_day(frame, table.readings, sent)
-    choice = choose_features(table, roles, frame, usable.arm, usable.outcome)
-    design = examine_design(frame, choice.features, usable.arm, roles)
-    chances = design.assignment
+    found = Examination(usable_columns(table, roles, frame, usable.of_orders))
+    of_rows = _checks_of_the_rows(roles, usable)
+    # Where rows are not separate customers, the columns' faults follow from that one.
+    if not any(check.level == "stop" for check in of_rows):
+        drawn = assigned, usable.arm, usable.outcome
+        found = examine(table, roles, frame, found.choice, *drawn, sent)
+    choice, chances = found.choice, found.assignment
 
-    experiment = _experiment(table, roles, usable, frame, choice, chances)
+    experiment = _experiment(table, roles, usable, frame, found)
     notes, outcome = usable.notes, usable.outcome
     if chances and not chances.comparable.all():
         experiment, outcome = experiment.take(chances.comparable), outcome[chances.comparable]
@@ -84,26 +115,26 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
         )
 
     checks = (
-        *_checks_of_the_file(table, roles, usable, choice),
+        _check_reading(table, roles, choice),
+        *of_rows,
         *check_direction(roles, float(outcome.mean()), yes_no),
-        soundness.check_size(modelled, yes_no),
+        soundness.check_size(modelled, yes_no, assigned.in_file),
         *([] if yes_no else [soundness.check_huge_orders(outcome)]),
-        soundness.check_leaks(list(choice.leaks), choice.put_back),
-        *design.checks,
-        soundness.check_features(choice.features, choice.unusable),
+        *found.checks,
+        soundness.check_features(choice.features, choice.left_out),
     )
     summary = Summary(
         roles=roles,
         rows=len(experiment),
         features=tuple(choice.features),
-        left_out=choice.unusable | choice.leaks,
+        left_out=choice.left_out,
         leaks=tuple(choice.leaks),
         readings=table.readings,
         notes=merged([*_reading_notes(table, roles), *notes]),
         is_yes_no=yes_no,
         arms=arms,
         checks=checks,
-        balance=design.balance,
+        balance=found.balance,
         design=chances.design if chances else "randomised",
         overlap=chances.overlap(usable.arm, usable.arm_names) if chances else None,
         sent=sent or worked_out_send_day(experiment.features, table.readings),
@@ -112,13 +143,9 @@ def prepare(table: Table, given: Roles | None = None) -> Prepared:
 
 
 def _experiment(
-    table: Table,
-    roles: Roles,
-    usable: Usable,
-    frame: pd.DataFrame,
-    choice: FeatureChoice,
-    chances: Assignment | None,
+    table: Table, roles: Roles, usable: Usable, frame: pd.DataFrame, found: Examination
 ) -> Experiment:
+    choice, chances = found.choice, found.assignment
     # A column with an open question has only provisional values.
     settled = [name for name in frame if not table.columns[name].question]
     return Experiment(
@@ -136,21 +163,21 @@ def _experiment(
     )
 
 
-def _checks_of_the_file(
-    table: Table, roles: Roles, usable: Usable, choice: FeatureChoice
-) -> list[Check]:
-    """Whether it was read right, and whether its rows are the customers who were assigned."""
-    totals = totals_message(table, roles)
-    used = (*choice.features, *choice.unsettled, *roles.strata, *roles.scores)
-    used += (roles.propensity or "", roles.sent or "")
-    assigned = dict(zip(usable.arm_names, np.bincount(usable.arm).tolist(), strict=True))
-    return [
-        *([Check("Totals", "stop", totals)] if totals else []),
-        soundness.check_reading([q for q in table.questions if q.column in used]),
-        soundness.check_split(assigned, roles.planned_split),
-        usable.check,
-        *check_groups(table, roles, usable.rows, usable.arm, usable.outcome),
-    ]
+def _check_reading(table: Table, roles: Roles, choice: FeatureChoice) -> Check:
+    named = (*roles.strata, *roles.scores, roles.propensity, roles.sent)
+    used = {*choice.features, *choice.unsettled, *named}
+    return soundness.check_reading([each for each in table.questions if each.column in used])
+
+
+def _checks_of_the_rows(roles: Roles, usable: Usable) -> list[Check]:
+    """Whether each row is a customer who was drawn on their own."""
+    if totals := totals_message(usable.table, roles):
+        return [Check("Totals", "stop", totals)]
+    if usable.check.level == "stop":
+        return [usable.check]
+    named = {n: each for n, each in usable.table.columns.items() if n not in usable.of_orders}
+    table = replace(usable.table, columns=named)
+    return [usable.check, *check_groups(table, roles, usable.rows, usable.arm, usable.outcome)]
 
 
 def _usable_rows(table: Table, roles: Roles, arms: Arms) -> Usable:
@@ -172,7 +199,9 @@ def _usable_rows(table: Table, roles: Roles, arms: Arms) -> Usable:
             "without it."
         )
     notes = arms.notes + outcome_notes + customers.notes
-    return Usable(rows, arms.labels, arm, outcome, notes, customers.check)
+    return Usable(
+        customers.table, rows, arms.labels, arm, outcome, notes, customers.check, customers.left_out
+    )
 
 
 def _selection(kept: Flags) -> Ints | slice:

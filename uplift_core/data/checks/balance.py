@@ -12,6 +12,7 @@ FALSE_ALARMS = 0.001
 SAMPLE_ROWS = 30_000
 QUANTILES = np.linspace(0, 1, 9)[1:-1]
 FEWEST_EXPECTED = 10
+STRAY_ARM_ROWS = 30
 
 
 class BalanceTest:
@@ -36,7 +37,7 @@ class BalanceTest:
         is_category = isinstance(column.dtype, pd.CategoricalDtype)
         values = numeric_view(column)
         sampled = values[self.sample]
-        bins, middle = _bins(sampled, is_category)
+        bins, middle = binned(sampled, is_category)
         sums, squares = self._tally(bins, self.sampled_arm, self.sampled_weights)
         chance = _chance(sums, squares, np.bincount(bins))
         if len(self.sample) < len(values):
@@ -74,7 +75,23 @@ class BalanceTest:
         return float(np.abs(means[1:] - means[0]).max() / spread)
 
 
-def _bins(values: Floats, is_category: bool) -> tuple[Ints, float]:
+def arm_gap(values: Floats, arm: Ints, weights: Floats | None = None) -> float:
+    """The largest gap between an offer's mean and the control's, in standard errors."""
+    weights = np.ones(len(arm)) if weights is None else weights
+    sizes = np.bincount(arm, weights)
+    compared = np.bincount(arm, weights > 0) >= FEWEST_EXPECTED
+    centred = values - np.average(values, weights=weights)
+    variance = np.average(centred**2, weights=weights)
+    if not (compared[0] and compared[1:].any() and variance > 0):
+        return 0.0
+    means = np.bincount(arm, weights * centred)[compared] / sizes[compared]
+    # The larger of two estimates: an arm's own is too small where it lacks the rare large values.
+    own, shared = (np.bincount(arm, weights**2 * part) for part in (centred**2, variance))
+    errors = np.maximum(own, shared)[compared] / sizes[compared] ** 2
+    return float((np.abs(means[1:] - means[0]) / np.sqrt(errors[1:] + errors[0])).max())
+
+
+def binned(values: Floats, is_category: bool) -> tuple[Ints, float]:
     """A bin for each value, 0 for blanks, and a value that splits the column near its middle."""
     blank = np.isnan(values)
     if blank.all():
@@ -92,7 +109,10 @@ def _bins(values: Floats, is_category: bool) -> tuple[Ints, float]:
 
 def _chance(sums: Floats, squares: Floats, rows: Ints | Floats) -> float:
     """Pearson's test of bins against arms, with each cell's variance scaled by its weights."""
-    present = sums.sum(axis=0) > 0
+    # A stray arm of a few rows would make every bin too small to test.
+    present = sums.sum(axis=0) ** 2 > STRAY_ARM_ROWS * squares.sum(axis=0)
+    if present.sum() < 2:
+        return 1.0
     sums, squares = sums[:, present], squares[:, present]
     arm_rows = sums.sum(axis=0) ** 2 / squares.sum(axis=0)
     fewest = FEWEST_EXPECTED * rows.sum() / arm_rows.min()

@@ -1,21 +1,28 @@
 """Whether the split was plainly random and, if it was not, what to adjust for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from uplift_core.arrays import Ints
+from uplift_core.arrays import Floats, Ints
 from uplift_core.data import assignment
-from uplift_core.data.assignment import Assignment
-from uplift_core.data.checks.balance import BalanceTest
+from uplift_core.data.assignment import Assignment, numeric_view
+from uplift_core.data.checks import timing
+from uplift_core.data.checks.balance import BalanceTest, arm_gap, binned
+from uplift_core.data.checks.leak_search import NOTICEABLE_SHIFT, SAMPLE_ROWS
+from uplift_core.data.checks.sampling import sample_rows
+from uplift_core.data.features import FeatureChoice
 from uplift_core.data.notes import listed, quoted
-from uplift_core.data.questions import AFTER_SEND, BEFORE_SEND, Question
+from uplift_core.data.questions import AFTER_SEND, BEFORE_SEND, Answer, Question
 from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Balance, Check
 from uplift_core.errors import InputError
 
 MOST_EXACT_STRATA = 50
+FEWEST_ROWS_QUOTED = 30
+LEFT_OVER = 0.25
+OF_THE_TEST = "describes the test"
 HIDDEN_CAUSES = (
     "Causes of the split that are not in the file cannot be ruled out, so confirm the result "
     "with a random hold-out."
@@ -26,30 +33,69 @@ Gaps = dict[str, tuple[float, bool]]
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`assignment` is None for a plain random split."""
+    """`assignment` is None for a plain random split.
+
+    unsettled     columns that differ between the arms, and are not known to be from before
+    is_in_doubt   an open question is likely to change the assignment
+    expected      the assignment, if the questions are answered as recommended and that is cheap
+    """
 
     assignment: Assignment | None
     balance: tuple[Balance, ...]
     checks: tuple[Check, ...]
+    unsettled: tuple[str, ...]
+    is_in_doubt: bool
+    expected: Assignment | None
 
 
-def examine_design(frame: pd.DataFrame, features: list[str], arm: Ints, roles: Roles) -> Findings:
-    raw = _gaps(frame[features], arm, None)
-    confirmed = [n for n in features if n in (*(roles.features or ()), *roles.before_send)]
+def examine_design(
+    frame: pd.DataFrame, choice: FeatureChoice, arm: Ints, outcome: Floats, roles: Roles
+) -> Findings:
+    """Columns that are not features are looked at too: leaving one out does not undo a split."""
+    columns = frame[[*choice.features, *choice.unused]]
+
+    def differing(gaps: Gaps, chances: Assignment | None) -> list[str]:
+        kept = chances.comparable if chances else slice(None)
+        exempt = [name for name in choice.exemptions if frame[name][kept].nunique(False) > 1]
+        return list(dict.fromkeys([*exempt, *_differing(gaps)]))
+
+    raw = _gaps(columns, arm, None)
     chances = _stated_assignment(frame, arm, roles)
-    adjusted = _gaps(frame[features], arm, chances) if chances else raw
-    causes = [name for name in _differing(adjusted) if name in confirmed]
+    gaps = _gaps(columns, arm, chances) if chances else raw
+    known = [name for name in columns if name in roles.known_before or name in choice.of_the_test]
+    causes = [name for name in differing(gaps, chances) if name in known]
     if causes and not roles.propensity:
-        chances = _adjusting_for(frame, [*roles.strata, *causes], confirmed, arm)
-        adjusted = _gaps(frame[features], arm, chances)
+        chances = _adjusting_for(frame, [*roles.strata, *causes], known, arm)
+        gaps = _gaps(columns, arm, chances)
+
+    left = differing(gaps, chances)
+    # What little a model of the chances leaves of a gap is no sign of another cause.
+    explained = [name for name in choice.unused if gaps[name][0] < raw[name][0] * LEFT_OVER]
+    unsettled = [name for name in left if name not in (*known, *explained)]
+    doubts = [_Doubt.about(frame[name], arm, outcome) for name in unsettled]
+    asked = [
+        _question(doubt, choice)
+        for doubt in doubts
+        if doubt.name in choice.features or (doubt.moves_the_result and not doubt.seems_later)
+    ]
+    likely = [str(each.column) for each in asked if each.recommended != AFTER_SEND]
+    expected = None if likely else chances
+    for name in [] if roles.propensity else likely:
+        # One question does for all the columns that differ only because this one does.
+        if expected := _by_groups(frame, [*roles.strata, *causes, name], arm):
+            still = differing(_gaps(columns, arm, expected), expected)
+            asked = [each for each in asked if each.column in (name, *still)]
+            break
+
     balance = tuple(
-        Balance(name, *raw[name], adjusted[name][0] if chances else None) for name in features
+        Balance(name, *raw[name], gaps[name][0] if chances else None)
+        for name in columns
+        if name in choice.features or name in causes
     )
-    unexplained = [name for name in _differing(adjusted) if name not in confirmed]
-    checks = [_balance_check(_differing(adjusted), unexplained, chances is not None)]
+    checks = [_balance_check(asked, [name for name in left if name in known], bool(chances))]
     if chances:
         checks.append(_assignment_check(chances, is_stated=not causes or bool(roles.propensity)))
-    return Findings(chances, balance, tuple(checks))
+    return Findings(chances, balance, tuple(checks), tuple(unsettled), bool(likely), expected)
 
 
 def _stated_assignment(frame: pd.DataFrame, arm: Ints, roles: Roles) -> Assignment | None:
@@ -67,16 +113,21 @@ def _stated_assignment(frame: pd.DataFrame, arm: Ints, roles: Roles) -> Assignme
 
 
 def _adjusting_for(
-    frame: pd.DataFrame, causes: list[str], confirmed: list[str], arm: Ints
+    frame: pd.DataFrame, causes: list[str], known: list[str], arm: Ints
 ) -> Assignment:
     """A few large groups are balanced exactly by their own shares. Anything else needs a model."""
-    causes = list(dict.fromkeys(causes))
-    groups = int(assignment.stratum_codes(frame[causes]).max()) + 1
-    if groups <= min(MOST_EXACT_STRATA, len(arm) / (50 * (int(arm.max()) + 1))):
-        by_group = assignment.from_strata(frame[causes], arm)
-        if not _differing(_gaps(frame[confirmed], arm, by_group)):
-            return by_group
-    return assignment.estimated(frame[list(dict.fromkeys(causes + confirmed))], arm)
+    by_group = _by_groups(frame, causes, arm)
+    if by_group and not _differing(_gaps(frame[known], arm, by_group)):
+        return by_group
+    return assignment.estimated(frame[list(dict.fromkeys(causes + known))], arm)
+
+
+def _by_groups(frame: pd.DataFrame, causes: list[str], arm: Ints) -> Assignment | None:
+    columns = frame[list(dict.fromkeys(causes))]
+    groups = int(assignment.stratum_codes(columns).max()) + 1
+    if groups > min(MOST_EXACT_STRATA, len(arm) / (50 * (int(arm.max()) + 1))):
+        return None
+    return assignment.from_strata(columns, arm)
 
 
 def _gaps(features: pd.DataFrame, arm: Ints, chances: Assignment | None) -> Gaps:
@@ -85,8 +136,8 @@ def _gaps(features: pd.DataFrame, arm: Ints, chances: Assignment | None) -> Gaps
         if not np.bincount(arm[chances.comparable], minlength=int(arm.max()) + 1).all():
             raise InputError(
                 f"The arm follows almost entirely from {listed(chances.columns)}, so there are no "
-                "alike customers in different arms to compare. If that was recorded after the "
-                "send, leave it out. Otherwise run a test with a random control group."
+                "alike customers in different arms to compare. Run a test in which each customer "
+                "has a chance of the control."
             )
         kept = chances.comparable
         features, arm, weights = features[kept], arm[kept], 1 / chances.own[kept]
@@ -99,14 +150,57 @@ def _differing(gaps: Gaps) -> list[str]:
     return sorted((name for name in gaps if gaps[name][1]), key=lambda name: -gaps[name][0])
 
 
-def _balance_check(differing: list[str], unexplained: list[str], is_adjusted: bool) -> Check:
-    if unexplained:
-        message = (
-            f"The arms differ in {listed(unexplained)} by more than chance allows. A column that "
-            "was recorded after the send must be left out. If it was known before the send, the "
-            "split depended on it, and the result must be adjusted for that. Say which it is."
+@dataclass(frozen=True)
+class _Doubt:
+    """A column that differs between the arms: a cause of the split, or a result of the offer."""
+
+    name: str
+    evidence: str
+    moves_the_result: bool
+    seems_later: bool
+
+    @classmethod
+    def about(cls, column: pd.Series, arm: Ints, outcome: Floats) -> "_Doubt":
+        name, sample = str(column.name), sample_rows(len(arm), SAMPLE_ROWS)
+        arm, outcome = arm[sample], outcome[sample]
+        is_category = isinstance(column.dtype, pd.CategoricalDtype)
+        bins, _ = binned(numeric_view(column)[sample], is_category)
+        rows = np.bincount(bins).clip(1)
+        within_arm = outcome - (np.bincount(arm, outcome) / np.bincount(arm).clip(1))[arm]
+        # Shrunk, or a column of many small groups would seem to predict by luck alone.
+        predicted = (np.bincount(bins, within_arm) / (rows + FEWEST_ROWS_QUOTED))[bins]
+        gap = arm_gap(predicted, arm)
+        shift = gap * predicted.std() / outcome.std()
+        # A trace of the outcome differs between the arms only as far as the outcome itself does.
+        slope = np.cov(predicted, within_arm)[0, 1] / (within_arm.var() or 1)
+        is_a_trace = arm_gap(predicted - slope * outcome, arm) < gap / 2
+
+        shares = (np.bincount(bins, arm == 0) / rows)[rows >= FEWEST_ROWS_QUOTED]
+        span = f" (from {shares.min():.0%} to {shares.max():.0%})" if len(shares) > 1 else ""
+        evidence = (
+            f"The share of customers in the control varies with it{span} by more than chance "
+            "allows. Either the split depended on it, or the offer changed it."
         )
-        return Check("Balance", "stop", message, tuple(map(_timing_question, unexplained)))
+        seems_later = is_a_trace or timing.sounds_like_a_response(name)
+        return cls(name, evidence, bool(shift > NOTICEABLE_SHIFT), bool(seems_later))
+
+
+def _question(doubt: _Doubt, choice: FeatureChoice) -> Question:
+    name = doubt.name
+    if exemption := choice.exemptions.get(name):
+        return replace(exemption, evidence=f"{exemption.evidence} {timing.EXEMPT}").question
+    is_later = doubt.seems_later or timing.lateness(name) > 0
+    likely = AFTER_SEND if is_later else BEFORE_SEND
+    if name not in choice.features or timing.describes_the_test(name):
+        return timing.timing_question(name, doubt.evidence, likely)
+    label = "Before, but it describes the test and not the customer"
+    of_the_test = Answer.adding(OF_THE_TEST, label, ("before_send", name), ("exclude", name))
+    return timing.timing_question(name, doubt.evidence, likely, of_the_test)
+
+
+def _balance_check(asked: list[Question], differing: list[str], is_adjusted: bool) -> Check:
+    if asked:
+        return Check.asking("Balance", asked)
     if differing:
         message = (
             f"Even after adjusting, the arms differ in {listed(differing)}, so some bias may be "
@@ -115,11 +209,6 @@ def _balance_check(differing: list[str], unexplained: list[str], is_adjusted: bo
         return Check("Balance", "warning", message)
     after = " after adjusting" if is_adjusted else ""
     return Check("Balance", "ok", f"The arms are alike in every feature{after}, within chance.")
-
-
-def _timing_question(name: str) -> Question:
-    text = f"{quoted(name)} differs between the arms. When was it recorded?"
-    return Question("timing", text, (BEFORE_SEND, AFTER_SEND), name)
 
 
 def _assignment_check(chances: Assignment, is_stated: bool) -> Check:

@@ -1,16 +1,23 @@
-"""Columns that were recorded after the send, and so give the outcome or the arm away."""
+"""Columns that give the outcome or the arm away by a plain pattern, such as being a copy of it."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.data.assignment import numeric_view
+from uplift_core.data.assignment import numeric_view, stratum_codes
+from uplift_core.data.checks.balance import arm_gap
 from uplift_core.data.checks.sampling import sample_rows
+from uplift_core.data.checks.split import is_likely
+from uplift_core.data.checks.timing import Suspect, lateness, sounds_earlier, sounds_like_a_response
 from uplift_core.data.names import is_after_send_name
+from uplift_core.data.questions import AFTER_SEND, BEFORE_SEND
+from uplift_core.experiment import is_yes_no
 
 # The chance, over all of a file's sound columns, that luck makes one look like a leak.
 FALSE_ALARMS = 1e-4
@@ -19,84 +26,163 @@ SUGGESTIVE = 0.05
 # Real exports have a few exceptions, such as refunds: this share of what chance would give.
 EXCEPTIONS = 0.01
 COPY_CORRELATION = 0.999
+ARMS_DIFFER = 3.5  # Standard errors.
 SAMPLE_ROWS = 5_000
-PUT_BACK = "If it was known before the send, such as an eligibility flag, put it back."
-
-COPY_OF_OUTCOME = "It is a copy of the outcome, or gives it away."
-COPY_OF_ARM = "It is a copy of the arm, or gives it away."
-ONLY_BUYERS = "It exists only for customers with the outcome, so it was recorded afterwards."
-ONLY_TREATED = f"It exists only for customers who got an offer. {PUT_BACK}"
-ONLY_CONTROL = f"It exists only for the control. {PUT_BACK}"
-NEVER_WITHOUT = f"The outcome never occurs without it, so it looks like a later step. {PUT_BACK}"
-NEVER_WITH = f"The outcome never occurs with it, so it looks like another outcome. {PUT_BACK}"
+FEW_LEVELS = 32
 THIN_EVIDENCE = "There are too few cases to be sure, but its name suggests the same."
+GATE = "That fits a rule on who could respond, and also a step on the way to the outcome."
+
+
+class Pattern(Enum):
+    COPY_OF_OUTCOME = "It is a copy of the outcome, or gives it away."
+    COPY_OF_ARM = "It is a copy of the arm, or gives it away."
+    ONLY_BUYERS = "It exists only for customers with the outcome."
+    NEVER_WITHOUT = "The outcome never occurs without it."
+    NEVER_WITH = "The outcome never occurs with it."
+    ALWAYS_WITHOUT = "The outcome always occurs without it."
+    ONLY_TREATED = "It exists only for customers who got an offer."
+    ONLY_CONTROL = "It exists only for the control."
+    BLANK_IN_CONTROL = "It is blank or zero only in the control."
+    BLANK_IF_TREATED = "It is blank or zero only for customers who got an offer."
+
+
+COUNTED = {
+    Pattern.ONLY_BUYERS: "The {} customers who have it all have the outcome.",
+    Pattern.NEVER_WITHOUT: "The outcome never occurs among the {} customers who lack it.",
+    Pattern.NEVER_WITH: "The outcome never occurs among the {} customers who have it.",
+    Pattern.ALWAYS_WITHOUT: "The {} customers who lack it all have the outcome.",
+    Pattern.ONLY_TREATED: "The {} customers who have it all got an offer.",
+    Pattern.ONLY_CONTROL: "The {} customers who have it are all in the control.",
+    Pattern.BLANK_IN_CONTROL: "The {} customers who lack it are all in the control.",
+    Pattern.BLANK_IF_TREATED: "The {} customers who lack it all got an offer.",
+}
+# Keyed by the combination of (flag, target) that never occurs.
+OUTCOME_GAPS = {
+    (True, False): Pattern.ONLY_BUYERS,
+    (False, True): Pattern.NEVER_WITHOUT,
+    (True, True): Pattern.NEVER_WITH,
+    (False, False): Pattern.ALWAYS_WITHOUT,
+}
+ARM_GAPS = {
+    (True, False): Pattern.ONLY_TREATED,
+    (True, True): Pattern.ONLY_CONTROL,
+    (False, True): Pattern.BLANK_IN_CONTROL,
+    (False, False): Pattern.BLANK_IF_TREATED,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """`log_chance` is by luck alone. The `marked` rows all have one outcome, or one arm."""
+
+    pattern: Pattern
+    log_chance: float
+    marked: Flags | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Targets:
     """What a leak gives away, on every row and on a sample."""
 
+    arm: Ints
+    outcome: Floats
+    is_split_likely: bool
     event: Flags
     treated: Flags
     sample: Ints
-    sampled_arm: Ints
-    sampled_outcome: Floats
-    without_event: Ints
-    in_control: Ints
+
+    @cached_property
+    def is_yes_no(self) -> bool:
+        return is_yes_no(self.outcome)
 
 
-def find_leaks(features: pd.DataFrame, arm: Ints, outcome: Floats) -> dict[str, str]:
-    """The reason for each column that looks like a leak. `outcome` is as the file has it."""
-    event, treated = outcome != 0, arm > 0
+def find_leaks(
+    frame: pd.DataFrame, arm: Ints, outcome: Floats, is_split_likely: bool = True
+) -> list[Suspect]:
+    """`outcome` is as the file has it."""
     sample = sample_rows(len(arm), SAMPLE_ROWS)
-    without_event, in_control = sample[~event[sample]], sample[~treated[sample]]
-    targets = Targets(
-        event, treated, sample, arm[sample], outcome[sample], without_event, in_control
-    )
-    threshold = math.log(FALSE_ALARMS / max(1, features.shape[1]))
-    leaks = {}
-    for name in features:
-        patterns = list(_patterns(features[name], targets))
-        if sure := [reason for reason, log_chance in patterns if log_chance < threshold]:
-            leaks[name] = sure[0]
-        elif patterns and is_after_send_name(name):
-            reason, log_chance = min(patterns, key=lambda pattern: pattern[1])
-            if log_chance < math.log(SUGGESTIVE):
-                leaks[name] = f"{reason} {THIN_EVIDENCE}"
-    return leaks
+    targets = Targets(arm, outcome, is_split_likely, outcome != 0, arm > 0, sample)
+    threshold = math.log(FALSE_ALARMS / max(1, frame.shape[1]))
+    suspects, copies_of_arm = {}, []
+    for name in frame:
+        matches = list(_matches(frame[name], targets))
+        if beyond_luck := [match for match in matches if match.log_chance < threshold]:
+            readings = filter(None, (_judged(frame[name], each, targets) for each in beyond_luck))
+            if found := max(readings, key=lambda suspect: suspect.is_sure, default=None):
+                suspects[name] = found
+            if any(match.pattern is Pattern.COPY_OF_ARM for match in beyond_luck):
+                copies_of_arm.append(name)
+        elif matches and is_after_send_name(name) and sounds_like_a_response(name):
+            best = min(matches, key=lambda match: match.log_chance)
+            if best.log_chance < math.log(SUGGESTIVE):
+                evidence = f"{best.pattern.value} {THIN_EVIDENCE}"
+                suspects[name] = Suspect((name,), evidence, is_sure=True)
+    sampled = frame[list(suspects)].iloc[sample]
+    for name, suspect in suspects.items():
+        may_be_later = suspect.kind == "exemption" and is_split_likely
+        if may_be_later and any(_follows_from(sampled, name, copy) for copy in copies_of_arm):
+            suspects[name] = Suspect((name,), "It describes the offer itself.", is_sure=True)
+    return list(suspects.values())
 
 
-def _patterns(column: pd.Series, targets: Targets) -> Iterator[tuple[str, float]]:
-    """Each sign of a leak that the column shows, with the log of its chance by luck alone."""
-    values = numeric_view(column)
+def _follows_from(frame: pd.DataFrame, name: str, other: str) -> bool:
+    kinds = stratum_codes(frame[[other]]).max()
+    return bool(kinds < FEW_LEVELS and stratum_codes(frame[[other, name]]).max() == kinds)
+
+
+def _judged(column: pd.Series, match: Match, targets: Targets) -> Suspect | None:
+    """Sure, unless something that was known before the send could show the same pattern."""
+    name, pattern, marked = str(column.name), match.pattern, match.marked
+    sure = Suspect((name,), pattern.value, is_sure=True)
+    if pattern is Pattern.COPY_OF_ARM or marked is None:
+        return sure
+    evidence = COUNTED.get(pattern, pattern.value).format(f"{np.count_nonzero(marked):,}")
+    if pattern in ARM_GAPS.values():
+        if sounds_like_a_response(name) and targets.is_split_likely:
+            return sure
+        # Those who were exempt leave a round split behind them. Those who responded do not.
+        was_drawn = is_likely(np.bincount(targets.arm[~marked]))
+        likely = BEFORE_SEND if was_drawn or not targets.is_split_likely else AFTER_SEND
+        is_clear = was_drawn and not targets.is_split_likely
+        return Suspect((name,), evidence, "exemption", likely, False, is_clear)
+
+    arms_differ = targets.is_split_likely and arm_gap(marked * 1.0, targets.arm) > ARMS_DIFFER
+    if arms_differ or sounds_like_a_response(name):
+        return sure
+    is_amount = column.iloc[targets.sample].nunique() > 2 or column.hasnans
+    if not targets.is_yes_no and sounds_earlier(name) and _is_earlier_amount(column, targets):
+        return None
+    if pattern is Pattern.COPY_OF_OUTCOME and (targets.is_yes_no or not sounds_earlier(name)):
+        return sure
+    is_rare = targets.event.mean() < 0.5
+    if pattern is Pattern.ONLY_BUYERS and is_amount and is_rare and not sounds_earlier(name):
+        return sure
+    is_later = lateness(name) > 0 or pattern is Pattern.ONLY_BUYERS or is_after_send_name(name)
+    likely = AFTER_SEND if is_later else BEFORE_SEND
+    return Suspect((name,), f"{evidence} {GATE}", "gate", likely)
+
+
+def _is_earlier_amount(column: pd.Series, targets: Targets) -> bool:
+    """Last year's spend is zero for many whose spend is zero now, but it is often the smaller."""
+    values = numeric_view(column)[targets.event]
+    return bool(np.mean(values < targets.outcome[targets.event]) > 0.1)
+
+
+def _matches(column: pd.Series, targets: Targets) -> Iterator[Match]:
+    values, sample = numeric_view(column), targets.sample
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    sampled = values[targets.sample]
-    yield from _copies(sampled, is_category, targets)
-    for flag in _flags(values, sampled, is_category):
-        yield from _gaps(flag, targets.event, COPY_OF_OUTCOME, _OUTCOME_GAPS)
-        yield from _gaps(flag, targets.treated, COPY_OF_ARM, _ARM_GAPS)
+    yield from _copies(values[sample], is_category, targets)
+    for flag in _flags(values, values[sample], is_category):
+        yield from _gaps(flag, targets.event, Pattern.COPY_OF_OUTCOME, OUTCOME_GAPS)
+        yield from _gaps(flag, targets.treated, Pattern.COPY_OF_ARM, ARM_GAPS)
     # A stand-in such as -1 or "none" may mark those for whom the column does not exist.
-    for rows, target, reason in [
-        (targets.without_event, targets.event, ONLY_BUYERS),
-        (targets.in_control, targets.treated, ONLY_TREATED),
+    for target, copy, only in [
+        (targets.event, Pattern.COPY_OF_OUTCOME, Pattern.ONLY_BUYERS),
+        (targets.treated, Pattern.COPY_OF_ARM, Pattern.ONLY_TREATED),
     ]:
-        if len(rows) and (values[rows] == values[rows[0]]).all():
-            yield from _gaps(values != values[rows[0]], target, reason, {(True, False): reason})
-
-
-# Keyed by the combination of (flag, target) that never occurs.
-_OUTCOME_GAPS = {
-    (True, False): ONLY_BUYERS,
-    (False, True): NEVER_WITHOUT,
-    (True, True): NEVER_WITH,
-    (False, False): NEVER_WITH.replace("never occurs with", "always occurs without"),
-}
-_ARM_GAPS = {
-    (True, False): ONLY_TREATED,
-    (True, True): ONLY_CONTROL,
-    (False, True): ONLY_CONTROL.replace("exists only for", "is blank or zero only in"),
-    (False, False): ONLY_TREATED.replace("exists only", "is blank or zero only"),
-}
+        others = values[sample[~target[sample]]]
+        if len(others) and (others == others[0]).all():
+            yield from _gaps(values != others[0], target, copy, {(True, False): only})
 
 
 def _flags(values: Floats, sampled: Floats, is_category: bool) -> Iterator[Flags]:
@@ -114,8 +200,8 @@ def _flags(values: Floats, sampled: Floats, is_category: bool) -> Iterator[Flags
 
 
 def _gaps(
-    flag: Flags, target: Flags, copy: str, reasons: dict[tuple[bool, bool], str]
-) -> Iterator[tuple[str, float]]:
+    flag: Flags, target: Flags, copy: Pattern, patterns: dict[tuple[bool, bool], Pattern]
+) -> Iterator[Match]:
     rows, both = len(flag), int(np.count_nonzero(flag & target))
     flagged, targeted = int(np.count_nonzero(flag)), int(np.count_nonzero(target))
     counts = {
@@ -132,19 +218,23 @@ def _gaps(
             ways = _log_choose(other, count) + _log_choose(rows - other, one - count)
             empty[has_flag, has_target] = ways - _log_choose(rows, one)
     for cell, log_chance in empty.items():
-        if cell in reasons:
-            yield copy if len(empty) > 1 else reasons[cell], log_chance
+        if cell in patterns:
+            yield Match(copy if len(empty) > 1 else patterns[cell], log_chance, flag == cell[0])
 
 
 def _log_choose(total: int, chosen: int) -> float:
     return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
 
 
-def _copies(values: Floats, is_category: bool, targets: Targets) -> Iterator[tuple[str, float]]:
+def _copies(values: Floats, is_category: bool, targets: Targets) -> Iterator[Match]:
     """Columns from which the arm or the outcome can be read off, whatever their coding."""
-    outcome = targets.sampled_outcome
+    outcome = targets.outcome[targets.sample]
     levels, codes = np.unique(values, return_inverse=True)
-    for target, reason in [(targets.sampled_arm, COPY_OF_ARM), (outcome != 0, COPY_OF_OUTCOME)]:
+    read_off = [(targets.arm[targets.sample], Pattern.COPY_OF_ARM)]
+    # An amount's zeros are matched by `_gaps`, which allows for an honest earlier amount.
+    if is_category or targets.is_yes_no or not np.array_equal(values == 0, outcome == 0):
+        read_off.append((outcome != 0, Pattern.COPY_OF_OUTCOME))
+    for target, pattern in read_off:
         # In order of the column's value, a copy's target changes only where that value does.
         order = np.argsort(codes, kind="stable")
         changes = target[order][1:] != target[order][:-1]
@@ -152,13 +242,14 @@ def _copies(values: Floats, is_category: bool, targets: Targets) -> Iterator[tup
             continue
         sizes = np.bincount(target)
         arrangements = math.lgamma(len(target) + 1) - sum(math.lgamma(n + 1) for n in sizes)
-        if is_category or len(levels) <= 32:
-            yield reason, len(levels) * math.log(len(sizes)) - arrangements
+        if is_category or len(levels) <= max(FEW_LEVELS, len(values) / 10):
+            yield Match(pattern, len(levels) * math.log(len(sizes)) - arrangements)
         elif changes.sum() < len(sizes):
-            yield reason, math.lgamma(len(sizes) + 1) - arrangements
+            yield Match(pattern, math.lgamma(len(sizes) + 1) - arrangements)
     filled = ~np.isnan(values)
     if not is_category and len(levels) > 2 and len(np.unique(outcome[filled])) > 2:
         _, outcome_codes = np.unique(outcome[filled], return_inverse=True)
         for pair in [(values[filled], outcome[filled]), (codes[filled], outcome_codes)]:
             if np.ptp(pair[0]) and abs(np.corrcoef(*pair)[0, 1]) > COPY_CORRELATION:
-                yield COPY_OF_OUTCOME, -min(len(levels), int(outcome_codes.max())) * 2.0
+                log_chance = -min(len(levels), int(outcome_codes.max())) * 2.0
+                yield Match(Pattern.COPY_OF_OUTCOME, log_chance)

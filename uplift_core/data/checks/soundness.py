@@ -1,19 +1,16 @@
 """The checks on an experiment's size, split, outcome and choice of features."""
 
-import math
+from difflib import get_close_matches
 
 import numpy as np
 
 from uplift_core.arrays import Floats
-from uplift_core.data.checks.balance import chi_squared_tail
-from uplift_core.data.features import FREE_TEXT, ID_LIKE
-from uplift_core.data.names import require
+from uplift_core.data.features import FREE_TEXT, ID_LIKE, FeatureChoice
+from uplift_core.data.names import key
 from uplift_core.data.notes import listed, quoted
-from uplift_core.data.questions import Question
+from uplift_core.data.questions import Answer, Question
 from uplift_core.data.summary import ArmResult, Check
-from uplift_core.errors import InputError
 
-SPLIT_FALSE_ALARMS = 0.001
 FEWEST_ROWS, FEW_ROWS = 30, 500
 FEWEST_EVENTS, FEW_EVENTS = 5, 50
 HUGE_ORDERS = 5
@@ -26,28 +23,9 @@ def check_reading(questions: list[Question]) -> Check:
     return Check.asking("Reading", questions)
 
 
-def check_split(rows: dict[str, int], planned: tuple[tuple[str, float], ...]) -> Check:
-    total = sum(rows.values())
-    actual = ", ".join(f"{quoted(name)} {count / total:.1%}" for name, count in rows.items())
-    if not planned:
-        return Check("Split", "ok", f"The split is {actual}. Give the planned one to check it.")
-    shares = {require(name, rows, "arm"): share for name, share in planned}
-    if len(shares) < len(rows) or not all(0 < share < math.inf for share in shares.values()):
-        raise InputError(f"The planned split needs a share above zero for each of {listed(rows)}.")
-    expected = {name: total * shares[name] / sum(shares.values()) for name in rows}
-    statistic = sum((rows[name] - count) ** 2 / count for name, count in expected.items())
-    if chi_squared_tail(statistic, len(rows) - 1) >= SPLIT_FALSE_ALARMS:
-        return Check("Split", "ok", f"The split is {actual}, as planned within chance.")
-    plan = ", ".join(f"{count / total:.1%}" for count in expected.values())
-    message = (
-        f"The split is {actual}, but the plan was {plan}, and chance cannot explain the gap. "
-        "Customers were probably lost from an arm, such as bounced e-mails, which biases the "
-        "result. Export everyone who was assigned, or correct the planned split."
-    )
-    return Check("Split", "stop", message)
+def check_size(arms: tuple[ArmResult, ...], yes_no: bool, in_file: dict[str, list[str]]) -> Check:
+    """`in_file` gives each arm's labels in the file, by which it is merged or dropped."""
 
-
-def check_size(arms: tuple[ArmResult, ...], yes_no: bool) -> Check:
     def rarer(arm: ArmResult) -> int:
         return min(arm.events, arm.rows - arm.events) if yes_no else arm.events
 
@@ -62,9 +40,13 @@ def check_size(arms: tuple[ArmResult, ...], yes_no: bool) -> Check:
         message = (
             f"There are too few rows or events to model: {short}. Each arm needs {FEWEST_ROWS} "
             f"rows and {FEWEST_EVENTS} events at the very least. Choose a more common outcome, "
-            "merge or remove small arms, or run a larger test."
+            "or run a larger test."
         )
-        return Check("Size", "stop", message)
+        fit = [a.name for a in arms if a.rows >= FEWEST_ROWS and rarer(a) >= FEWEST_EVENTS]
+        if arms[0].name not in fit or len(fit) < 2:
+            return Check("Size", "stop", message)
+        small = [arm for arm in arms if arm.name not in fit]
+        return Check.asking("Size", [_small_arm_question(arm, fit, in_file) for arm in small])
     if short := below(FEW_ROWS, FEW_EVENTS):
         message = (
             f"There are few rows or events: {short}. Only very large differences between "
@@ -72,6 +54,29 @@ def check_size(arms: tuple[ArmResult, ...], yes_no: bool) -> Check:
         )
         return Check("Size", "warning", message)
     return Check("Size", "ok", "Every arm has enough rows and events to model.")
+
+
+def _small_arm_question(arm: ArmResult, fit: list[str], in_file: dict[str, list[str]]) -> Question:
+    """Only an arm that is spelt alike is offered: merging two different offers blurs both."""
+    labels, by_key = in_file[arm.name], {key(name): name for name in fit}
+    answers = [Answer.adding("drop", "Drop its rows", *(("dropped_arms", old) for old in labels))]
+    # A slip of the keys leaves the figures alone: "15 off" is no way to spell "5 off".
+    alike = [name for name in by_key if _digits(name) == _digits(arm.name)]
+    for close in get_close_matches(key(arm.name), alike, n=2):
+        other = by_key[close]
+        merges = (("merged_arms", (old, in_file[other][0])) for old in labels)
+        answers.append(Answer.adding(f"merge {other}", f"It means {quoted(other)}: merge", *merges))
+    is_typo = len(answers) == 2 and arm.rows < FEWEST_ROWS
+    text = (
+        f"The arm {quoted(arm.name)} has {arm.rows:,} rows, {arm.events:,} with the outcome, and "
+        f"needs {FEWEST_ROWS} and {FEWEST_EVENTS} to be modelled. What should become of it?"
+    )
+    advised = answers[1 if is_typo else 0].choice
+    return Question.of("small_arm", text, *answers, column=arm.name, recommended=advised)
+
+
+def _digits(text: str) -> list[str]:
+    return [letter for letter in text if letter.isdigit()]
 
 
 def check_huge_orders(outcome: Floats) -> Check:
@@ -90,8 +95,10 @@ def check_huge_orders(outcome: Floats) -> Check:
     return Check("Huge orders", "warning", message)
 
 
-def check_leaks(left_out: list[str], put_back: list[str]) -> Check:
-    sentences = []
+def check_leaks(choice: FeatureChoice) -> Check:
+    if choice.questions:
+        return Check.asking("Leaks", choice.questions)
+    left_out, put_back, sentences = choice.dropped, choice.put_back, []
     if left_out:
         sentences.append(
             f"Left out because they give away the outcome or the arm: {listed(left_out)}. A model "
