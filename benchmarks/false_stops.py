@@ -96,7 +96,7 @@ def sound_test(rng: Random, rows: int, split: tuple[int, ...], kind: str, lift: 
     if kind == "yes/no":
         table["purchased"] = bought.astype(int)
     elif kind == "count":
-        table["purchases"] = bought * (1 + rng.poisson(chance))
+        table["conversions"] = bought * (1 + rng.poisson(chance))
     else:
         table["revenue"] = amount
     if rng.random() < 0.4:

@@ -109,7 +109,10 @@ def is_date_name(name: str) -> bool:
 
 
 def is_outcome_name(name: str) -> bool:
-    return says(name, OUTCOME_WORDS | AMOUNT_WORDS) and not says(name, BEFORE_SEND_WORDS)
+    """A span of months or years, as in `spend_12m`, looks back: few tests run so long."""
+    looks_back = any(re.fullmatch(r"l?\d+(m|mo|y|yr)|year|ly", word) for word in words(name))
+    is_earlier = looks_back or says(name, BEFORE_SEND_WORDS)
+    return says(name, OUTCOME_WORDS | AMOUNT_WORDS) and not is_earlier
 
 
 def is_after_send_name(name: str) -> bool:

@@ -61,7 +61,8 @@ def examine(
     design = examine_design(frame, choice, arm, outcome, roles)
     chances, expected = design.assignment, design.expected
     if expected or not design.is_in_doubt:
-        balanced = set(choice.features) - {*design.unsettled, *choice.put_back}
+        causes = expected.columns if expected else ()
+        balanced = set(choice.features) - {*design.unsettled, *choice.put_back, *causes}
         shifts = search.shifts(balanced, expected.weights if expected else None)
         choice = choice.weighing(shifts, roles)
     choice = choice.with_leaks(name for name in design.unsettled if name in choice.unused)
