@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from uplift_core.data import send_day
-from uplift_core.data.names import require
+from uplift_core.data.calendars import BIRTH_WORDS, FUTURE_WORDS, PAST_WORDS
+from uplift_core.data.names import require, says
 from uplift_core.data.notes import listed
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
@@ -69,10 +70,11 @@ def date_columns(run: Run) -> list[str]:
 
 
 def default_date_column(run: Run) -> str | None:
-    """None where several could be the day of the send."""
+    """None where several could be the day of the send, or the only date is plainly another."""
     dates = date_columns(run)
     named = [name for name in dates if send_day.is_send_name(name)]
-    is_clear = len(dates) == 1 or len(named) == 1 or run.dataset.summary.roles.sent in dates
+    is_alone = len(dates) == 1 and not says(dates[0], PAST_WORDS | FUTURE_WORDS | BIRTH_WORDS)
+    is_clear = is_alone or len(named) == 1 or run.dataset.summary.roles.sent in dates
     return dates[0] if is_clear else None
 
 
