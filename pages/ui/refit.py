@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from pages.ui.actions import action_button
-from pages.ui.progress import show_job
 from pages.ui.text import plain
-from uplift_core.project.jobs import latest_job, start_job
+from pages.ui.train.job import show_training, start_training
+from uplift_core.project.jobs import latest_job
 from uplift_core.project.store import Project
 from uplift_core.study.study import Study
 
@@ -23,10 +23,10 @@ def offer_refit(project: Project, study: Study, outdated: list[str]) -> None:
     job = latest_job(project)
     # Another task shows its own progress, and a page has room for one bar.
     if job is not None and job.task == "train":
-        show_job(project, "train")
+        show_training(project)
     if job is None or not job.active:
         action_button(
             "Refit for the present costs",
-            partial(start_job, project, "train", {}),
+            partial(start_training, project),
             help="Whatever does not depend on the costs is kept, so this is quick.",
         )
