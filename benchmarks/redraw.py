@@ -74,11 +74,11 @@ def time_switches(page: Page) -> None:
 def time_entries(page: Page, rows: int) -> None:
     switch(page, "Policy")
     steps = range(1, REPEATS + 1)
-    cost = page.get_by_role("spinbutton", name="Cost per contact")
+    cost = page.get_by_role("textbox", name="Cost per contact")
     costs = [CONTACT_COST * (1 + step / 10) for step in steps]
     print(f"  a new cost: {enter(cost, costs):.2f} s", flush=True)
     seconds_to_redraw(page, page.get_by_role("tab", name="Budget").click)
-    budget = page.get_by_role("spinbutton", name="Total budget")
+    budget = page.get_by_role("textbox", name="Total budget")
     budgets = [rows * CONTACT_COST * step / 50 for step in steps]
     print(f"  a new budget: {enter(budget, budgets):.2f} s", flush=True)
 

@@ -21,5 +21,7 @@ def test_a_stored_project_gives_its_verdict_lists_and_forecast(version, tmp_path
     monkeypatch.chdir(folder)
     expected, found = json.loads((folder / "answers.json").read_text()), answers()
     assert found.pop("lists") == expected.pop("lists")
-    assert flat(found) == pytest.approx(flat(expected))
+    found, expected = flat(found), flat(expected)
+    # Later releases may say more.
+    assert {key: found[key] for key in expected} == pytest.approx(expected)
     assert b"May" in open_campaign(Project.open("project"), "May").report()
