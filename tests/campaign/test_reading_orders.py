@@ -174,6 +174,13 @@ def test_customer_numbers_are_never_matched_to_row_numbers(train, desk_for):
         assert "only by their row" in desk.refusal("measure", name, "--campaign", "May", *flags)
 
 
+def test_dates_that_cannot_be_read_and_mixed_currencies_stop(shop):
+    weeks = "week " + (shop.orders.index % 2).astype(str)
+    assert "cannot be read as dates" in shop.stop(shop.orders.assign(order_date=weeks))
+    mixed = shop.orders.assign(currency=np.where(shop.orders.index % 9, "EUR", "SEK"))
+    assert "different currencies" in shop.stop(mixed)
+
+
 def test_cents_are_asked_about_even_if_the_file_is_vouched_for(shop):
     cents = shop.orders.assign(revenue=(shop.orders["revenue"] * 100).round())
     assert "--scale 0.01" in shop.stop(cents) and "--scale 0.01" in shop.stop(cents, "--as-is")

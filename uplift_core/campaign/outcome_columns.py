@@ -110,6 +110,12 @@ class ColumnFinder:
         if given is not None:
             return names.require(given, self.table.names) if given else NO_COLUMN
         likely, possible = orders.date_columns(self.table, free)
+        if not likely:
+            # Dates that could not be read must not pass for a file without any.
+            unread = (name for name in free if self.table.columns[name].reading.kind != "number")
+            likely = [
+                n for n in unread if "date" in names.words(n) and orders.is_order_date_name(n)
+            ]
         if len(likely) == 1 or not possible:
             return likely[0] if likely else NO_COLUMN
         answers = [Answer(name) for name in likely or possible]

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,12 +13,13 @@ from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.campaign.ids import refuse_rounded
 from uplift_core.campaign.outcome_columns import EVERY_ROW, ColumnFinder
 from uplift_core.campaign.window import Gap, Window, missing_days, settle_window
+from uplift_core.data import names
 from uplift_core.data.cancellations import CANCELLED, find_cancellations
-from uplift_core.data.notes import Note, quoted
+from uplift_core.data.notes import Note, listed, quoted
 from uplift_core.data.order_rules import ORDER_SETTINGS, OrderRules
 from uplift_core.data.orders import OrderLines, Totals, first_lines, order_column, order_days
 from uplift_core.data.outcome import read_outcome
-from uplift_core.data.questions import Question, Unanswered
+from uplift_core.data.questions import Answer, Question, Unanswered
 from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
 from uplift_core.data.summary import Summary
@@ -26,6 +28,8 @@ from uplift_core.errors import InputError
 from uplift_core.experiment import is_yes_no
 from uplift_core.ids import are_blank, id_text, tidied
 
+CURRENCY_WORDS = names.vocabulary("currency währung waehrung devise moneda")
+NOT_OF_AMOUNTS = names.vocabulary("presentment original local preferred")
 MOST_UNDATED = 0.01
 # Where exports and spreadsheets stop.
 ROW_LIMITS = (65_535, 65_536, 1_048_575, 1_048_576)
@@ -104,8 +108,10 @@ class Orders:
     totals: Totals | None
 
 
-def read_orders(finder: ColumnFinder, outcomes: Outcomes, has_value: bool, listed: date) -> Orders:
-    """`has_value` says that each order's value is needed too. The list was made on `listed`."""
+def read_orders(
+    finder: ColumnFinder, outcomes: Outcomes, has_value: bool, listed_on: date
+) -> Orders:
+    """`has_value` says that each order's value is needed too. The list was made on `listed_on`."""
     table, test, options = finder.table, finder.test, outcomes.options
     asked: list[Question] = []
 
@@ -137,7 +143,7 @@ def read_orders(finder: ColumnFinder, outcomes: Outcomes, has_value: bool, liste
     days = _days(table, date_name, first, outcome != 0, notes) if date_name else None
     window = None
     if days is not None:
-        found = settle_window(days[~np.isnan(days)], options.sent, options.window, listed)
+        found = settle_window(days[~np.isnan(days)], options.sent, options.window, listed_on)
         window, asked = (found, asked) if isinstance(found, Window) else (None, asked + found)
     if id_column is None or asked:
         raise Unanswered(*asked)
@@ -155,6 +161,9 @@ def read_orders(finder: ColumnFinder, outcomes: Outcomes, has_value: bool, liste
     lines = OrderLines.of(table, rows, customers.indices.to_numpy(), order_name, days, cancelled)
     notes.append(Note.at(CANCELLED, table.lines[rows[lines.void]]))
     sums, values, totals = _add_up(lines, name, outcome[rows], value_name, test, options)
+
+    if totals and not options.as_is:
+        _require_one_currency(table, rows)
 
     rules = replace(
         options.orders,
@@ -221,12 +230,26 @@ def _in_window(days: Floats, window: Window, name: str, notes: list[Note]) -> Fl
     within = window.holds(days)
     if not within.any():
         raise InputError(
-            f"The file has no order {window.description}. Check the day of the send, and export "
-            "the orders after it."
+            f"The file has no order {window.description}. Check the day of the send, and that "
+            f"{quoted(name)} is the day of the order."
         )
     counted = within | np.isnan(days)
     notes.append(Note("Rows from other days, left out", int((~counted).sum()), name))
     return np.asarray(counted)
+
+
+def _require_one_currency(table: Table, rows: Ints) -> None:
+    for name, column in table.columns.items():
+        is_currency = names.says(name, CURRENCY_WORDS) and not names.says(name, NOT_OF_AMOUNTS)
+        if is_currency and isinstance(column.values, pd.Categorical):
+            used = column.values[rows].dropna().unique()
+            if len(used) > 1:
+                text = (
+                    f"{quoted(name)} holds {listed(used)}, and amounts in different currencies "
+                    "cannot be added up. Export them in the test's currency."
+                )
+                converted = Answer("yes", "They are all in that currency already", "--as-is")
+                raise Unanswered(Question.of("as_is", text, converted))
 
 
 def _row_limit(table: Table) -> list[Gap]:

@@ -21,12 +21,12 @@ from uplift_core.data.questions import Answer, Question
 from uplift_core.policy.value import best_arm
 from uplift_core.study.accounts import Accounts
 from uplift_core.study.peers import peers_by_offer
-from uplift_core.study.policies import advise, list_policies
+from uplift_core.study.policies import advise, list_policies, model_policy
 
 # What a season can do to the odds of buying, and to the amount that a buyer spends.
-SEASON_ODDS, SEASON_AMOUNT = 1.55, 1.45
+SEASON_ODDS, SEASON_AMOUNT = 1.5, 1.45
 LEAST_ROOM = 0.05
-BEYOND_CHANCE = 2.33  # Standard errors.
+BEYOND_CHANCE = 2  # Standard errors.
 # Beyond this factor no season is offered as the explanation.
 WILDEST_SEASON = 3
 # A file that shows signs of being cut passes only with at least this share of the test's buyers.
@@ -196,7 +196,10 @@ def _compare(
 def _peers(seen: pd.DataFrame, record: Record, accounts: Accounts) -> dict[int, Ints]:
     """The test's rows that the campaign's policy would give each arm, under its limits."""
     study = accounts.study
-    advice = advise(accounts, list_policies(accounts)[record.policy], study.held_out)
+    # Listing every policy would grow the segments' trees, which takes a while.
+    spec = next((each for each in study.plan.models if each.name == record.policy), None)
+    policy = model_policy(accounts, spec) if spec else list_policies(accounts)[record.policy]
+    advice = advise(accounts, policy, study.held_out)
     arm = best_arm(advice.priority).copy()
     pool = seen[seen["status"] <= Status.HELD_OUT]
     shares = pool.groupby("arm")["customers"].sum() / pool["customers"].sum()

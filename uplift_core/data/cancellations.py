@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from uplift_core.arrays import Flags, Ints
 from uplift_core.data import names
@@ -133,7 +134,7 @@ def _may_be_status(table: Table, name: str) -> bool:
 def _read(table: Table, name: str, rules: OrderRules) -> StatusColumn:
     column = table.columns[name]
     if column.reading.kind == "date":
-        return StatusColumn(name, ["a date"], np.where(np.isnan(column.values), -1, 0), [True])
+        return StatusColumn(name, ["a date"], np.where(pd.isna(column.values), -1, 0), [True])
     cells = column.cells().encoded()
     if len(cells.values) > MOST_STATUSES:
         raise InputError(

@@ -13,7 +13,7 @@ import pandas as pd
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.data import names
 from uplift_core.data.cancellations import REFUND_WORDS, Cancellations
-from uplift_core.data.notes import quoted
+from uplift_core.data.notes import listed, quoted
 from uplift_core.data.order_rules import Amounts, OrderRules
 from uplift_core.data.questions import Answer, Question
 from uplift_core.data.reading.dates import serials_to_days
@@ -33,12 +33,16 @@ LINE_WORDS = names.vocabulary("line lineitem item items product sku article posi
 QUANTITY_WORDS = names.vocabulary("quantity qty units menge anzahl quantité cantidad")
 MONEY_WORDS = names.AMOUNT_WORDS | names.vocabulary("value amount total price net gross betrag")
 NOT_AMOUNTS = QUANTITY_WORDS | REFUND_WORDS | names.vocabulary("tax vat shipping discount")
-TIME_WORDS = names.vocabulary("date datum day time timestamp datetime ts at on created placed")
-NOT_WHEN_ORDERED = names.BEFORE_SEND_WORDS | names.vocabulary(
-    "signup sign joined registered registration birth birthday birthdate dob customer account"
-    " member send sent mail mailed campaign export exported updated modified cancelled canceled"
-    " refund refunded return returned"
+TIME_WORDS = names.vocabulary(
+    "date datum fecha day time timestamp datetime ts at on of created placed utc local"
 )
+ORDERED_WORDS = ORDER_WORDS | names.vocabulary("ordered purchased orderdate bestelldatum kaufdatum")
+NOT_WHEN_ORDERED = names.BEFORE_SEND_WORDS | names.vocabulary(
+    "signup sign joined registered registration birth birthday birthdate dob account member send"
+    " sent mail mailed campaign export exported updated modified cancelled canceled refund"
+    " refunded return returned"
+)
+UNIX_2001 = 1e9
 NEARLY_ALL = 0.98
 # Doubt about less than this cannot change a result, so it is not worth a question.
 FEW_ROWS, SMALL_SHARE = 10, 0.02
@@ -69,16 +73,18 @@ def date_columns(table: Table, free: Collection[str]) -> tuple[list[str], list[s
         name
         for name in free
         if not names.says(name, NOT_WHEN_ORDERED)
+        and (names.says(name, ORDERED_WORDS) or not names.says(name, names.PERSON_WORDS))
         and (table.columns[name].reading.kind == "date" or _is_unix_time(table, name))
     ]
-    plain = [name for name in possible if TIME_WORDS.issuperset(names.words(name))]
-    of_orders = [
-        name
-        for name in possible
-        if (TIME_WORDS | ORDER_WORDS | {"ordered", "purchased", "of"}).issuperset(names.words(name))
-        and name not in plain
-    ]
-    return of_orders or plain, possible
+    named = [name for name in possible if is_order_date_name(name)]
+    return [name for name in named if names.says(name, ORDERED_WORDS)] or named, possible
+
+
+def is_order_date_name(name: str) -> bool:
+    words = set(names.words(name))
+    if words & ORDERED_WORDS:
+        words -= names.PERSON_WORDS
+    return words <= TIME_WORDS | ORDERED_WORDS
 
 
 def order_days(table: Table, name: str) -> Floats:
@@ -88,16 +94,18 @@ def order_days(table: Table, name: str) -> Floats:
         return np.asarray(column.values, np.float64)
     if _is_unix_time(table, name):
         return serials_to_days(table.numbers(name))
-    raise InputError(f"{quoted(name)} does not hold dates. Choose another column.")
+    raise InputError(
+        f"{quoted(name)} cannot be read as dates: it holds {listed(column.reading.examples)}. "
+        "Export it as in 2025-03-31, or choose another column for the order's date."
+    )
 
 
 def _is_unix_time(table: Table, name: str) -> bool:
     column = table.columns[name]
     if column.reading.kind != "number" or not names.says(name, TIME_WORDS):
         return False
-    return bool(np.nanmin(column.values, initial=np.inf) > 1e9) and column.reading.blanks < len(
-        table
-    )
+    numbers = np.asarray(column.values)
+    return bool((numbers > UNIX_2001).any() and not (numbers <= UNIX_2001).any())
 
 
 def first_lines(table: Table, order_name: str | None) -> Ints:

@@ -61,8 +61,12 @@ class Request:
     def from_arguments(cls, arguments: dict[str, Any]) -> "Request":
         return TypeAdapter(cls).validate_python(arguments)
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return dict(TypeAdapter(Request).dump_python(self, mode="json"))
+
     def is_task_of(self, job: Job) -> bool:
-        return job.task == MEASURE and self.from_arguments(job.arguments) == self
+        return job.task == MEASURE and job.arguments == self.arguments
 
 
 def read_outcomes_draft(campaign: Campaign) -> OutcomesDraft:
@@ -99,7 +103,7 @@ def remove_outcomes(project: Project, campaign: Campaign) -> None:
 def take_in(project: Project, campaign: Campaign, request: Request) -> None:
     """Afterwards the draft is no longer pending, or it holds questions about the file."""
     if campaign.record.rows > LARGE_AUDIENCE or needs_worker([request.source.path]):
-        start_job(project, MEASURE, TypeAdapter(Request).dump_python(request, mode="json"))
+        start_job(project, MEASURE, request.arguments)
     else:
         _take_in(project, campaign, request)
 
