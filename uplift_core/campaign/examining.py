@@ -3,7 +3,6 @@
 A doubt becomes a question only if it matters: a sample of the audience is scored both ways.
 """
 
-import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
@@ -14,14 +13,17 @@ import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.answers import (
-    ODD_COLUMN,
-    SENT,
-    TEST_SENT,
     AudienceAnswers,
     Examination,
     Ruling,
 )
 from uplift_core.campaign.audience import AudienceFile, audience_dates
+from uplift_core.campaign.audience_questions import (
+    column_question,
+    day_questions,
+    placement_words,
+    ruling_words,
+)
 from uplift_core.campaign.faults import Fault, find_fault
 from uplift_core.campaign.passes import Spread, on_threads
 from uplift_core.campaign.scoring import Scored, Scoring
@@ -29,7 +31,6 @@ from uplift_core.data.audience import row_numbers
 from uplift_core.data.calendars import (
     Calendar,
     Placement,
-    Rival,
     as_date,
     day_number,
     in_order,
@@ -37,8 +38,7 @@ from uplift_core.data.calendars import (
 )
 from uplift_core.data.feature_reader import UNKNOWN_VALUES
 from uplift_core.data.names import require
-from uplift_core.data.notes import quoted
-from uplift_core.data.questions import Answer, Question, Unanswered
+from uplift_core.data.questions import Question, Unanswered
 from uplift_core.data.send_day import (
     SendDay,
     calendar_of,
@@ -58,7 +58,6 @@ MOST_TEST_ROWS = 50_000
 MANY_CHANGED, REAL_LOSS, OTHER_FORECAST = 0.05, 0.01, 0.25
 # Where a limit cuts the list depends on the whole audience, so several cuts are tried.
 SHARES_UNDER_A_LIMIT = (1.0, 0.5, 0.2)
-TEST_SENT_FLAG, SENT_FLAG = "--test-sent DATE", "--sent DATE"
 
 
 def calendar_for(study: Study, test_sent: str | None) -> Calendar:
@@ -73,13 +72,6 @@ def place_by_dates(
     if not calendar.dates:
         return Placement(0, None)
     return calendar.place(audience_dates(file, list(calendar.dates), spread), None, _today())
-
-
-def placement_words(placed: Placement) -> str:
-    if placed.day is None:
-        return ""
-    origin = f", worked out from {quoted(placed.column)}" if placed.column else ""
-    return f"The audience's dates count as days before {as_date(placed.day)}{origin}."
 
 
 def score_examined(
@@ -110,7 +102,7 @@ def score_examined(
         placed = calendar.place(trial.own_dates(placed.gap), day, _today())
     if questions := list(_questions(trial, calendar, placed, doubted)):
         raise Unanswered(*questions)
-    notes = (placement_words(placed), *map(_ruling_words, rulings))
+    notes = (placement_words(placed), *map(ruling_words, rulings))
     counted_from = None if placed.day is None else as_date(placed.day)
     return scored, Examination(counted_from, placed.gap, rulings, tuple(filter(None, notes)))
 
@@ -239,85 +231,16 @@ def _settle(
     return tuple(rulings), doubted
 
 
-def _ruling_words(ruling: Ruling) -> str:
-    if ruling.factor == 1:
-        return f"{quoted(ruling.column)} is unlike the test's, and is right as it is, as you said."
-    scaled = _scaling(ruling.factor, "multiplied", "divided")
-    return f"{quoted(ruling.column)} was {scaled}, as you said."
-
-
-def _scaling(factor: float, up: str, down: str) -> str:
-    return f"{up} by {factor:,.10g}" if factor > 1 else f"{down} by {1 / factor:,.10g}"
-
-
 def _questions(
     trial: _Trial, calendar: Calendar, placed: Placement, faults: list[Fault]
 ) -> Iterator[Question]:
     broken = [fault.column for fault in faults]
     for rival in placed.rivals:
         if trial.depends_on_gap(rival.gap - placed.gap, broken):
-            yield from _day_questions(calendar, placed, rival)
+            yield from day_questions(calendar, placed, rival)
             break
     # Columns that each matter little may matter together.
     asked = [fault for fault in faults if trial.depends_on(fault.column, broken)]
     if not asked and len(faults) > 1 and trial.matters(trial.sample, trial.mended(broken)):
         asked = faults
-    yield from map(_column_question, asked)
-
-
-def _column_question(fault: Fault) -> Question:
-    answers, name = [], fault.column
-    if factor := fault.factor:
-        ratio = f"{factor:.10g}" if factor > 1 else f"1/{1 / factor:.10g}"
-        label = f"It is in other units: {_scaling(factor, 'multiply', 'divide')}"
-        flags = f"--rescale {shlex.quote(f'{name}={ratio}')}"
-        answers.append(Answer(Ruling(name, fault.code, factor).choice, label, flags))
-    if fault.may_be_true:
-        label = "It is right: I chose these customers"
-        answers.append(
-            Answer(Ruling(name, fault.code).choice, label, f"--as-is {shlex.quote(name)}")
-        )
-    if not answers:
-        remedy = (
-            "Export the audience again, with this column as it was in the test. If the customers "
-            "really are like this, the test cannot tell how they respond."
-        )
-    else:
-        remedy = "If the export went wrong, export the audience again."
-    text = f"{fault.evidence} The list and its forecast depend on this column. {remedy}"
-    recommended = answers[0].choice if len(answers) == 1 and fault.factor else None
-    return Question.of(ODD_COLUMN, text, *answers, column=name, recommended=recommended)
-
-
-def _day_questions(calendar: Calendar, placed: Placement, rival: Rival) -> Iterator[Question]:
-    if rival.doubts == "test":
-        answer = Answer("", "The day on which the test was sent", TEST_SENT_FLAG)
-        yield Question.of(TEST_SENT, _doubt_of_test(calendar, placed, rival), answer)
-    if rival.doubts == "audience" or placed.day is None:
-        answer = Answer("", "The day of the send; for a fresh export, today", SENT_FLAG)
-        yield Question.of(SENT, _doubt_of_audience(placed, rival), answer)
-
-
-def _doubt_of_test(calendar: Calendar, placed: Placement, rival: Rival) -> str:
-    asked = "On which day was the test sent? The list depends on it"
-    if calendar.anchor is None:
-        return f"{asked}, since customers have aged since, and dates of birth do not tell it."
-    column, day = calendar.anchor
-    earlier = as_date(day + placed.gap - rival.gap)
-    return (
-        f"{asked}. Going by {quoted(column)} it was {as_date(day)}. But if the test's dates were "
-        f"as far from its send as the audience's are, it was {earlier}."
-    )
-
-
-def _doubt_of_audience(placed: Placement, rival: Rival) -> str:
-    asked = "Which day is this list for? It depends on how long before the send each date is"
-    if placed.day is None:
-        return f"{asked}."
-    day, other = as_date(placed.day), as_date(placed.day + rival.gap - placed.gap)
-    if placed.column is None:
-        return f"{asked}. It was taken to be {day}, but the audience's dates suggest {other}."
-    return (
-        f"{asked}. Going by {quoted(placed.column)} it is {day}. But these dates are unlike the "
-        f"test's, as those of lapsed customers would be, and fit a day such as {other} too."
-    )
+    yield from map(column_question, asked)

@@ -83,7 +83,7 @@ class _Pair:
             return quoted(self.test.cat.categories[int(value)])
         if self.is_date:
             return str(as_date(int(value)))
-        return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+        return f"{value:,.0f}" if abs(value) >= 1e3 else f"{value:.4g}"
 
     def span(self, values: Floats) -> str:
         low, high = np.quantile(values, [0.01, 0.99], method="nearest")

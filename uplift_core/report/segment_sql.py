@@ -41,8 +41,8 @@ def case_expression(found: Segmentation, dialect: str = STANDARD, sent: str | No
         either = "\n    OR ".join(map(writer.in_dialect, tests))
         lines += [f"  WHEN {either}", f"    THEN {writer.in_dialect(_failure(reason))}"]
     for number, segment in enumerate(found.segments, start=1):
-        tests = [writer.in_dialect(writer.condition(each)) for each in segment.rule]
-        both = "\n   AND ".join(tests) or "1 = 1"
+        conditions = [writer.in_dialect(writer.condition(each)) for each in segment.rule]
+        both = "\n   AND ".join(conditions) or "1 = 1"
         offer = writer.in_dialect(literal(segment.offer))
         lines += [f"  /* Segment {number} */", f"  WHEN {both}", f"    THEN {offer}"]
     return "\n".join([*lines, "END"])

@@ -12,7 +12,8 @@ from pages.ui.send.reading import stamp
 from pages.ui.text import code, plain
 from uplift_core.campaign.answers import ODD_COLUMN, SENT, TEST_SENT, AudienceAnswers, Ruling
 from uplift_core.campaign.audience import AudienceFile
-from uplift_core.campaign.examining import calendar_for, place_by_dates, placement_words
+from uplift_core.campaign.audience_questions import placement_words
+from uplift_core.campaign.examining import calendar_for, place_by_dates
 from uplift_core.data.questions import Question
 from uplift_core.data.send_day import date_columns
 from uplift_core.data.source import Source
