@@ -71,7 +71,7 @@ def fits_arm_sizes(own: Floats, arm: Ints) -> bool:
 def _weighted_sizes(own: Floats, arm: Ints) -> tuple[Floats, Floats]:
     """With their standard errors."""
     weight = 1 / own.clip(1e-12)
-    return np.bincount(arm, weight), np.sqrt(np.bincount(arm, weight**2))
+    return np.bincount(arm, weight).astype(float), np.sqrt(np.bincount(arm, weight**2))
 
 
 def _miscalibration(chance: Floats, happened: Flags) -> tuple[float, bool]:

@@ -60,6 +60,14 @@ def test_some_of_the_tests_own_rows_are_not_moved():
         assert model.predict(test[rows]).equals(model.predict(test)[rows])
 
 
+def test_the_rest_of_a_small_test_is_not_taken_for_a_later_audience():
+    idle = np.r_[np.arange(30, 1_030, 10), 1, 12]
+    test = pd.DataFrame({"signup": SENT - pd.to_timedelta(idle, "D")})
+    model = TLearner(random_state=0).fit(test[:100], BOUGHT[:100], ARM[:100])
+    assert model.predict(test)[:100].equals(model.predict(test[:100]))
+    assert len(model.predict(test[100:])) == 2
+
+
 def test_a_few_later_customers_need_their_day():
     model, few = fitted(sent=SENT), customers(LATER)[IDLE < 60].head(2)
     with pytest.raises(InputError, match="sent="):

@@ -25,6 +25,7 @@ from uplift_core.errors import InputError
 from uplift_core.models.encoding import as_numbers, holds_dates
 
 Columns = dict[str, Floats]
+NEAREST_DATES = 8
 SAY_WHICH_DAY = 'Give the day that these rows are for, as in predict(X, sent="2025-03-31").'
 
 
@@ -63,9 +64,11 @@ class TrainingDates:
         if sent is None:
             placed = calendar.place(in_order(columns), None, today)
             # Rows of the test's own time, such as a fold of it, must not depend on their company.
-            if placed.gap > WEEK and placed.rivals:
+            if placed.gap <= _slack(calendar):
+                return
+            if placed.rivals:
                 raise InputError(f"The dates in X do not settle its day. {SAY_WHICH_DAY}")
-            _move(columns, -placed.gap if placed.gap > WEEK else 0)
+            _move(columns, -placed.gap)
             return
         days = send_days(sent, rows)
         latest = int(days.max())
@@ -125,6 +128,15 @@ def send_days(sent: Any, rows: int) -> Floats:
     if np.ndim(sent) and len(days) != rows:
         raise InputError(f"sent has {len(days):,} rows, but the features have {rows:,}.")
     return np.asarray(days)
+
+
+def _slack(calendar: Calendar) -> float:
+    """How much later other rows of the same test may by chance seem, where dates lie thin."""
+    if calendar.anchor is None:
+        return WEEK
+    column, day = calendar.anchor
+    nearest = np.sort(np.abs(calendar.dates[column] - day))[:NEAREST_DATES]
+    return max(WEEK, float(nearest[-1]))
 
 
 def _move(columns: Columns, by: Floats | int) -> None:
