@@ -27,8 +27,8 @@ from uplift_core.study.policies import advise, list_policies, model_policy
 SEASON_ODDS, SEASON_AMOUNT = 1.5, 1.45
 LEAST_ROOM = 0.05
 BEYOND_CHANCE = 2  # Standard errors.
-# Beyond this factor no season is offered as the explanation.
-WILDEST_SEASON = 3
+# Beyond this many times the usual room, no season is offered as the explanation.
+WILDEST_SEASON = 2
 # A file that shows signs of being cut passes only with at least this share of the test's buyers.
 FULL_DESPITE_GAP = 0.8
 CENTS = (30, 300)
@@ -254,7 +254,9 @@ def _about_rate(
         if untreated.customers and untreated.ratio < max((1 + gap.share) / 2, FULL_DESPITE_GAP):
             text = f"{gap.evidence} {_rates(untreated, name)} {CUT_SHORT}"
             return Question.of(gap.setting or "as_is", text, *gap.answers)
-    odd = [each for each in (held_out, untreated) if each.rate_departure(room)]
+    # A file can miss just those held out, but one that is too long is so for everyone.
+    odd = [held_out] if held_out.rate_departure(room) < 0 else []
+    odd += [untreated] if untreated.rate_departure(room) else []
     # The offer may have done nothing this time, or as much as before.
     is_low = [each.rate_departure(room) < 0 for each in (contacted, groups.contacted_in_vain)]
     if not odd and not all(is_low):
@@ -268,7 +270,7 @@ def _about_rate(
             cause = "The test may have counted fewer days after its send."
     if worst.ratio > 1 and orders.reading.options.order_date and not orders.reading.options.window:
         return Question.of("window", f"{evidence} {cause} How many?", WINDOW_ANSWER)
-    return Question.of("as_is", f"{evidence} {cause}", *_season(worst.ratio))
+    return Question.of("as_is", f"{evidence} {cause}", *_season(worst.ratio, room))
 
 
 def _rates(group: Comparison, name: str, who: str = "not contacted") -> str:
@@ -319,10 +321,10 @@ def _about_amounts(groups: Groups, room: float, orders: Orders) -> Question | No
         "It may be another measure or currency than the test's, cover another period, or hold "
         "orders twice. Check the column and the export."
     )
-    return Question.of("as_is", f"{evidence} {cause}", *_season(ratio))
+    return Question.of("as_is", f"{evidence} {cause}", *_season(ratio, room))
 
 
-def _season(ratio: float) -> list[Answer]:
-    if not 1 / WILDEST_SEASON < ratio < WILDEST_SEASON:
+def _season(ratio: float, room: float) -> list[Answer]:
+    if not 1 / (WILDEST_SEASON * room) < ratio < WILDEST_SEASON * room:
         return []
     return [Answer("yes", "The file is right: business really changed so much", "--as-is")]
