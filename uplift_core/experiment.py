@@ -71,7 +71,7 @@ class Experiment:
         if name in self.leaks:
             raise InputError(
                 f"{name!r} seems to have been recorded after the send, so as {use} it would "
-                "promise profit that cannot be had. If it was known before, put it back on the "
+                "promise a gain that cannot be had. If it was known before, put it back on the "
                 "Data page or with --before-send."
             )
 

@@ -9,7 +9,7 @@ from pages.ui.text import plain
 from uplift_core.data.questions import Question
 from uplift_core.data.summary import Check
 
-MOST_QUESTIONS = 5
+MOST_QUESTIONS = 20
 
 
 def show_stops(stops: Sequence[Check], ask: Callable[[Question], None] | None = None) -> None:
@@ -22,16 +22,18 @@ def show_stops(stops: Sequence[Check], ask: Callable[[Question], None] | None = 
 
 def show_check(check: Check, ask: Callable[[Question], None] | None = None) -> None:
     """For a warning or a stop."""
+    questions = check.questions if ask else ()
+    asks_apart = len(questions) > 1 and check.is_only_questions
     if check.level == "stop":
-        text = f"**{check.name}: this blocks training.** {plain(check.message)}"
-        st.error(text, icon=":material/block:")
+        message = f"{len(questions):,} questions follow." if asks_apart else plain(check.message)
+        st.error(f"**{check.name}: this blocks training.** {message}", icon=":material/block:")
     else:
         st.warning(f"**{check.name}.** {plain(check.message)}", icon=":material/warning:")
     if ask is None:
         return
-    for question in check.questions[:MOST_QUESTIONS]:
-        if len(check.questions) > 1 or question.setting == "timing":
+    for question in questions[:MOST_QUESTIONS]:
+        if asks_apart or question.text not in check.message:
             st.markdown(plain(question.text))
         ask(question)
-    if more := len(check.questions[MOST_QUESTIONS:]):
+    if more := len(questions[MOST_QUESTIONS:]):
         st.caption(f"{more:,} more questions follow these.")

@@ -154,9 +154,13 @@ def without_leaks(
         if rows.mean() > LATE_SHARE and is_examined and not is_found:
             suspects[name] = _dated_after(name, rows)
     rest = [n for n in (*choice.features, *choice.unused) if n not in choice.of_the_test]
-    rest = [name for name in rest if name not in suspects]
+    rest = [name for name in rest if name not in suspects or suspects[name].kind == "gate"]
     carriers = search.carriers(rest, date_columns(table.readings, rest))
-    return choice.weighing([*suspects.values(), *carriers], roles)
+    for suspect in carriers:
+        if suspect.kind == "leak" or suspect.is_sure or suspect.columns[0] not in suspects:
+            suspects = {name: each for name, each in suspects.items() if name not in suspect.blamed}
+            suspects[suspect.columns[0]] = suspect
+    return choice.weighing(suspects.values(), roles)
 
 
 def _dated_after(name: str, rows: Flags) -> Suspect:

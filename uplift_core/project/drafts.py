@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from uplift_core.data.arms import edited_name
 from uplift_core.data.names import find
 from uplift_core.data.roles import ROLES_OF_ONE_COLUMN, ROLES_OF_SEVERAL_COLUMNS, Roles
 from uplift_core.data.source import Source
@@ -44,6 +45,32 @@ class Setup:
             changes["after_send"] = tuple(n for n in self.roles.after_send if n not in value)
         return replace(self, roles=replace(self.roles, **changes))
 
+    def with_fate_of_arm(self, label: str, merged_into: str | None, is_dropped: bool) -> "Setup":
+        """`label` and `merged_into` are as the file spells them."""
+        merged = _with_pair(self.roles.merged_arms, label, merged_into)
+        dropped = tuple(arm for arm in self.roles.dropped_arms if arm != label)
+        dropped += (label,) * is_dropped
+        roles = replace(self.roles, merged_arms=merged, dropped_arms=dropped, planned_split=())
+        setup = replace(self, roles=roles)
+        was_control = roles.control == (edited_name(label, self.roles) or label)
+        return setup.with_role("control", None) if is_dropped and was_control else setup
+
+    def with_name_of_arm(self, label: str, name: str) -> "Setup":
+        """A blank name is the file's own. What was said under the old name holds for the new."""
+        old, new = edited_name(label, self.roles), name or label
+        roles = replace(
+            self.roles,
+            renamed_arms=_with_pair(self.roles.renamed_arms, label, name or None),
+            control=new if self.roles.control == old else self.roles.control,
+            planned_split=tuple((new if a == old else a, n) for a, n in self.roles.planned_split),
+        )
+        return replace(self, roles=roles)
+
+    def with_planned_share(self, arm: str, share: float | None) -> "Setup":
+        shares = dict(self.roles.planned_split) | {arm: share}
+        planned = tuple((name, part) for name, part in shares.items() if part)
+        return replace(self, roles=replace(self.roles, planned_split=planned))
+
     def with_other_columns(self, source: Source) -> "Setup":
         """For a source that may lack columns that were named: all is guessed afresh."""
         return Setup(replace(source, overrides=(), join_on=None), is_demo=self.is_demo)
@@ -64,6 +91,13 @@ class Setup:
             changes["control_is_untreated"] = None
         overrides = tuple(each for each in self.source.overrides if find(each.column, columns))
         return Setup(replace(source, overrides=overrides), replace(setup.roles, **changes))
+
+
+def _with_pair(
+    pairs: tuple[tuple[str, str], ...], first: str, second: str | None
+) -> tuple[tuple[str, str], ...]:
+    others = tuple(pair for pair in pairs if pair[0] != first)
+    return others if second is None else (*others, (first, second))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from uplift_core.data.arms import arm_labels
+from uplift_core.data.arms import arm_labels, edited_labels
 from uplift_core.data.guessing import guess_roles
 from uplift_core.data.notes import Note
 from uplift_core.data.prepare import Prepared, prepare
@@ -26,6 +26,7 @@ class Inspection:
     sheets   those in the file of each of the source's parts, the features last
     roles    as given, with the best guess for the rest
     doubts   a question for each guess that could have gone another way
+    arms     after merging, dropping and renaming the `file_arms`
     """
 
     sheets: tuple[tuple[str, ...], ...] = ()
@@ -37,8 +38,13 @@ class Inspection:
     doubts: tuple[Question, ...] = ()
     arms: tuple[str, ...] = ()
     summary: Summary | None = None
-    question: Question | None = None
+    questions: tuple[Question, ...] = ()
+    file_arms: tuple[str, ...] = ()
     problem: str = ""
+
+    @property
+    def question(self) -> Question | None:
+        return next(iter(self.questions), None)
 
     @property
     def columns(self) -> list[str]:
@@ -53,6 +59,7 @@ def inspect_source(
         found = Inspection(tuple(tuple(sheet_names(part)) for part in all_parts(source)))
         table = read(source)
         guess = guess_roles(table, given)
+        in_file = arm_labels(table, guess.roles.treatment) if guess.roles.treatment else ()
         found = replace(
             found,
             rows=len(table),
@@ -61,12 +68,13 @@ def inspect_source(
             notes=table.notes,
             roles=guess.roles,
             doubts=guess.questions,
-            arms=arm_labels(table, guess.roles.treatment) if guess.roles.treatment else (),
+            arms=edited_labels(in_file, given),
+            file_arms=in_file,
         )
         summary = prepare_as_guessed(table, given).summary
         return replace(found, summary=summary, notes=summary.notes)
     except Unanswered as asked:
-        return replace(found, question=asked.question)
+        return replace(found, questions=asked.questions)
     except InputError as error:
         return replace(found, problem=str(error))
 

@@ -1,16 +1,13 @@
 """The roles that few tests need: how the arms were drawn, own scores, blanks and repeats."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
+from pages.ui.data.arms import edit_arms
 from pages.ui.data.editor import Editor
-from pages.ui.data.questions import WORDING
-from pages.ui.stored import stored
-from pages.ui.text import plain
+from pages.ui.data.questions import WORDING, share_field
 from uplift_core.data.roles import BLANK_ARM
-from uplift_core.project.drafts import Setup
 
 SHARES_IN_A_ROW = 4
 
@@ -20,6 +17,7 @@ def more_roles(editor: Editor) -> None:
     taken = (roles.treatment, roles.outcome, roles.id)
     named = (roles.propensity, *roles.strata, *roles.scores)
     free = [name for name in editor.found.columns if name not in taken or name in named]
+    edit_arms(editor)
     with st.expander("How the arms were assigned"):
         st.caption("Leave this alone if every customer had the same chance of each arm.")
         _chances(editor, free)
@@ -61,28 +59,25 @@ def _chances(editor: Editor, free: list[str]) -> None:
 
 def _planned_split(editor: Editor) -> None:
     def save(arm: str, share: float | None) -> None:
-        def changed(setup: Setup) -> Setup:
-            shares = dict(setup.roles.planned_split) | {arm: share}
-            planned = tuple((name, part) for name, part in shares.items() if part)
-            return replace(setup, roles=replace(setup.roles, planned_split=planned))
+        editor.change(lambda setup: setup.with_planned_share(arm, share))
 
-        editor.change(changed)
-
-    planned = dict(editor.found.roles.planned_split)
-    arms = [arm.name for arm in editor.found.summary.arms] if editor.found.summary else None
-    st.markdown("**Planned split, in percent.** Give every arm's, to check that nobody was lost.")
+    found, planned = editor.found, dict(editor.found.roles.planned_split)
+    keeps_blanks = found.roles.control == BLANK_ARM or found.roles.blank_arm == "keep"
+    arms = [arm for arm in found.arms if keeps_blanks or arm != BLANK_ARM]
+    arms.sort(key=lambda arm: arm != found.roles.control)
+    st.markdown("**Planned split.** Give it to check that nobody was lost from an arm.")
     places = st.columns(SHARES_IN_A_ROW)
-    for number, arm in enumerate(arms or dict.fromkeys([*editor.found.arms, *planned])):
+    for number, arm in enumerate(dict.fromkeys([*arms, *planned])):
         with places[number % SHARES_IN_A_ROW]:
-            options = {"value": None, "min_value": 0.0, "step": 5.0, "format": "%g"}
-            share = planned.get(arm)
-            stored(st.number_input, plain(arm), share, partial(save, arm), f"plan {arm}", **options)
+            share_field(arm, planned.get(arm), partial(save, arm), f"plan {arm}")
 
 
 def _answers(editor: Editor) -> None:
     """Where an earlier answer can be changed."""
     found = editor.found
     labels = {"blank_outcome": "A blank outcome"}
+    if found.roles.unreadable_outcome:
+        labels["unreadable_outcome"] = "An unreadable outcome"
     if found.roles.id:
         labels["repeats"] = "A customer on several rows"
     if BLANK_ARM in found.arms:

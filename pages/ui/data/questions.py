@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
 from pages.ui import layout
+from pages.ui.number_field import number_field
 from pages.ui.text import plain
 from uplift_core.data.questions import AFTER_SEND, BEFORE_SEND, Question, answer
 from uplift_core.project.drafts import Setup, change_setup
@@ -13,6 +15,7 @@ from uplift_core.project.store import Project
 
 WORDING = {
     "blank_outcome": {"zero": "A blank means zero", "drop": "It is unknown: drop those rows"},
+    "unreadable_outcome": {"zero": "It means zero", "drop": "It is unknown: drop those rows"},
     "blank_arm": {"keep": "Keep them as an arm", "drop": "Drop those rows"},
     "repeats": {"merge": "Merge into one row a customer", "keep": "Keep every row"},
     "decimal": {"point": "Point, as in 1,234.56", "comma": "Comma, as in 1.234,56"},
@@ -41,7 +44,26 @@ def choice_buttons(
         change_setup(project, lambda setup: answered(setup, choice))
         then()
 
-    offer_choices(question, choose)
+    def plan(share: float | None) -> None:
+        change_setup(project, lambda setup: setup.with_planned_share(str(question.column), share))
+        then()
+
+    if question.setting == "planned_split":
+        arm = str(question.column)
+        share_field(arm, None, plan, "asked share", label="Planned share of")
+    else:
+        offer_choices(question, choose)
+
+
+def share_field(
+    arm: str,
+    share: float | None,
+    save: Callable[[float | None], None],
+    key: str,
+    label: str = "Share of",
+) -> None:
+    limits: dict[str, Any] = {"min_value": 0, "max_value": 100, "percent": True, "optional": True}
+    number_field(plain(f"{label} {arm}, %"), share, save, key, width=240, **limits)
 
 
 def offer_choices(question: Question, choose: Callable[[str], None], about: str = "") -> None:

@@ -1,10 +1,12 @@
 """What was read, what is still open, and the click that confirms it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
 from pages.ui import layout, state
+from pages.ui.actions import action_button
 from pages.ui.checks import show_check
 from pages.ui.data import columns, start
 from pages.ui.data.editor import Editor
@@ -17,11 +19,11 @@ from uplift_core.data.summary import Summary
 from uplift_core.project import intake
 from uplift_core.project.dataset import DATA, read_dataset
 from uplift_core.project.drafts import discard_changes, read_draft
-from uplift_core.project.home import Home
 from uplift_core.project.jobs import latest_job
 from uplift_core.project.store import Project
-from uplift_core.project.uploads import file_name, file_stem
+from uplift_core.project.uploads import file_name
 from uplift_core.report import formats
+from uplift_core.report.outcome_words import direction_sentence
 from uplift_core.server.settings import scheduler
 
 MAIN_ROLES = ("treatment", "control", "outcome")
@@ -43,19 +45,20 @@ def file_line(editor: Editor) -> None:
 
 
 def open_points(editor: Editor) -> None:
-    found, question = editor.found, editor.found.question
+    found = editor.found
     if found.problem:
         st.error(plain(found.problem), icon=":material/error:")
         if not found.readings:
             columns.undo_readings(editor)
-    elif question and question.setting in MAIN_ROLES:
-        hint = STACKING_HINT if question.setting == "treatment" else ""
-        st.info(f"{plain(question.text)} Choose it above. {hint}", icon=":material/help:")
-    elif question and question.setting == "sheet" and editor.source.stacked:
-        st.info(f"{plain(question.text)} Choose it below.", icon=":material/help:")
-    elif question:
-        st.info(plain(question.text), icon=":material/help:")
-        choice_buttons(editor.project, question)
+    for question in found.questions:
+        if question.setting in MAIN_ROLES:
+            hint = STACKING_HINT if question.setting == "treatment" else ""
+            st.info(f"{plain(question.text)} Choose it above. {hint}", icon=":material/help:")
+        elif question.setting == "sheet" and editor.source.stacked:
+            st.info(f"{plain(question.text)} Choose it below.", icon=":material/help:")
+        else:
+            st.info(plain(question.text), icon=":material/help:")
+            choice_buttons(editor.project, question)
     for check in found.summary.stops if found.summary else ():
         show_check(check, lambda asked: choice_buttons(editor.project, asked))
 
@@ -76,13 +79,18 @@ def confirmation(editor: Editor) -> None:
         if is_confirmed:
             st.badge("Confirmed", icon=":material/check:", color="green")
             layout.next_step("experiment")
-        elif summary and st.button("Confirm and continue", type="primary"):
-            with layout.showing_input_errors():
-                with st.spinner("Saving"):
-                    intake.confirm(project, editor.request, scheduler())
-                state.go_to("experiment")
+        elif summary:
+            # While a question is open, its recommended answer is the next thing to press.
+            kind = "secondary" if summary.stops else "primary"
+            action_button("Confirm and continue", partial(_confirm, editor), type=kind)
         if data and editor.draft.is_pending:
             _offer_discard(project)
+
+
+def _confirm(editor: Editor) -> None:
+    with st.spinner("Saving"):
+        intake.confirm(editor.project, editor.request, scheduler())
+    state.go_to("experiment")
 
 
 def notes(notes: Sequence[Note]) -> None:
@@ -104,12 +112,7 @@ def another_file(project: Project, is_needed: bool) -> None:
             st.caption("It replaces this project's data once you confirm it. Costs carry over.")
         key = f"{project.id} {project.info.updated}"
         if picked := pick_file(start.FORMATS, key):
-            name = file_stem(picked.name)
-            if is_demo:
-                project = Home().create(name)
-            elif draft and not draft.data_id and project.name == file_stem(draft.setup.file_name):
-                project.rename(name or project.name)
-            start.load(project, picked)
+            start.replace_file(project, picked)
 
 
 def without_file(project: Project) -> None:
@@ -125,6 +128,7 @@ def without_file(project: Project) -> None:
                 f"Outcome: {code(roles.outcome)} · Customer ID: {code(roles.id or 'row numbers')}"
             )
             st.markdown(_in_short(summary))
+            st.markdown(plain(direction_sentence(str(roles.outcome), summary.better == "lower")))
             st.caption("The data is here but its file is not. To change a role, load it again.")
         if (draft := read_draft(project)) and draft.is_pending:
             _offer_discard(project)

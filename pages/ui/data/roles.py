@@ -1,11 +1,15 @@
 """The four roles that every test needs, guessed and open to change."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.ui.data.editor import Editor
+from pages.ui.data.send_day import choose_send_day
 from pages.ui.stored import stored
-from pages.ui.text import code
+from pages.ui.text import code, plain
 from uplift_core.data.roles import NO_ID
+from uplift_core.report.outcome_words import direction_sentence
 
 MOST_RIVALS = 3
 
@@ -37,6 +41,8 @@ def main_roles(editor: Editor) -> None:
                 lambda lower: editor.set_role("lower_is_better", lower),
                 help="For an outcome that you want less of, such as churn or returns.",
             )
+            if found.roles.outcome and (lower := found.roles.lower_is_better) is not None:
+                st.caption(plain(direction_sentence(found.roles.outcome, lower)))
         with customer:
             editor.role_widget(
                 st.selectbox,
@@ -47,10 +53,16 @@ def main_roles(editor: Editor) -> None:
                 help="It names each customer in the list, exactly as your file spells it.",
             )
         _rivals(editor)
+    save = partial(editor.set_role, "sent")
+    sent = found.summary.roles.sent if found.summary else found.roles.sent
+    choose_send_day(found.readings, sent, found.summary, save)
 
 
 def _guessed(editor: Editor, label: str, role: str, options: list[str], meaning: str) -> None:
-    choices = {"options": options, "placeholder": "Choose"}
+    # An empty box must be allowed to stay so, or leaving it picks the first option. A filled one
+    # must not, or Escape clears it.
+    index = None if getattr(editor.found.roles, role) is None else 0
+    choices = {"options": options, "placeholder": "Choose", "index": index}
     editor.role_widget(st.selectbox, label, role, help=meaning, **choices)
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data.assignment import numeric_view
 from uplift_core.data.checks.balance import arm_gap
+from uplift_core.data.checks.leaks import is_earlier_amount
 from uplift_core.data.checks.mixes import MOST_CANDIDATES, View, logarithms, trimmed_fit
 from uplift_core.data.checks.sampling import sample_rows
 from uplift_core.data.checks.signs import CLEAR_GAP, FEWEST_OF_A_CLASS, NO_CLEAR_GAP, Probe, Sign
@@ -53,15 +54,23 @@ class LeakSearch:
 
     def carriers(self, columns: Collection[str], dates: Collection[str] = ()) -> list[Suspect]:
         """Those of `columns` that, alone or together, tell too much of the outcome."""
-        found = [each for name in columns if (each := self._alone(name, name in dates))]
-        free = self._places(set(columns) - {suspect.columns[0] for suspect in found})
-        while together := next(self._together(free), None):
+        alone = {name: each for name in columns if (each := self._alone(name, name in dates))}
+        # A column that merely looks like a gate may turn out to be part of a sum.
+        leaks = {name for name, suspect in alone.items() if suspect.kind == "leak"}
+        found, free = [], self._places(set(columns) - leaks)
+        while together := next(filter(self._needs_all, self._together(free)), None):
             mix, sign = together
-            found.append(
-                self._suspect(mix, _evidence(sign, self._named(mix)), sign.is_beyond_doubt)
-            )
+            evidence = _evidence(sign, self._named(mix))
+            found.append(self._suspect(mix, evidence, sign.is_beyond_doubt))
             free = [place for place in free if self.names[place] not in found[-1].blamed]
-        return found
+        blamed = {name for suspect in found for name in suspect.blamed}
+        return [*(each for name, each in alone.items() if name not in blamed), *found]
+
+    def _needs_all(self, together: tuple[list[int], Sign]) -> bool:
+        """Or else one column shows the sign alone, and the others would be blamed with it."""
+        mix, sign = together
+        alone = filter(None, (self.probe.sign(self.plain.matrix[:, place]) for place in mix))
+        return sign.is_beyond_doubt or all(each.kind == "edge" != sign.kind for each in alone)
 
     def shifts(self, columns: Collection[str], weights: Floats | None) -> list[Suspect]:
         """Those whose prediction of the outcome differs between the arms, as no honest one can.
@@ -104,11 +113,14 @@ class LeakSearch:
                 return None
             evidence = "It is never less than the outcome, like a total that includes it."
             return Suspect((name,), evidence)
+        is_of_zeros = self.probe.is_amount and sign.kind != "amount"
+        if is_of_zeros and is_earlier_amount(name, values, self.probe.outcome):
+            return None
         evidence = _evidence(sign, [name])
         if sign.kind != "edge":
             return Suspect((name,), evidence, is_sure=sign.is_beyond_doubt)
         is_running = lateness(name) > 0
-        likely = AFTER_SEND if is_running else BEFORE_SEND
+        likely = AFTER_SEND if is_running or is_date or sign.leaves_rare else BEFORE_SEND
         return Suspect((name,), evidence, "gate", likely, is_sure=is_date and is_running)
 
     def _contains_outcome(self, values: Floats) -> bool:

@@ -150,7 +150,7 @@ def _judged(column: pd.Series, match: Match, targets: Targets) -> Suspect | None
     if arms_differ or sounds_like_a_response(name):
         return sure
     is_amount = column.iloc[targets.sample].nunique() > 2 or column.hasnans
-    if not targets.is_yes_no and sounds_earlier(name) and _is_earlier_amount(column, targets):
+    if not targets.is_yes_no and is_earlier_amount(name, numeric_view(column), targets.outcome):
         return None
     if pattern is Pattern.COPY_OF_OUTCOME and (targets.is_yes_no or not sounds_earlier(name)):
         return sure
@@ -162,10 +162,11 @@ def _judged(column: pd.Series, match: Match, targets: Targets) -> Suspect | None
     return Suspect((name,), f"{evidence} {GATE}", "gate", likely)
 
 
-def _is_earlier_amount(column: pd.Series, targets: Targets) -> bool:
-    """Last year's spend is zero for many whose spend is zero now, but it is often the smaller."""
-    values = numeric_view(column)[targets.event]
-    return bool(np.mean(values < targets.outcome[targets.event]) > 0.1)
+def is_earlier_amount(name: str, values: Floats, amounts: Floats) -> bool:
+    """Last year's spend is zero for many whose spend is zero now. Unlike a total that includes
+    this year's, it is often the smaller; unlike a count, it is often the larger."""
+    event = amounts != 0
+    return sounds_earlier(name) and bool(0.1 < np.mean(values[event] < amounts[event]) < 0.9)
 
 
 def _matches(column: pd.Series, targets: Targets) -> Iterator[Match]:

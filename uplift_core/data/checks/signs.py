@@ -28,11 +28,13 @@ class Sign:
     """who: it tells who has the outcome. amount: how much. edge: beyond a value, nobody has.
 
     `share` is of the variance explained or, for an edge, of the customers beyond it.
+    `leaves_rare` says that those all have the rarer result, which a rule seldom brings about.
     """
 
     kind: Literal["who", "amount", "edge"]
     share: float
     is_beyond_doubt: bool = False
+    leaves_rare: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +136,8 @@ class Probe:
         for rows, ordered in ((order, values[order]), (order[::-1], -values[order[::-1]])):
             for cases in (self.event[rows], ~self.event[rows]):
                 if share := _share_below_an_edge(ordered, cases, self.weight[rows]):
-                    return Sign("edge", share)
+                    is_common = np.average(cases, weights=self.weight[rows]) > 0.5
+                    return Sign("edge", share, leaves_rare=bool(is_common))
         return None
 
 

@@ -1,6 +1,7 @@
 """Whether the arms are as large as someone would have planned them. If not, rows were lost."""
 
 import math
+import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,6 +23,7 @@ SMALLER_SHARES = (
 ROUND_SHARE, ROUND_ROWS = 0.05, 500
 # Without a plan to go by, an arm may be short by this share of its rows.
 LEEWAY = 0.02
+UNEQUAL = 1.25
 LOST = (
     "Customers were probably lost from an arm, such as bounced e-mails or those who did not buy, "
     "which biases the result."
@@ -49,7 +51,8 @@ def _likely_shares(counts: Floats) -> Iterator[Floats]:
     rounded = np.round(counts / counts.sum() / ROUND_SHARE) * ROUND_SHARE
     for control in (*SMALLER_SHARES, *(1 - share for share in SMALLER_SHARES), *in_proportion):
         yield np.array([control, *[(1 - control) / offers] * offers])
-    if offers > 1 and rounded.all() and math.isclose(rounded.sum(), 1):
+    # Offers that are meant to differ in size differ by much.
+    if counts[1:].max() > UNEQUAL * counts[1:].min() and rounded.all():
         yield rounded
 
 
@@ -81,7 +84,7 @@ def check_split(rows: dict[str, int], planned: Plan, is_explained: bool) -> Chec
         f"planned for {quoted(control)}?"
     )
     # No button accepts the split as it is: the plan has to come from outside the file.
-    answer = Answer("", flags="--planned-split ARM=PERCENT")
+    answer = Answer("", flags=f"--planned-split {shlex.quote(f'{control}=PERCENT')}")
     return Check.asking("Split", [Question.of("planned_split", text, answer, column=control)])
 
 
