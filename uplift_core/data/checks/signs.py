@@ -119,6 +119,11 @@ class Probe:
         slope = float(np.mean(ranks * self._outcome_ranks))
         if slope**2 < TOO_MUCH_OF_AMOUNT:
             return None
+        # Zeros in the same places bring any two orders close, so the amounts must agree too.
+        if self.has_classes:
+            spent = (_standard_ranks(each[self.event]) for each in (values, self.outcome))
+            if np.mean(np.multiply(*spent)) ** 2 < TOO_MUCH_OF_AMOUNT:
+                return None
         if self._leaves_the_effect(ranks, self._outcome_ranks - slope * ranks):
             return None
         return Sign("amount", slope**2, slope**2 >= ALL_OF_AMOUNT)
