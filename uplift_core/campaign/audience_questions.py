@@ -49,7 +49,7 @@ def column_question(fault: Fault) -> Question:
         )
     else:
         remedy = "If the export went wrong, export the audience again."
-    text = f"{fault.evidence} The list and its forecast depend on this column. {remedy}"
+    text = f"{fault.evidence} The list or its forecast depends on this column. {remedy}"
     recommended = answers[0].choice if len(answers) == 1 and fault.factor else None
     return Question.of(ODD_COLUMN, text, *answers, column=name, recommended=recommended)
 

@@ -46,4 +46,4 @@ def choose_send_day(
             width=240,
         )
         if summary:
-            st.caption(plain(summary.sent.description if summary.sent else NO_DAY))
+            st.caption(plain(summary.sent.description if summary.sent else NO_DAY), width="content")
