@@ -8,7 +8,7 @@ import streamlit as st
 from pages.ui import layout
 from pages.ui.actions import action_button
 from pages.ui.data.editor import Editor
-from pages.ui.data.picker import pick_file
+from pages.ui.data.picker import files_key, pick_file
 from pages.ui.number_field import number_field
 from pages.ui.stored import stored
 from pages.ui.text import code
@@ -120,7 +120,7 @@ def _features(editor: Editor) -> None:
 
 def _new_part(editor: Editor, what: str) -> Part | None:
     source = editor.source
-    key = f"{what} {editor.project.info.updated}"
+    key = f"{what} {files_key(editor.project, source)}"
     used = [part.sheet for part in source.parts if part.path == source.path]
     unused = [sheet for sheet in _sheets(editor, 0) if sheet not in used] if source.sheet else []
     ask = partial(st.selectbox, index=None, key=key, placeholder="Choose a sheet")

@@ -8,8 +8,9 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from uplift_core.data.source import Source
 from uplift_core.project.store import Project
-from uplift_core.project.uploads import in_data_folder, store_upload
+from uplift_core.project.uploads import all_parts, in_data_folder, store_upload
 from uplift_core.server.data_files import list_data_files
 
 IN_DATA_FOLDER = "Or a file in the data folder"
@@ -24,7 +25,7 @@ class Picked:
 
 
 def pick_file(label: str, key: str) -> Picked | None:
-    """A new `key` empties the widgets, so it must change once the file has been taken."""
+    """Gives each file once. A new `key` empties the widgets, and loses an upload under way."""
     upload = st.file_uploader(label, key=f"upload {key}")
     if isinstance(upload, UploadedFile):
         return Picked(upload.name, lambda project: _keep(project, upload))
@@ -40,9 +41,23 @@ def pick_file(label: str, key: str) -> Picked | None:
                 placeholder="Choose a file",
                 label_visibility="collapsed",
             )
-        if name:
-            return Picked(name, lambda project: in_data_folder(name))
+        taken: dict[str, str] = st.session_state.setdefault("taken from the data folder", {})
+
+        def take(project: Project) -> str:
+            taken[key] = str(name)
+            return in_data_folder(taken[key])
+
+        if name is None:
+            taken.pop(key, None)
+        elif name != taken.get(key):
+            return Picked(name, take)
     return None
+
+
+def files_key(project: Project, source: Source | None) -> str:
+    """Changes with the test's files and with nothing else, such as a refused upload."""
+    parts = all_parts(source) if source else ()
+    return repr([project.id, *((part.path, part.sheet) for part in parts)])
 
 
 def _keep(project: Project, upload: UploadedFile) -> str:

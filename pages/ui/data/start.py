@@ -63,11 +63,6 @@ def replace_file(project: Project, picked: Picked) -> None:
         state.open_project(project)
 
 
-def load(project: Project, picked: Picked) -> None:
-    _take(project, picked)
-    state.open_project(project)
-
-
 def _start_project(picked: Picked) -> None:
     home = Home()
     with ExitStack() as on_failure:

@@ -40,14 +40,10 @@ def _column_names(file: str, _source: Source) -> list[str]:
     return open_parts(_source.parts).names
 
 
-def show_file(
-    source: Source, remove: Callable[[], None], save: Callable[[Source], None] | None = None
-) -> None:
-    """With `save`, its encoding can be chosen too."""
+def show_file(source: Source, remove: Callable[[], None], save: Callable[[Source], None]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f":material/description: {code(file_name(source.path))}", width="content")
-        if save:
-            _offer_encoding(source, save)
+        _offer_encoding(source, save)
         on_click = layout.showing_input_errors()(remove)
         st.button("Remove", key=f"remove {source.path}", type="tertiary", on_click=on_click)
 

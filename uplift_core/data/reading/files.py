@@ -50,9 +50,8 @@ def explaining_failure(part: Part, *library_errors: type[BaseException]) -> Iter
         ) from error
 
 
-def file_format(part: Part | str) -> Format:
+def file_format(part: Part) -> Format:
     """Judged by content, since exports often have the wrong extension."""
-    part = Part(part) if isinstance(part, str) else part
     found = _format_by_signature(part)
     with explaining_failure(part):
         if found != "zip":
