@@ -60,7 +60,6 @@ def test_an_exports_column_is_asked_about_and_the_list_can_be_removed(
     assert listed(page, tmp_path) == set(IDS[100:])
     settle(page)
     page.get_by_test_id("stPopoverButton").get_by_text("Remove").click()
-    page.screenshot(path="/tmp/team/scratch/optouts/made.png")
     click(page, "Remove for good")
     assert remembered_lists(project) == []
     assert_no_error(page)

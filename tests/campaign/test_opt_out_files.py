@@ -217,6 +217,7 @@ def test_an_exports_own_id_is_not_taken_for_the_customers(file, id_name):
     ("ids", "content", "expected"),
     [
         (NUMBERS, "customer_id,old_customer_id\n5,6\n7,\n", ["5", "6", "7"]),
+        (NUMBERS, "customer_id,\n5,6\n7,8\n", ["5", "6", "7", "8"]),
         (NUMBERS, "user_id,member_no\n5,6\n7,8\n", ["5", "6", "7", "8"]),
         (ADDRESSES, "customer_id,other\nann@x.com,bob@x.com\ncy@x.com,\n", ADDRESSES[:3]),
         (ADDRESSES, "ann@x.com,bounce\nbob@x.com,asked\n", ADDRESSES[:2]),
@@ -228,6 +229,11 @@ def test_where_the_column_is_in_doubt_the_recommended_answer_loses_nobody(
     file, ids, content, expected
 ):
     assert file.follow(ids, file.read(content)) == set(expected)
+
+
+def test_columns_of_numbers_without_telling_names_can_be_taken_alone_or_together(file):
+    assert file.follow(NUMBERS, file.read("May,June\n5,60\n7,80\n"), -1) == {"5", "7", "60", "80"}
+    assert file.follow(NUMBERS, file.read("1,501\n2,502\n3,503\n"), 0) == {"501", "502", "503"}
 
 
 def test_a_lone_column_of_other_numbers_is_not_taken_on_a_guess(file):

@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-import pyarrow as pa
-
 from uplift_core.campaign.id_forms import matches
 from uplift_core.data.audience import ROW_NUMBER
-from uplift_core.data.id_lists import Sheet
+from uplift_core.data.id_lists import Sheet, counts_rows
 from uplift_core.data.names import (
     ID_WORDS,
     PERSON_WORDS,
@@ -103,14 +100,6 @@ def picked(picks: Sequence[str], sheet: Sheet) -> list[str] | None:
         return []
     found = (find(each.removeprefix(prefix), sheet.columns) for each in picks)
     return list(dict.fromkeys(filter(None, found))) or None
-
-
-def counts_rows(cells: pa.ChunkedArray) -> bool:
-    """Such as an export's own ID: 1, 2, 3 and so on, in any order."""
-    if len(cells) < 3 or not matches(cells, r"^\d{1,9}$").all():
-        return False
-    numbers = np.unique(cells.cast(pa.int64()).to_numpy())
-    return bool(numbers[0] <= 1 and len(numbers) == len(cells) == numbers[-1] - numbers[0] + 1)
 
 
 def names_customers(column: str) -> bool:

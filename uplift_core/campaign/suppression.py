@@ -18,7 +18,6 @@ from uplift_core.campaign.ids import refuse_rounded
 from uplift_core.campaign.opt_outs import (
     OptOutList,
     OptOuts,
-    counts_rows,
     names_customers,
     pick,
 )
@@ -26,7 +25,7 @@ from uplift_core.campaign.parts import Part, mark
 from uplift_core.campaign.record import Status, Suppression
 from uplift_core.campaign.request import Request
 from uplift_core.data.audience import ROW_NUMBER
-from uplift_core.data.id_lists import Sheet
+from uplift_core.data.id_lists import Sheet, counts_rows
 from uplift_core.data.names import find, words
 from uplift_core.data.notes import listed, quoted
 from uplift_core.data.questions import Answer, Question, Unanswered
@@ -189,6 +188,8 @@ def _may_hold_ids(sheet: Sheet, name: str, taken: list[str] | None, forms: IdFor
         return len(sheet.columns) == 1 or names_customers(name) or not counts_rows(cells)
     if not forms.are_numbers or names_customers(name) or set(words(forms.name)) < set(words(name)):
         return True
+    if name.startswith(UNNAMED):  # The first may be an index, and any other the list's next lines.
+        return name != sheet.columns[0]
     return counts_rows(sheet.cells[taken[0]]) and not names_customers(taken[0])
 
 
@@ -238,10 +239,13 @@ def _ask_which_column(
     text = f"There is no column {quoted(forms.name)} in {about.place(sheet)}."
     likely = [column for column, found in others.items() if len(found.positions)] or list(others)
     named = [column for column in likely if names_customers(column.name)]
-    answers = [_choosing([column], f"Match {quoted(column.name)}") for column in likely]
-    best = named if named or forms.are_numbers else likely
-    if len(best) > 1:
-        answers.append(_choosing(best, f"Match {listed(column.name for column in best)}"))
+    # Any column of numbers may match by accident, so only a name can speak for one of those.
+    offered = named if named and forms.are_numbers else likely
+    best = named or ([] if forms.are_numbers else likely)
+    answers = [_choosing([column], f"Match {quoted(column.name)}") for column in offered]
+    for several in dict.fromkeys(map(tuple, (best, offered))):
+        if len(several) > 1:
+            answers.append(_choosing(several, f"Match {listed(each.name for each in several)}"))
     if len(opt_outs.sheets) > 1:
         picks = [pick(sheet, "")]
         answers.append(_answer(about, picks, "Nobody on this sheet opted out"))
@@ -278,7 +282,7 @@ def _ask_about_more_columns(taken: list[Column], more: dict[Column, int]) -> Que
     return Question.of(COLUMNS, text, *answers, column=first.about.key, recommended=recommended)
 
 
-def _choosing(columns: list[Column], label: str) -> Answer:
+def _choosing(columns: Sequence[Column], label: str) -> Answer:
     return _answer(columns[0].about, [pick(each.sheet, each.name) for each in columns], label)
 
 

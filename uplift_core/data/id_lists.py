@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -44,6 +45,14 @@ def read_sheets(part: Part) -> list[Sheet]:
     """Every visible sheet that holds anything, and the one that `part` names."""
     names = dict.fromkeys(filter(None, [*filled_sheets(part), part.sheet]))
     return [_read_sheet(replace(part, sheet=name)) for name in names] or [_read_sheet(part)]
+
+
+def counts_rows(cells: pa.ChunkedArray) -> bool:
+    """Such as an export's own ID: 1, 2, 3 and so on, in any order."""
+    if len(cells) < 3 or not pc.all(pc.match_substring_regex(cells, r"^\d{1,9}$")).as_py():
+        return False
+    numbers = np.unique(cells.cast(pa.int64()).to_numpy())
+    return bool(numbers[0] <= 1 and len(numbers) == len(cells) == numbers[-1] - numbers[0] + 1)
 
 
 def _read_sheet(part: Part) -> Sheet:
@@ -92,7 +101,9 @@ def _is_filled(cells: pa.Array) -> pa.Array:
 def _is_split_at_thousands(columns: list[pa.Array]) -> bool:
     """With no header and no quotes, 5,001 is read as two cells."""
     forms = [r"^\d{1,3}$", *[r"^\d{3}$"] * (len(columns) - 1)]
-    return len(columns) > 1 < len(columns[0]) and all(
+    if len(columns) < 2 or len(columns[0]) < 2 or counts_rows(columns[0]):
+        return False
+    return all(
         pc.all(pc.match_substring_regex(cells, form)).as_py()
         for cells, form in zip(columns, forms, strict=True)
     )

@@ -74,11 +74,14 @@ def show_campaign(project: Project, campaign: Campaign) -> None:
     if details.open:
         with details:
             _show_details(record)
-    with st.expander("Other formats, and the ledger"), layout.showing_input_errors():
-        if ignored:
-            offer_download(project, campaign, Layout("ledger"), "Download the ledger")
-        else:
-            show_other_formats(project, campaign)
+    # Drawn only while open, so that no field out of sight can overwrite the stored settings.
+    formats = st.expander("Other formats, and the ledger", on_change="rerun")
+    if formats.open:
+        with formats, layout.showing_input_errors():
+            if ignored:
+                offer_download(project, campaign, Layout("ledger"), "Download the ledger")
+            else:
+                show_other_formats(project, campaign)
 
 
 def _show_details(record: Record) -> None:

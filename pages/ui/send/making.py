@@ -11,7 +11,7 @@ from pages.ui.actions import action_button
 from pages.ui.navigation import page_link
 from pages.ui.send.audience import choose_audience, save, save_audience
 from pages.ui.send.examining import SETTINGS as AUDIENCE_SETTINGS
-from pages.ui.send.examining import ask_about_audience, choose_list_day
+from pages.ui.send.examining import ask_about_audience, choose_list_day, show_remembered
 from pages.ui.send.holdout import choose_holdout, choose_slice
 from pages.ui.send.opt_outs import ask_about_opt_outs, choose_opt_outs
 from pages.ui.send.reading import ask
@@ -53,6 +53,7 @@ def show_form(
         with layout.showing_input_errors():
             source = audience.source if audience else None
             choose_list_day(project, run, source, draft.sent, partial(_save_day, project))
+            show_remembered(project, run)
         id_name = audience.id_name if audience else run.dataset.summary.id_column or ROW_NUMBER
         has_opt_outs_read = choose_opt_outs(project, id_name)
     request = None
