@@ -71,9 +71,12 @@ def test_the_button_acts_on_what_was_entered_just_before(page, server, trained, 
     page.route("**/_stcore/upload_file/**", lambda route: held.append(route))
     page.get_by_role("slider", name="Hold out").press("End")
     page.get_by_role("textbox", name="Campaign name").fill("May")
-    upload(page, tmp_path / "stop.csv", customer_id=IDS[:390])
-    page.get_by_role("button", name="Make the list").click()
+    with page.expect_request("**/_stcore/upload_file/**", timeout=JOB):
+        upload(page, tmp_path / "stop.csv", customer_id=IDS[:390])
+        page.get_by_role("button", name="Make the list").click()
     expect(page.get_by_text("Waiting for your file to upload")).to_be_visible()
+    while not held:  # The request is announced before its route is called.
+        page.wait_for_timeout(50)
     held[0].continue_()
     page.unroute("**/_stcore/upload_file/**")
     assert listed(page, tmp_path).isdisjoint(IDS[:390])

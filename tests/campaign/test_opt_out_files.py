@@ -217,7 +217,7 @@ def test_an_exports_own_id_is_not_taken_for_the_customers(file, id_name):
     ("ids", "content", "expected"),
     [
         (NUMBERS, "customer_id,old_customer_id\n5,6\n7,\n", ["5", "6", "7"]),
-        (NUMBERS, "customer_id,\n5,6\n7,8\n", ["5", "6", "7", "8"]),
+        (NUMBERS, "customer_id,why,day,\n5,a,Mon,6\n7,b,Tue,8\n", ["5", "6", "7", "8"]),
         (NUMBERS, "user_id,member_no\n5,6\n7,8\n", ["5", "6", "7", "8"]),
         (ADDRESSES, "customer_id,other\nann@x.com,bob@x.com\ncy@x.com,\n", ADDRESSES[:3]),
         (ADDRESSES, "ann@x.com,bounce\nbob@x.com,asked\n", ADDRESSES[:2]),
