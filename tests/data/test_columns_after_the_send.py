@@ -150,3 +150,17 @@ def test_columns_that_spell_out_the_offer_go_unasked(prepared, appeal, random):
     table = table.assign(match=match, match2=(match == 2) * 1, match3=(match == 3) * 1)
     summary = prepared(table).summary
     assert set(summary.leaks) == {"match", "match2", "match3"} and not summary.stops
+
+
+def test_a_status_that_every_buyer_has_is_asked_about(prepared, appeal, random):
+    table = appeal[0]
+    status = np.where(table["converted"], "active", random.choice(["active", "idle", "lost"], ROWS))
+    (question,) = prepared(table.assign(status=status)).summary.questions
+    assert (question.column, question.recommended) == ("status", "after the send")
+
+
+def test_a_column_that_two_checks_doubt_is_asked_about_once(prepared, appeal, random):
+    table, has_app = appeal[0], random.random(ROWS) < 0.5
+    table["group"] = np.where(random.random(ROWS) < 0.38 + 0.35 * has_app, "letter", "control")
+    table = table.assign(has_app=has_app * 1, converted=table["converted"] * has_app)
+    assert [each.column for each in prepared(table).summary.questions] == ["has_app"]

@@ -162,7 +162,8 @@ def read_arms(table: Table, roles: Roles) -> Arms:
         for name in ordered
     }
     as_drawn = tuple(sorted(unedited, key=lambda label: label not in in_file[control]))
-    drawn = np.bincount(arm_codes(cells, as_drawn, Roles()) - UNKNOWN_ARM)[-UNKNOWN_ARM:]
+    of_value = arm_codes(Cells(cells.values), as_drawn, Roles())
+    drawn = np.bincount(of_value[of_value >= 0], cells.counts[of_value >= 0]).astype(int)
     return Arms(ordered, codes, notes, in_file, drawn)
 
 

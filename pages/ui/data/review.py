@@ -10,7 +10,7 @@ from pages.ui.actions import action_button
 from pages.ui.checks import show_check
 from pages.ui.data import columns, start
 from pages.ui.data.editor import Editor
-from pages.ui.data.picker import pick_file
+from pages.ui.data.picker import files_key, pick_file
 from pages.ui.data.questions import choice_buttons
 from pages.ui.progress import show_job
 from pages.ui.text import code, plain
@@ -110,7 +110,7 @@ def another_file(project: Project, is_needed: bool) -> None:
             st.caption("Your own file starts a new project, without the demo's costs.")
         elif project.current(DATA):
             st.caption("It replaces this project's data once you confirm it. Costs carry over.")
-        key = f"{project.id} {project.info.updated}"
+        key = files_key(project, draft.setup.source if draft else None)
         if picked := pick_file(start.FORMATS, key):
             start.replace_file(project, picked)
 

@@ -1,6 +1,6 @@
 """Which columns may be used, and how the arms were drawn. Each answer bears on the other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -60,9 +60,13 @@ def examine(
 
     design = examine_design(frame, choice, arm, outcome, roles)
     chances, expected = design.assignment, design.expected
+    # One answer settles a column, so it is asked about once.
+    asked = {each.column for check in design.checks for each in check.questions}
+    choice = replace(choice, questions=[q for q in choice.questions if q.column not in asked])
     if expected or not design.is_in_doubt:
         causes = expected.columns if expected else ()
         balanced = set(choice.features) - {*design.unsettled, *choice.put_back, *causes}
+        balanced -= {each.column for each in choice.questions}
         shifts = search.shifts(balanced, expected.weights if expected else None)
         choice = choice.weighing(shifts, roles)
     choice = choice.with_leaks(name for name in design.unsettled if name in choice.unused)

@@ -241,11 +241,11 @@ def _correlation(one: Floats, other: Floats) -> float:
 def _evidence(sign: Sign, names: list[str]) -> str:
     subject = "It" if len(names) == 1 else f"Taken together, {listed(names)}"
     if sign.kind == "edge":
-        beyond = "one of its values" if len(names) == 1 else f"one gap between {listed(names)}"
+        which = "its values" if len(names) == 1 else f"the gaps between {listed(names)}"
         return (
-            f"Beyond {beyond}, where {sign.share:.0%} of customers are, the outcome is the same "
-            "for nearly all. A figure that is updated after the send does that, and so does a "
-            "rule on who can respond."
+            f"At some of {which}, which {sign.share:.0%} of customers have, the outcome hardly "
+            "ever varies. A column that is updated after the send does that, and so does a rule "
+            "on who can respond."
         )
     what = "who has the outcome" if sign.kind == "who" else "the outcome"
     verb = "explains" if len(names) == 1 else "explain"

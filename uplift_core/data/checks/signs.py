@@ -76,7 +76,9 @@ class Probe:
 
     def sign(self, values: Floats, is_category: bool = False) -> Sign | None:
         if is_category:
-            return self._tells_who(np.nan_to_num(values + 1).astype(np.intp))
+            levels = np.nan_to_num(values + 1).astype(np.intp)
+            is_few = levels.max() <= MOST_BINS_OF_A_CLASS
+            return self._tells_who(levels) or (self.edge(self._rates(levels)) if is_few else None)
         filled = ~np.isnan(values)
         known = self if filled.all() else self.take(filled)
         return (
@@ -96,6 +98,10 @@ class Probe:
         bins = np.searchsorted(edges, values) + np.searchsorted(edges, values, "right")
         return np.where(filled, bins + 1, 0)
 
+    def _rates(self, bins: Ints) -> Floats:
+        rows = np.bincount(bins, self.weight).clip(1)
+        return np.asarray((np.bincount(bins, self.weight * self.event) / rows)[bins])
+
     def _tells_who(self, bins: Ints) -> Sign | None:
         if not self.has_classes:
             return None
@@ -106,7 +112,7 @@ class Probe:
         share = 1 - np.average((self.event - rate) ** 2, weights=self.weight) / (base * (1 - base))
         if share < TOO_MUCH_OF_WHO:
             return None
-        fitted = (np.bincount(bins, own) / np.bincount(bins, self.weight).clip(1))[bins]
+        fitted = self._rates(bins)
         if self._leaves_the_effect(fitted, self.event - fitted):
             return None
         # Who spends at all can be as steady as a subscription. A yes or a no never is.

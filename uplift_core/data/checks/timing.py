@@ -18,7 +18,7 @@ EARLIER_WORDS = names.vocabulary(
 )
 RUNNING_WORDS = names.vocabulary(
     "lifetime total cumulative ytd current now new updated latest last recency count ratio growth"
-    " sessions logins views pageviews received"
+    " sessions logins views pageviews received status"
 )
 DIFFERENCE = re.compile("change|diff|delta")
 TEST_WORDS = names.vocabulary(
