@@ -24,13 +24,14 @@ from uplift_core.study.peers import peers_by_offer
 from uplift_core.study.policies import advise, list_policies, model_policy
 
 # What a season can do to the odds of buying, and to the amount that a buyer spends.
-SEASON_ODDS, SEASON_AMOUNT = 1.5, 1.45
+SEASON_ODDS, SEASON_AMOUNT = 1.55, 1.45
 LEAST_ROOM = 0.05
-BEYOND_CHANCE = 2  # Standard errors.
+BEYOND_CHANCE = 2.5  # Standard errors, for several comparisons at once.
 # Beyond this many times the usual room, no season is offered as the explanation.
 WILDEST_SEASON = 2
 # A file that shows signs of being cut passes only with at least this share of the test's buyers.
 FULL_DESPITE_GAP = 0.8
+WIDE_GAP = 0.6
 CENTS = (30, 300)
 FEWEST_BUYERS = 5
 NEARLY_ALL = 0.9
@@ -235,6 +236,14 @@ def _missing_ids(database: Database, groups: Groups) -> list[Gap]:
     return [Gap(share, evidence)]
 
 
+def _is_whole_despite(gap: Gap, seen: Comparison, room: float) -> bool:
+    if seen.ratio < max((1 + gap.share) / 2, FULL_DESPITE_GAP):
+        return False
+    # After so wide a gap, a good season must not be able to explain the buyers that are there.
+    if_cut = replace(seen, expected=seen.expected * gap.share)
+    return gap.share > WIDE_GAP or if_cut.rate_departure(room) > 0
+
+
 def _about_rate(
     groups: Groups, room: float, gaps: list[Gap], name: str, orders: Orders
 ) -> Question | None:
@@ -251,7 +260,7 @@ def _about_rate(
         )
     untreated = groups.untreated
     for gap in gaps:
-        if untreated.customers and untreated.ratio < max((1 + gap.share) / 2, FULL_DESPITE_GAP):
+        if untreated.customers and not _is_whole_despite(gap, untreated, room):
             text = f"{gap.evidence} {_rates(untreated, name)} {CUT_SHORT}"
             return Question.of(gap.setting or "as_is", text, *gap.answers)
     # A file can miss just those held out, but one that is too long is so for everyone.

@@ -55,6 +55,8 @@ def slice_as_test(record: Record, summary: Summary, folder: Path, database: Data
         control=record.arm_names[0],
         outcome=add(str(was.outcome), rows["outcome"]),
         features=summary.features,
+        # They were read from the audience, when the list was made.
+        before_send=summary.features,
         lower_is_better=was.lower_is_better,
         control_is_untreated=was.control_is_untreated,
         sent=add("send_date", sent) if sent else None,
