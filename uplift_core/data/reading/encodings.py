@@ -73,7 +73,7 @@ def _detected(part: Part) -> str:
     with files.open_bytes(part) as file:
         sample = file.read(SAMPLE_BYTES + 1)
     ranking = chardet.detect_all(
-        sample,
+        sample.replace(b"\x1b", b" "),  # A terminal's colour codes would pass for binary data.
         ignore_threshold=True,
         max_bytes=SAMPLE_BYTES,
         include_encodings=CANDIDATES,
