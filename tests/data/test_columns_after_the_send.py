@@ -164,3 +164,9 @@ def test_a_column_that_two_checks_doubt_is_asked_about_once(prepared, appeal, ra
     table["group"] = np.where(random.random(ROWS) < 0.38 + 0.35 * has_app, "letter", "control")
     table = table.assign(has_app=has_app * 1, converted=table["converted"] * has_app)
     assert [each.column for each in prepared(table).summary.questions] == ["has_app"]
+
+
+def test_an_amount_that_is_the_outcome_but_for_a_few_rows_is_asked_about(prepared, appeal, random):
+    table, revenue = appeal[0].drop(columns="converted"), random.gamma(4, 20, ROWS).round(2)
+    table = table.assign(revenue=revenue, f3=revenue * (random.random(ROWS) > 0.05))
+    assert [each.column for each in prepared(table).summary.questions] == ["f3"]

@@ -138,6 +138,7 @@ def answer(source: Source, roles: Roles, question: Question, choice: str) -> tup
         return source, replace(roles, lower_is_better=choice == "lower")
     if additions := question.additions(choice):
         for role, entry in additions:
-            roles = replace(roles, **{role: tuple(dict.fromkeys([*getattr(roles, role), entry]))})
+            longer: dict[str, Any] = {role: tuple(dict.fromkeys([*getattr(roles, role), entry]))}
+            roles = replace(roles, **longer)
         return source, roles
     return source, replace(roles, **setting)

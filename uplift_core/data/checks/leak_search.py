@@ -109,10 +109,12 @@ class LeakSearch:
         is_category = isinstance(column.dtype, pd.CategoricalDtype)
         sign = self.probe.sign(values, is_category)
         if sign is None:
-            if is_category or not self._contains_outcome(values):
+            if is_category or not self.probe.is_amount:
                 return None
+            if self._repeats_outcome(values):
+                return Suspect((name,), "It is exactly the outcome for nearly every customer.")
             evidence = "It is never less than the outcome, like a total that includes it."
-            return Suspect((name,), evidence)
+            return Suspect((name,), evidence) if self._contains_outcome(values) else None
         is_of_zeros = self.probe.is_amount and sign.kind != "amount"
         if is_of_zeros and is_earlier_amount(name, values, self.probe.outcome):
             return None
@@ -123,9 +125,15 @@ class LeakSearch:
         likely = AFTER_SEND if is_running or is_date or sign.leaves_rare else BEFORE_SEND
         return Suspect((name,), evidence, "gate", likely, is_sure=is_date and is_running)
 
+    def _repeats_outcome(self, values: Floats) -> bool:
+        """A price is the amount of every order too, but it is not zero where there was none."""
+        outcome, event = self.probe.outcome, self.probe.event
+        same = np.isclose(values, outcome)
+        sides = (side for side in (event, ~event) if side.any())
+        is_same = all(same[side].mean() > NEARLY_ALL for side in sides)
+        return is_same and len(np.unique(outcome[same])) > FEWEST_NEARLY_ALL
+
     def _contains_outcome(self, values: Floats) -> bool:
-        if not self.probe.is_amount:
-            return False
         rows = (self.probe.outcome > 0) & ~np.isnan(values)
         amounts, totals = self.probe.outcome[rows], values[rows] * (1 + FLOAT32_ERROR)
         close = np.count_nonzero(amounts > NEARLY_ALL * totals)
@@ -137,7 +145,8 @@ class LeakSearch:
         return not is_price and by_chance >= FEWEST_NEARLY_ALL
 
     def _together(self, free: list[int]) -> Iterator[tuple[list[int], Sign]]:
-        probe, judges = self.probe, []
+        probe = self.probe
+        judges: list[tuple[View, Floats, Callable[[View, Floats, list[int]], Sign | None]]] = []
         if probe.is_amount:
             judges.append((self.plain, probe.outcome, self._sum_sign))
             if probe.event.all():
@@ -183,7 +192,7 @@ class LeakSearch:
 
     def _departure_sign(self, view: View, _: Floats, mix: list[int]) -> Sign | None:
         """Whether the first column follows from the others, except with or without the outcome."""
-        filled = ~np.isnan(view.matrix[:, mix]).any(axis=1)
+        filled = np.asarray(~np.isnan(view.matrix[:, mix]).any(axis=1))
         columns, probe = view.matrix[:, mix][filled], self.probe.take(filled)
         if not probe.has_classes:
             return None

@@ -58,9 +58,8 @@ class Probe:
         return cls(rows, arm[rows], outcome[rows], np.concatenate(weights), is_amount)
 
     def take(self, kept: Flags) -> "Probe":
-        parts = (part[kept] for part in (self.rows, self.arm, self.outcome, self.weight))
-        rows, arm, outcome, weight = parts
-        return Probe(rows, arm, outcome, weight, self.is_amount)
+        arm, outcome = self.arm[kept], self.outcome[kept]
+        return Probe(self.rows[kept], arm, outcome, self.weight[kept], self.is_amount)
 
     @cached_property
     def event(self) -> Flags:

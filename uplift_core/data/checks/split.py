@@ -32,10 +32,9 @@ LOST = (
 Plan = tuple[tuple[str, float], ...]
 
 
-def is_likely(counts: Ints) -> bool:
+def is_likely(rows: Ints) -> bool:
     """Whether these arms, the control first, fit a split that people choose."""
-    counts = counts[counts >= min(STRAY_ARM_ROWS, counts.sum() / 100)].astype(float)
-    counts = counts[counts > 0]
+    counts = rows[(rows > 0) & (rows >= min(STRAY_ARM_ROWS, rows.sum() / 100))].astype(float)
     if len(counts) < 2:
         return False
     has_fixed_size = counts[0] % ROUND_ROWS == 0 or (counts[1:] % ROUND_ROWS == 0).all()
