@@ -46,7 +46,9 @@ def test_a_newcomer_walks_the_whole_loop(page, server, trained, tmp_path):
     record = campaign.record
     assert len(listed) == record.contacted > 0
     assert record.holdout > 0 and record.random_share > 0
-    assert record.forecast.spend.value == pytest.approx(30_000, rel=0.01)
+    # A budget is a ceiling, so it lies near the top of the spend's range.
+    assert record.forecast.spend.value < 30_000
+    assert record.forecast.spend.high == pytest.approx(30_000, rel=0.02)
     expect(page.get_by_text(f"Contact {len(listed):,} of 50,000 customers")).to_be_visible()
 
     report = download(page, "button", "Report for finance", tmp_path / "report.html")
@@ -88,7 +90,7 @@ def test_a_suppression_list_that_matches_nobody_must_be_confirmed(page, server, 
     expect(page.get_by_text("2,000 rows, with every column needed")).to_be_visible()
     settle(page)
     page.locator("input[type=file]").set_input_files(tmp_path / "opted out.csv")
-    expect(page.get_by_text("2 IDs.")).to_be_visible()
+    expect(page.get_by_text("2 rows, matched by")).to_be_visible()
     click(page, "Make the list")
     expect(page.get_by_text("matches nobody in the audience")).to_be_visible(timeout=JOB)
     assert list_campaigns(project) == {}
