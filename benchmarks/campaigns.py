@@ -59,7 +59,7 @@ def train(model: str, split: Split, seed: int, folder: Path) -> Trained:
     def scorer(names: list[str]):
         return load_scorer(trainer.shelf, test.arm_names, names)
 
-    return Trained("", decision, prepared.summary, scorer, lambda: test)
+    return Trained("", decision, prepared.summary, scorer, lambda: test, lambda _: trainer.fold)
 
 
 def draw_audience(seed: int, drifted: bool) -> pd.DataFrame:

@@ -97,6 +97,7 @@ def train(base: float, is_yes_no: bool, random: Random, folder: Path) -> Trained
         prepared.summary,
         lambda names: load_scorer(trainer.shelf, experiment.arm_names, names),
         lambda: experiment,
+        lambda _: trainer.fold,
     )
 
 

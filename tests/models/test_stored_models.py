@@ -23,8 +23,9 @@ def test_a_truncated_file_is_called_damaged(stored):
 
 
 @pytest.mark.parametrize("name", ["pathlib:Path", "uplift_core.models.storage:Path"])
-def test_only_model_classes_are_built(stored, name):
-    outline = json.dumps({"class": name, "state": {}}).encode()
+@pytest.mark.parametrize("key", ["class", "type"])
+def test_only_model_classes_are_built(stored, key, name):
+    outline = json.dumps({key: name, "version": 1, "state": {}}).encode()
     np.savez(stored, outline=np.frombuffer(outline, np.uint8))
     with pytest.raises(InputError, match="damaged"):
         load_model(stored)

@@ -71,7 +71,7 @@ def test_updates_from_threads_and_processes_are_never_lost(project):
         list(pool.map(append, range(40)))
     assert [other.wait() for other in others] == [0, 0]
     assert project.read("notes", Notes).text == "x" * 40
-    assert json.loads(project.file("count.json").read_text()) == {"format": 40}
+    assert json.loads(project.file("count.json").read_text()) == {"_version": 1, "format": 40}
 
 
 def test_the_last_run_stays_current_until_the_next_succeeds(project):
@@ -134,7 +134,7 @@ def test_names_stay_text_and_are_never_reused(project):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [('{"format": 2}', "newer version"), ('{"format": 1}', "damaged"), ("{\0", "damaged")],
+    [('{"format": 99}', "newer version"), ('{"format": 1}', "damaged"), ("{\0", "damaged")],
 )
 def test_a_newer_or_damaged_project_is_refused_and_untouched(project, text, words):
     project.file("project.json").write_text(text)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tests.study.studies import experiment_of
-from uplift_core.study.folds import NEVER_JUDGED, assign_folds, never_judged
+from uplift_core.study.folds import NEVER_JUDGED, assign_folds, split_by_ids
 from uplift_core.study.plan import Plan
 
 PLAN = Plan(split="holdout")
@@ -26,5 +26,5 @@ def test_the_rows_never_judged_are_found_whichever_spellings_shared_a_fold():
     whole = spelt_twice()
     by_exact_text = replace(whole, ids=pd.Series(pd.factorize(whole.ids)[0]))
     for fold in (assign_folds(by_exact_text, PLAN), assign_folds(whole, PLAN)):
-        rest = never_judged(whole, whole.take(np.flatnonzero(fold == 0)), PLAN, ids_repeat=True)
+        rest = split_by_ids(whole, whole.take(np.flatnonzero(fold == 0))) == NEVER_JUDGED
         assert sorted(whole.ids[rest]) == sorted(whole.ids[fold == NEVER_JUDGED])

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+import numpy as np
+
 from uplift_core import __version__
+from uplift_core.arrays import Ints
 from uplift_core.campaign.answers import Examination
 from uplift_core.campaign.assignment import assign
 from uplift_core.campaign.audience import (
@@ -34,7 +37,7 @@ from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.study.customers import Scorer
 from uplift_core.study.decision import Decision
-from uplift_core.study.folds import never_judged
+from uplift_core.study.folds import NEVER_JUDGED
 from uplift_core.study.policies import Policy, models_needed
 from uplift_core.study.targeting import Targeting
 from uplift_core.study.training import Progress
@@ -52,6 +55,7 @@ class Trained:
     summary: Summary
     scorer: Callable[[list[str]], Scorer]
     experiment: Callable[[], Experiment]
+    split: Callable[[Experiment], Ints]
     score_audience: Callable[[Scoring, AudienceFile, Path, Progress], Scored] = score_file
     spread: Spread = on_threads
 
@@ -176,6 +180,6 @@ def _score_test(trained: Trained, scoring: Scoring, scratch: Path) -> tuple[Scor
             "This project was trained on a cluster, and keeps only a sample of the test's "
             "customers. Give an audience: to list the test's own, its folder."
         )
-    whole, study = trained.experiment(), scoring.accounts.study
-    rest = never_judged(whole, study.judged, study.plan, trained.summary.roles.repeats == "keep")
+    whole = trained.experiment()
+    rest = np.flatnonzero(trained.split(whole) == NEVER_JUDGED)
     return score_test(scoring, whole, rest, scratch), str(whole.ids.name)

@@ -30,6 +30,8 @@ class UpliftModel(BaseEstimator):
     """A learner implements `_fit` and `_predict`, on arrays."""
 
     yields: ClassVar[Yields] = "outcomes"
+    # The attributes that `_fit` sets, which are stored beside the settings.
+    learned: ClassVar[tuple[str, ...]] = ()
     control: Any
     random_state: int | None
     n_jobs: int | None

@@ -47,6 +47,8 @@ class UpliftForest(UpliftModel):
     n_jobs: int | None = None
     random_state: int | None = None
 
+    learned = ("binning_", "centring_", "trees_", "shrinkage_", "is_yes_no_")
+
     def _fit(self, sample: Sample, seed: int) -> None:
         growth = self.growth(sample, seed)
         rows = binned(sample, self.max_bins, self.n_jobs)

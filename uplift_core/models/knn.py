@@ -27,6 +27,8 @@ class CausalKNN(UpliftModel):
     n_jobs: int | None = None
     random_state: int | None = None
 
+    learned = ("design_", "points_", "y_", "arm_", "weight_")
+
     def _fit(self, sample: Sample, seed: int) -> None:
         if len(sample) > MAX_ROWS:
             raise InputError(

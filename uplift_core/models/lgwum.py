@@ -28,6 +28,8 @@ class LGWUM(UpliftModel):
     n_jobs: int | None = None
     random_state: int | None = None
 
+    learned = ("booster_",)
+
     def _fit(self, sample: Sample, seed: int) -> None:
         if not sample.is_yes_no:
             raise InputError("LGWUM needs a yes/no outcome. Choose another model.")

@@ -72,6 +72,8 @@ class MetaLearner(UpliftModel):
 class SLearner(MetaLearner):
     """One model of the outcome, with the arm as a feature."""
 
+    learned = ("model_",)
+
     def _fit(self, sample: Sample, seed: int) -> None:
         target = Target(np.arange(len(sample)), sample.y, sample.weight)
         table = table_with_arm(sample, self.n_jobs)
@@ -87,6 +89,8 @@ class SLearner(MetaLearner):
 
 class TLearner(MetaLearner):
     """One model of the outcome for each arm."""
+
+    learned = ("models_",)
 
     def _fit(self, sample: Sample, seed: int) -> None:
         self.models_ = self._arm_models(sample, seed)
@@ -132,6 +136,8 @@ class XLearner(MetaLearner):
 
     stages = ("outcome", "effect")
 
+    learned = ("control_model_", "effects_")
+
     def _fit(self, sample: Sample, seed: int) -> None:
         models, table = self._arm_models(sample, seed), feature_table(sample, self.n_jobs)
         self.control_model_, self.effects_ = models[0], []
@@ -157,6 +163,8 @@ class DRLearner(MetaLearner):
     """Learns from each customer's doubly robust score, which is right on average."""
 
     stages = ("effect",)
+
+    learned = ("outcomes_", "effects_")
 
     def _fit(self, sample: Sample, seed: int) -> None:
         self.outcomes_ = cross_fit_outcomes(sample.at_most(MAX_ROWS), seed, self.n_jobs).model

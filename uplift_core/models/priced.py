@@ -61,11 +61,11 @@ class Costed(UpliftModel):
     random_state: int | None = None
 
     def _fit_footing(self, sample: Sample) -> None:
-        self.footing_ = Footing.fit(sample, {}, False, self._seed(), self.n_jobs)
+        self.nuisances_ = Footing.fit(sample, {}, False, self._seed(), self.n_jobs)
 
     def _pricing(self, x: Floats) -> Pricing:
         economics = Economics.of(self.value, self.contact_cost, self.conversion_cost)
-        outlook = self.footing_.predict(x, tuple(self.arms_), self.n_jobs)
+        outlook = self.nuisances_.predict(x, tuple(self.arms_), self.n_jobs)
         numeric = ~self.encoding_.categorical
         known = pd.DataFrame(x, columns=self.encoding_.names, copy=False).loc[:, numeric]
         return outlook.pricing(economics, tuple(self.arms_), known, negated=False)
@@ -91,6 +91,8 @@ class NetValueXLearner(TwoStage, MetaLearner):
 
     yields: ClassVar[Yields] = "money"
     stages = XLearner.stages
+
+    learned = ("nuisances_", "models_", "effects_")
 
     def _fit(self, sample: Sample, seed: int) -> None:
         self.models_ = self._arm_models(sample, seed)
@@ -121,6 +123,8 @@ class CounterfactualValueEstimator(Costed):
 
     uplift_model: Any = "x"
 
+    learned = ("nuisances_", "model_")
+
     def _fit(self, sample: Sample, seed: int) -> None:
         chosen = self.uplift_model
         if isinstance(chosen, str) and chosen in UPLIFT_MODELS:
@@ -134,8 +138,8 @@ class CounterfactualValueEstimator(Costed):
 
     def _predict(self, x: Floats) -> Floats:
         uplift = over_nothing(self.model_.predict_arms(x, tuple(self.arms_)))
-        means = self.footing_.outcome.predict(x, self.n_jobs)[:, :1] + uplift
-        return means.clip(0, 1) if self.footing_.purchase is None else means
+        means = self.nuisances_.outcome.predict(x, self.n_jobs)[:, :1] + uplift
+        return means.clip(0, 1) if self.nuisances_.purchase is None else means
 
     def _predict_differences(self, x: Floats) -> Floats:
         return self._pricing(x).profit(self._predict(x))
@@ -145,6 +149,8 @@ class EruptMaximiser(TwoStage):
     """Learns the policy itself: a softmax over arms that maximises doubly robust profit."""
 
     yields: ClassVar[Yields] = "choices"
+
+    learned = ("nuisances_", "booster_")
 
     def _fit(self, sample: Sample, seed: int) -> None:
         """Everything that it learns depends on the costs."""

@@ -1,7 +1,7 @@
 """Fitted models as files that hold data alone: JSON, arrays and LightGBM's text, in one zip.
 
-Opening one can build only the classes of this package's models and forest, and runs no code
-from the file.
+Opening one can build only the catalogue's learners and the PARTS below, and runs no code from
+the file.
 """
 
 import dataclasses
@@ -9,7 +9,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterator
-from importlib import import_module
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +17,49 @@ import numpy as np
 
 from uplift_core.errors import InputError
 from uplift_core.forest.binning import Binning
+from uplift_core.forest.trees import Trees
+from uplift_core.models.auto.parts import Boosted, Forest, OutcomeGap, Shapes, Slopes
+from uplift_core.models.auto.residuals import Scale
+from uplift_core.models.auto.shapes import Factor, ShapeModel, Term
 from uplift_core.models.boosting import lightgbm
+from uplift_core.models.catalogue import CATALOGUE
 from uplift_core.models.contract import UpliftModel
-from uplift_core.models.dating import UnrecordedDates, send_days
-from uplift_core.models.linear import Design
+from uplift_core.models.dating import TrainingDates, UnrecordedDates, send_days
+from uplift_core.models.encoding import Encoding
+from uplift_core.models.fitted import Fitted
+from uplift_core.models.footing import Footing
+from uplift_core.models.linear import Design, Linear
+from uplift_core.models.meta import CrossEffect
+from uplift_core.models.outcome import OutcomeModel
+from uplift_core.models.regressors import Regressor
+from uplift_core.upgrades import FORMAT_1_CLASSES, NewerFormat, upgraded, version_of
 
-PACKAGES = ("uplift_core.models.", "uplift_core.forest.")
-DAMAGE = (zipfile.BadZipFile, zlib.error, lightgbm.basic.LightGBMError, ImportError, EOFError)
+# What learners are made of, by the tags that files know them by.
+PARTS: dict[str, type] = {
+    "auto-boosted": Boosted,
+    "auto-forest": Forest,
+    "auto-outcome-gap": OutcomeGap,
+    "auto-scale": Scale,
+    "auto-shapes": Shapes,
+    "auto-slopes": Slopes,
+    "binning": Binning,
+    "cross-effect": CrossEffect,
+    "design-matrix": Design,
+    "encoding": Encoding,
+    "fitted": Fitted,
+    "linear": Linear,
+    "nuisances": Footing,
+    "outcome-model": OutcomeModel,
+    "regressor": Regressor,
+    "shape-factor": Factor,
+    "shape-model": ShapeModel,
+    "shape-term": Term,
+    "training-dates": TrainingDates,
+    "trees": Trees,
+    "unrecorded-dates": UnrecordedDates,
+}
+COMMON_STATE = ("arms_", "encoding_", "n_features_in_", "dates_")
+DAMAGE = (zipfile.BadZipFile, zlib.error, lightgbm.basic.LightGBMError, EOFError)
 
 
 def save_model(model: Any, path: str | Path) -> None:
@@ -38,6 +74,8 @@ def load_model(path: str | Path, sent: Any = None) -> Any:
     try:
         with np.load(path, allow_pickle=False) as arrays:
             model = _rebuild(json.loads(arrays["outline"].tobytes()), arrays)
+    except NewerFormat:
+        raise
     except (*DAMAGE, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError("A stored model is damaged or missing. Train it again.") from error
     if isinstance(model, UpliftModel) and isinstance(model.dates_, UnrecordedDates):
@@ -67,7 +105,7 @@ def _upper_ends(part: Any) -> Iterator[tuple[int, float]]:
         yield from enumerate(np.where(np.isfinite(part.edges), part.edges, -np.inf).max(axis=1))
     elif isinstance(part, Design):
         yield from zip(part.numeric, part.limits[1], strict=True)
-    elif isinstance(part, list) or _is_ours(type(part)):
+    elif isinstance(part, list) or type(part) in tags():
         for inner in part if isinstance(part, list) else vars(part).values():
             yield from _upper_ends(inner)
 
@@ -88,10 +126,11 @@ def _outline(value: Any, arrays: dict[str, Any]) -> Any:
         return {"array": f"array{len(arrays) - 1}"}
     if isinstance(value, lightgbm.Booster):
         return {"lightgbm": value.model_to_string()}
-    if not _is_ours(type(value)):
+    if (tag := tags().get(type(value))) is None:
         raise InputError(f"A {type(value).__name__} cannot be stored as plain data. Use pickle.")
-    state = {name: _outline(item, arrays) for name, item in vars(value).items()}
-    return {"class": f"{type(value).__module__}:{type(value).__name__}", "state": state}
+    fields = (name for name in stored_fields(type(value)) if name in vars(value))
+    state = {name: _outline(getattr(value, name), arrays) for name in fields}
+    return {"type": tag, "version": version_of(tag), "state": state}
 
 
 def _rebuild(outline: Any, arrays: Any) -> Any:
@@ -106,26 +145,31 @@ def _rebuild(outline: Any, arrays: Any) -> Any:
             return arrays[name]
         case {"lightgbm": text}:
             return lightgbm.Booster(model_str=text)
+        case {"type": tag, "version": version, "state": state}:
+            return _instance(tag, version, state, arrays)
         case {"class": path, "state": state}:
-            return _instance(path, {name: _rebuild(item, arrays) for name, item in state.items()})
+            return _instance(FORMAT_1_CLASSES[path], 1, state, arrays)
     return outline
 
 
-def _instance(path: str, state: dict[str, Any]) -> Any:
-    module, name = path.split(":")
-    if not module.startswith(PACKAGES) or not _is_ours(
-        kind := getattr(import_module(module), name)
-    ):
-        raise ValueError(f"{path} is not a model.")
+def _instance(tag: str, version: int, state: dict[str, Any], arrays: Any) -> Any:
+    kind = PARTS[tag] if tag in PARTS else CATALOGUE[tag].learner
+    state = {name: _rebuild(item, arrays) for name, item in upgraded(tag, version, state).items()}
     if not issubclass(kind, UpliftModel):
         return kind(**state)
+    if not set(stored_fields(kind)).issuperset(state):
+        raise ValueError(f"{tag} does not store all of these.")
     model = kind()
-    if any(callable(getattr(kind, name, None)) for name in state):
-        raise ValueError("A stored value would replace a method.")
     vars(model).update(state)
     return model
 
 
-def _is_ours(kind: Any) -> bool:
-    is_class = isinstance(kind, type) and dataclasses.is_dataclass(kind)
-    return is_class and kind.__module__.startswith(PACKAGES)
+def stored_fields(kind: type) -> tuple[str, ...]:
+    own = tuple(field.name for field in dataclasses.fields(kind))
+    return (*own, *COMMON_STATE, *kind.learned) if issubclass(kind, UpliftModel) else own
+
+
+@cache
+def tags() -> dict[type, str]:
+    learners = {entry.learner: name for name, entry in CATALOGUE.items()}
+    return learners | {kind: tag for tag, kind in PARTS.items()}

@@ -39,6 +39,8 @@ class FromColumn(UpliftModel):
 class OwnScore(FromColumn):
     """Keeps the score's order, highest first, and learns only what uplift each rank stands for."""
 
+    learned = ("knots_", "means_", "tilt_")
+
     def _fit(self, sample: Sample, seed: int) -> None:
         score = sample.x[:, 0]
         if sample.categorical[0] or np.isnan(score).all():
@@ -71,6 +73,8 @@ class OwnRule(FromColumn):
     """A column that names each customer's offer, or a yes/no column: yes gets the best offer."""
 
     yields: ClassVar[Yields] = "choices"
+
+    learned = ("arm_of_",)
 
     def _fit(self, sample: Sample, seed: int) -> None:
         values = sample.x[:, 0]

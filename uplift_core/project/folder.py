@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic_core import from_json, to_json
 
 from uplift_core.errors import InputError
 from uplift_core.project.disk import explaining_disk_errors, link_or_copy, patiently, replacing
+from uplift_core.upgrades import upgraded, version_of
 
 Document = TypeVar("Document")
 LONGEST_PLACE = 80
+VERSION = "_version"
 
 
 @dataclass(frozen=True)
@@ -31,16 +34,20 @@ class Folder:
         path = self.file(f"{name}.json")
         try:
             with explaining_disk_errors():
-                document = _adapter(cast(Hashable, kind)).validate_json(patiently(path.read_bytes))
+                document = _parsed(patiently(path.read_bytes), _tag(path), kind)
         except FileNotFoundError:
             return None
         except (IsADirectoryError, NotADirectoryError) as error:
             raise damaged(path) from error
         except ValidationError as error:
             raise damaged(path, _first_fault(error)) from error
-        if document is None:
-            raise damaged(path)
-        return cast(Document, document)
+        except InputError:
+            raise
+        except ValueError as error:
+            raise damaged(path, str(error)) from error
+        except (LookupError, TypeError, AttributeError) as error:
+            raise damaged(path) from error
+        return document
 
     def recall(self, name: str, kind: type[Document]) -> Document | None:
         """Like `find`, for a document that can be made again: a damaged one is as good as none."""
@@ -58,9 +65,10 @@ class Folder:
 
     def write(self, name: str, document: object) -> None:
         """Store a dataclass as `name`.json."""
-        adapter = _adapter(cast(Hashable, type(document)))
-        with replacing(self.file(f"{name}.json")) as draft:
-            draft.write_bytes(adapter.dump_json(document, indent=1))
+        path, adapter = self.file(f"{name}.json"), _adapter(cast(Hashable, type(document)))
+        fields = {VERSION: version_of(_tag(path))} | from_json(adapter.dump_json(document))
+        with replacing(path) as draft:
+            draft.write_bytes(to_json(fields, indent=1))
 
     def link_from(self, source: "Folder", *names: str) -> None:
         """Take over unchanged files or folders. They share their bytes: never write into them."""
@@ -78,6 +86,17 @@ def damaged(path: Path, fault: str = "it is missing or unreadable") -> InputErro
         f"The project is damaged at {path.name}: {fault}. Nothing was changed. Restore that file, "
         "import an exported copy, or start a new project from your data file."
     )
+
+
+def _tag(path: Path) -> str:
+    """Documents of one type have one name, after any prefix that ends in a dot."""
+    return f"{path.stem.rpartition('.')[2]}.json"
+
+
+def _parsed(text: bytes, tag: str, kind: type[Document]) -> Document:
+    fields = from_json(text)
+    fields = upgraded(tag, fields.pop(VERSION, 1), fields)
+    return cast(Document, _adapter(cast(Hashable, kind)).validate_python(fields))
 
 
 def _first_fault(error: ValidationError) -> str:

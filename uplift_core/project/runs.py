@@ -1,9 +1,10 @@
 """A finished training run in a project's folder. It stands whole without the project's data.
 
 dataset.json, experiment/   linked from the data that it was trained on
-run.json                    the plan, and what the priced models were trained for
+run.json                    the plan, what the priced models were trained for, the arrays' names
 judged/                     under a hold-out split, the rows that were held out
-fold.npy, outlook-N.npy     for the judged rows
+split.npy                   each row's fold, or that it was only trained on
+fold.npy, nuisance-*.npy    for the judged rows
 models/<digest>/            a model's held-out predictions, and its fit for each fold
 checksums.json              of all of these
 """
@@ -14,6 +15,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from uplift_core.arrays import Ints
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
@@ -33,7 +35,7 @@ from uplift_core.project.disk import unlinked
 from uplift_core.project.folder import Folder
 from uplift_core.project.store import Generation, Project
 from uplift_core.study.customers import Customers, Scorer
-from uplift_core.study.folds import probe_rows
+from uplift_core.study.folds import probe_rows, split_by_ids
 from uplift_core.study.forest_report import ForestReport
 from uplift_core.study.plan import Plan
 from uplift_core.study.refit_check import require_faithful_refit
@@ -45,11 +47,23 @@ RUN = "run"
 
 
 @dataclass(frozen=True)
+class ArrayNames:
+    """`purchase` is read only for a numeric outcome. A run that has no `split` knows it by IDs."""
+
+    outcome: str
+    order_values: dict[str, str]
+    purchase: str
+    split: str | None
+
+
+@dataclass(frozen=True)
 class RunRecord:
     plan: Plan
     priced_for: Economics
     test_rows: int
-    order_values: list[str]
+    is_holdout: bool
+    probe_rows: int
+    arrays: ArrayNames
     forests: dict[str, ForestReport]
     totals: Totals | None = None
 
@@ -93,20 +107,22 @@ class Run:
     @cached_property
     def study(self) -> Study:
         record, folder = self.record, self.folder
-        held_out_only = record.plan.uses_holdout(record.test_rows)
-        judged = read_experiment(folder, "judged" if held_out_only else "experiment")
-        rows = len(judged)
-        count = 1 + len(record.order_values) + (not judged.is_yes_no)
-        arrays = [read_array(folder, f"outlook-{number}", rows) for number in range(count)]
+        judged = read_experiment(folder, "judged" if record.is_holdout else "experiment")
+        rows, names = len(judged), record.arrays
+        outlook = Outlook(
+            read_array(folder, names.outcome, rows),
+            None if judged.is_yes_no else read_array(folder, names.purchase, rows),
+            {column: read_array(folder, name, rows) for column, name in names.order_values.items()},
+        )
         predictions = {
             spec.name: read_array(folder, f"{model_folder(spec.name)}/held-out", rows)
             for spec in record.plan.models
         }
-        outlook = Outlook.from_arrays(arrays, record.order_values)
         held_out = Customers(judged.ids, judged.columns, outlook, predictions)
         fold = read_array(folder, "fold", rows)
+        probed = len(fold[probe_rows(rows, record.probe_rows)])
         second = {
-            name: read_array(folder, f"{model_folder(name)}/second", len(fold[probe_rows(rows)]))
+            name: read_array(folder, f"{model_folder(name)}/second", probed)
             for name in predictions
             if folder.file(f"{model_folder(name)}/second.npy").exists()
         }
@@ -122,6 +138,7 @@ class Run:
             self.dataset.summary.readings,
             record.totals,
             self.dataset.summary.sent,
+            record.probe_rows,
         )
 
     def experiment(self) -> Experiment:
@@ -130,6 +147,15 @@ class Run:
         return (
             study.judged if len(study.judged) == study.test_rows else read_experiment(self.folder)
         )
+
+    def split(self, whole: Experiment) -> Ints:
+        """The fold of each row of `experiment`, as it was in training."""
+        study, name = self.study, self.record.arrays.split
+        if not self.record.is_holdout:
+            return study.fold
+        if name is None:
+            return split_by_ids(whole, study.judged)
+        return read_array(self.folder, name, len(whole))
 
     def scorer(self, models: list[str], fold: int = ALL_ROWS) -> Scorer:
         scorer = load_scorer(DiskShelf(self.folder), self.study.arm_names, models, fold)
@@ -168,19 +194,26 @@ def open_run(generation: Generation) -> Run:
     return Run(generation)
 
 
-def write_study(folder: Folder, study: Study) -> None:
-    """All but the fitted models, which training shelves as it goes."""
-    if len(study.judged) < study.test_rows:
+def write_study(folder: Folder, study: Study, split: Ints | None = None) -> None:
+    """All but the fitted models, which training shelves as it goes. `split` is of all rows."""
+    outlook, is_holdout = study.held_out.outlook, len(study.judged) < study.test_rows
+    names = ArrayNames(
+        outcome="nuisance-outcome",
+        order_values={name: f"nuisance-value-{n}" for n, name in enumerate(outlook.order_values)},
+        purchase="nuisance-purchase",
+        split="split" if is_holdout and split is not None else None,
+    )
+    if is_holdout:
         write_experiment(Folder(folder.file("judged")), study.judged)
-    write_array(folder, "fold", study.fold)
-    outlook = study.held_out.outlook
-    for number, array in enumerate(outlook.arrays):
-        write_array(folder, f"outlook-{number}", array)
+    arrays = {"fold": study.fold, names.outcome: outlook.outcome, names.purchase: outlook.purchase}
+    arrays |= {name: outlook.order_values[column] for column, name in names.order_values.items()}
+    for name, array in (arrays | ({names.split: split} if names.split else {})).items():
+        if array is not None:
+            write_array(folder, name, array)
     for name, array in study.held_out.predictions.items():
         write_array(folder, f"{model_folder(name)}/held-out", array)
     for name, array in study.second_opinions.items():
         write_array(folder, f"{model_folder(name)}/second", array)
-    order_values, forests = list(outlook.order_values), dict(study.forests)
-    about = study.plan, study.priced_for, study.test_rows
-    folder.write("run", RunRecord(*about, order_values, forests, study.totals))
+    about = study.plan, study.priced_for, study.test_rows, is_holdout, study.probe_rows
+    folder.write("run", RunRecord(*about, names, dict(study.forests), study.totals))
     seal(folder)

@@ -76,7 +76,9 @@ def new_campaign(
         answers = with_remembered(project, run, request.answers)
         request = replace(request, name=name, answers=answers)
         decision = Decision(Accounts(run.study, read_economics(project)))
-        trained = Trained(run.id, decision, run.dataset.summary, run.scorer, run.experiment)
+        trained = Trained(
+            run.id, decision, run.dataset.summary, run.scorer, run.experiment, run.split
+        )
         trained = replace(
             trained, score_audience=partial(machine.score, run), spread=machine.spread
         )

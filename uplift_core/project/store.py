@@ -25,8 +25,9 @@ from uplift_core.errors import InputError
 from uplift_core.project.disk import explaining_disk_errors, move_into_place
 from uplift_core.project.folder import Document, Folder, damaged
 from uplift_core.project.scratch import Scratch
+from uplift_core.upgrades import NewerFormat
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LONGEST_NAME = 120
 WORK, BATCH = ".work", "batch"
 
@@ -76,10 +77,7 @@ class Project(Folder):
         if not (project.path / "project.json").is_file():
             raise InputError(f"{path} is not a Liftboard project: it has no project.json.")
         if project.read("project", Versioned).format > FORMAT_VERSION:
-            raise InputError(
-                "This project was saved by a newer version of Liftboard. Nothing was changed. "
-                "Update Liftboard to open it."
-            )
+            raise NewerFormat("project")
         project.read("project", ProjectInfo)
         project.finish_batch()
         return project
@@ -239,7 +237,9 @@ class Project(Folder):
         return ours.issuperset(self.path.iterdir())
 
     def _touch(self, **changes: Any) -> None:
-        super().write("project", replace(self.info, updated=datetime.now(UTC), **changes))
+        """From its first change on, an older release refuses the project and cannot misread it."""
+        info = replace(self.info, format=FORMAT_VERSION, updated=datetime.now(UTC), **changes)
+        super().write("project", info)
 
     def _collect(self, kind: str, keep: set[str]) -> None:
         pinned = {folder.suffix.removeprefix(".") for folder in self.scratch.in_use()}

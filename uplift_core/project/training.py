@@ -6,6 +6,7 @@ from uplift_core.data.prepare import Prepared
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
+from uplift_core.ids import are_blank
 from uplift_core.progress import Progress
 from uplift_core.project.batch import batch_of
 from uplift_core.project.choices import ECONOMICS, PLAN, read_economics, read_plan
@@ -13,7 +14,7 @@ from uplift_core.project.dataset import DATA, read_dataset, read_experiment, wri
 from uplift_core.project.folder import Folder
 from uplift_core.project.runs import RUN, DiskShelf, Run, current_run, model_folder, write_study
 from uplift_core.project.store import Project
-from uplift_core.study.folds import assign_folds
+from uplift_core.study.folds import PROBE_ROWS, assign_folds
 from uplift_core.study.model_checks import require_trainable_models
 from uplift_core.study.plan import Plan
 from uplift_core.study.room import require_room
@@ -66,13 +67,14 @@ def _train(
     previous = last.study if last else None
     with project.new_generation(RUN) as draft:
         draft.link_from(data, "dataset.json", "experiment")
+        fold = assign_folds(experiment, plan, ids_repeat=dataset.summary.roles.repeats == "keep")
         if last and (kept := [spec.name for spec in kept_from(previous, plan)]):
             draft.link_from(last.folder, *map(model_folder, [FOOTING, *kept]))
-        fold = assign_folds(experiment, plan, ids_repeat=dataset.summary.roles.repeats == "keep")
+            fold = last.split(experiment)  # The kept models are honest only on their own.
         shelf = DiskShelf(draft)
         study = Trainer(experiment, fold, plan, economics, shelf, previous, progress).train()
         progress(1.0, "Saving")
-        write_study(draft, study)
+        write_study(draft, study, fold)
     return draft.id
 
 
@@ -82,7 +84,10 @@ def _reusable_run(project: Project, fingerprint: str) -> Run | None:
         run = current_run(project)
         if run is None or run.dataset.fingerprint != fingerprint:
             return None
-        study = run.study
+        study, record = run.study, run.record
+        is_split_lost = record.is_holdout and record.arrays.split is None
+        if record.probe_rows != PROBE_ROWS or (is_split_lost and are_blank(study.judged.ids).any()):
+            return None
         for fold in range(-1, study.folds):
             run.scorer([spec.name for spec in study.plan.models], fold)
     except InputError:

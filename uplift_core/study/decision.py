@@ -157,7 +157,7 @@ class Decision:
         study = self.accounts.study
         if policy.name not in study.second_opinions or policy.held_out.arm is None:
             return study.inflation
-        probe = probe_rows(len(study.judged))
+        probe = probe_rows(len(study.judged), study.probe_rows)
         again = replace(study.held_out.take(probe), predictions=study.second_opinions)
         first = policy.held_out.arm[probe]
         departures = len(first) - np.bincount(first).max()

@@ -14,9 +14,9 @@ NEVER_JUDGED = -1
 PROBE_ROWS = 5_000
 
 
-def probe_rows(rows: int) -> slice:
+def probe_rows(rows: int, most: int = PROBE_ROWS) -> slice:
     """Judged rows that a second fold's models score too, to show how much the folds disagree."""
-    return slice(None, None, 1 + rows // PROBE_ROWS)
+    return slice(None, None, 1 + rows // most)
 
 
 def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) -> Ints:
@@ -39,16 +39,12 @@ def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) ->
     return fold
 
 
-def never_judged(whole: Experiment, judged: Experiment, plan: Plan, ids_repeat: bool) -> Ints:
-    """The rows of the test that a hold-out split only trained on."""
-    if len(whole) == len(judged):
-        return np.arange(0)
-    if not ids_repeat:
-        return np.flatnonzero(assign_folds(whole, plan, ids_repeat) == NEVER_JUDGED)
+def split_by_ids(whole: Experiment, judged: Experiment) -> Ints:
+    """A hold-out split that was not stored. It is exact unless some rows have no ID."""
     # Rows spelt alike have always shared a fold, whichever other spellings joined them there.
     ids = id_text(whole.ids)
     rest = ~np.asarray(pc.is_in(ids, id_text(judged.ids)))
     # Rows without an ID are never listed, so only their number matters.
     blanks = np.flatnonzero(are_blank(ids) & ~rest)
     rest[blanks[: len(whole) - len(judged) - rest.sum()]] = True
-    return np.flatnonzero(rest)
+    return np.where(rest, NEVER_JUDGED, 0).astype(np.int8)

@@ -12,6 +12,7 @@ from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import FOLD_INFLATION
 from uplift_core.policy.blocks import Hashes, tiebreak_of
 from uplift_core.study.customers import Customers
+from uplift_core.study.folds import PROBE_ROWS
 from uplift_core.study.forest_report import ForestReport
 from uplift_core.study.plan import Plan
 from uplift_core.study.segments.trees import Trees, grow_trees
@@ -40,6 +41,7 @@ class Study:
     readings: tuple[Reading, ...] = ()
     totals: Totals | None = None
     sent: SendDay | None = None
+    probe_rows: int = PROBE_ROWS
 
     @property
     def arm_names(self) -> tuple[str, ...]:

@@ -59,7 +59,9 @@ class OutcomeForm:
         """Each field shows what the user chose, or else what the result was measured by."""
         options, test = self._shown.options, self.campaign.test
         optional = [*names, NO_COLUMN]
-        has_value = self.campaign.record.economics.value in self.campaign.run.record.order_values
+        has_value = (
+            self.campaign.record.economics.value in self.campaign.run.record.arrays.order_values
+        )
         first, second, *third = st.columns(2 + has_value)
         with first:
             self._choice("Customer ID", self._shown.id_column, self._save, "id_column", names)

@@ -36,6 +36,8 @@ class AutoUplift(UpliftModel):
     n_jobs: int | None = None
     random_state: int | None = None
 
+    learned = ("outcomes_", "shares_", "scale_", "weights_", "parts_", "average_")
+
     def _fit(self, sample: Sample, seed: int) -> None:
         sample = sample.at_most(MAX_ROWS)
         outcomes = cross_fit_outcomes(sample, seed, self.n_jobs)
