@@ -85,7 +85,8 @@ def test_its_next_list_keeps_the_opt_outs_and_limits_of_its_pages(in_use):
     assert in_use.info.format == FORMAT_VERSION
 
 
-def test_every_page_opens_it(in_use):
+def test_every_page_opens_it(in_use, monkeypatch):
+    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
     Home().link(in_use.path)
     for name in PAGES.split():
         assert not page_of(in_use, name).error, name

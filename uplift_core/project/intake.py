@@ -157,7 +157,8 @@ def confirm_task(project: Project, arguments: dict[str, Any], progress: Progress
 
 def _inspect(project: Project, request: Request) -> Inspection:
     inspection = inspect_source(request.located, request.setup.roles)
-    project.work.write(INSPECTED, Inspected(request, inspection))
+    with project.locked():  # It also makes the folder, which an imported project lacks.
+        project.work.write(INSPECTED, Inspected(request, inspection))
     return inspection
 
 
