@@ -107,12 +107,19 @@ class Question:
         return f"{self.flag(choice)} ({remark})" if remark else self.flag(choice)
 
 
+def one_message(points: list[str]) -> str:
+    """A command that fails says so on one line, which scripts can log."""
+    if len(points) == 1:
+        return points[0]
+    return " ".join(f"({number}) {point}" for number, point in enumerate(points, 1))
+
+
 class Unanswered(InputError):
     """Work cannot go on without answers. The text names the flags; a page uses `questions`."""
 
     def __init__(self, question: Question, *more: Question) -> None:
         self.question, self.questions = question, (question, *more)
-        super().__init__("\n".join(each.with_flags for each in self.questions))
+        super().__init__(one_message([each.with_flags for each in self.questions]))
 
     def __reduce__(self) -> tuple[type["Unanswered"], tuple[Question, ...]]:
         """So that it can come back from another process."""

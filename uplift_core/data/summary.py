@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from uplift_core.data.notes import Note
-from uplift_core.data.questions import Question
+from uplift_core.data.questions import Question, one_message
 from uplift_core.data.roles import Roles
 from uplift_core.data.send_day import SendDay
 from uplift_core.data.source import Reading
@@ -39,11 +39,15 @@ class Check:
         return self.message == " ".join(question.text for question in self.questions)
 
     @property
-    def with_flags(self) -> str:
-        """The message for the command line."""
+    def points(self) -> list[str]:
+        """What the command line says: each question, or the message, with its flags."""
         if self.is_only_questions:
-            return "\n".join(question.with_flags for question in self.questions)
-        return " ".join([self.message, *(each.how_to_answer for each in self.questions)]).strip()
+            return [question.with_flags for question in self.questions]
+        return [" ".join([self.message, *(each.how_to_answer for each in self.questions)]).strip()]
+
+    @property
+    def with_flags(self) -> str:
+        return one_message(self.points)
 
 
 @dataclass(frozen=True)
@@ -142,7 +146,7 @@ class Summary:
 
     def require_trainable(self) -> None:
         if self.stops:
-            raise InputError("\n".join(check.with_flags for check in self.stops))
+            raise InputError(one_message([p for each in self.stops for p in each.points]))
 
 
 def inspect_json(summary: Summary) -> dict[str, Any]:
