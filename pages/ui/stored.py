@@ -49,6 +49,7 @@ def stored(
         # Forgotten first, so that this value is never mistaken for an entry.
         fields.pop(name, None)
         st.session_state[name] = current
+    options = _as_default(widget.__name__, current, choices) | options
     shown = widget(label, key=name, on_change=save_entries, persist_state="session", **options)
     fields[name] = Field(shown, save, setup, choices)
 
@@ -62,6 +63,15 @@ def save_entries() -> None:
             with layout.showing_input_errors():
                 if field.offers(entry):
                     field.save(entry)
+
+
+def _as_default(kind: str, current: object, choices: Collection[Any] | None) -> dict[str, Any]:
+    """A widget that the browser builds afresh starts at its default, and sends that as an entry."""
+    if kind in {"text_input", "checkbox", "toggle", "slider"}:
+        return {"value": current}
+    if kind in {"radio", "selectbox"} and choices and current in choices:
+        return {"index": list(choices).index(current)}
+    return {}
 
 
 def _fields() -> dict[str, Field]:

@@ -77,3 +77,8 @@ def test_an_upload_on_a_page_that_was_left_holds_no_button(app):
     PENDING_UPLOADS.expect(SESSION, "file")
     app.session_state["saved"]["page"] = "another"
     assert app.run().button[0].click().run().session_state["acts"] == [(1.0, None)]
+
+
+def test_a_field_that_the_browser_builds_afresh_starts_at_the_stored_value(app):
+    field = app.text_input[1].set_value("500").run().run().text_input[1].proto
+    assert (field.default, field.set_value) == ("500", False)
