@@ -3,6 +3,8 @@ from contextlib import suppress
 
 import pytest
 from starlette.responses import Response
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 
 from uplift_core.server.pending_uploads import PENDING_UPLOADS, UploadWatch, note_announced_uploads
@@ -35,3 +37,12 @@ def test_an_upload_is_awaited_from_its_announcement_unless_it_fails_or_is_remove
     with suppress(ConnectionError):
         asyncio.run(UploadWatch(server)(scope, None, ignore))
     assert (file.file_id in PENDING_UPLOADS.of("tab")) == is_still_awaited
+
+
+def test_an_uploads_address_is_still_sent_when_a_click_starts_a_new_draw():
+    note_announced_uploads()
+    queue, address = ForwardMsgQueue(), ForwardMsg()
+    address.file_urls_response.response_id = "request"
+    queue.enqueue(address)
+    queue.clear(retain_lifecycle_msgs=True)
+    assert queue.flush() == [address]

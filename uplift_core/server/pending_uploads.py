@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.runtime import forward_msg_queue
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.uploaded_file_manager import UploadFileUrlInfo
 
@@ -59,6 +60,8 @@ def note_announced_uploads() -> None:
         return addresses
 
     MemoryUploadedFileManager.get_upload_urls = noting  # type: ignore[method-assign, assignment]
+    # A click would discard the address if it is still unsent, and the file would never be uploaded.
+    forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response"}
 
 
 class UploadWatch:
