@@ -26,18 +26,18 @@ from uplift_core.campaign.measurement import Measurer
 from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
 from uplift_core.campaign.planning import Trained, plan_campaign
 from uplift_core.campaign.record import SENT
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.request import ListRequest
 from uplift_core.data import demo
 from uplift_core.data.prepare import prepare
 from uplift_core.data.source import Source
 from uplift_core.data.table import read_table
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan, Split
 from uplift_core.study.targeting import Targeting
-from uplift_core.study.training import Trainer, load_scorer
+from uplift_core.study.training import CrossFitter, load_scorer
 
 TEST_ROWS, AUDIENCE_ROWS = 10_000, 30_000
 SETUPS = (
@@ -53,13 +53,15 @@ def train(model: str, split: Split, seed: int, folder: Path) -> Trained:
     demo.demo_test(TEST_ROWS, seed).drop(columns="order_value").to_parquet(folder / "test")
     prepared = prepare(read_table(Source(str(folder / "test"))), demo.ROLES)
     test, plan = prepared.experiment, Plan((ModelSpec(model, model),), seed, split)
-    trainer = Trainer(test, assign_folds(test, plan), plan, demo.ECONOMICS)
-    decision = Decision(Accounts(trainer.train(), demo.ECONOMICS))
+    cross_fitter = CrossFitter(test, assign_folds(test, plan), plan, demo.ECONOMICS)
+    decision = Decision(DRScores(cross_fitter.train(), demo.ECONOMICS))
 
     def scorer(names: list[str]):
-        return load_scorer(trainer.shelf, test.arm_names, names)
+        return load_scorer(cross_fitter.model_store, test.arm_names, names)
 
-    return Trained("", decision, prepared.summary, scorer, lambda: test, lambda _: trainer.fold)
+    return Trained(
+        "", decision, prepared.summary, scorer, lambda: test, lambda _: cross_fitter.fold
+    )
 
 
 def draw_audience(seed: int, drifted: bool) -> pd.DataFrame:
@@ -96,7 +98,7 @@ def one_campaign(setups: list[tuple[str, Split]], number: int) -> dict[str, obje
         trained = train(model, split, 3 * number, folder)
         audience = draw_audience(3 * number + 1, drifted)
         audience.to_parquet(folder / "audience")
-        request = Request(
+        request = ListRequest(
             Source(str(folder / "audience")), holdout=0.1, random_share=random_share, seed=number
         )
         targeting = Targeting(model, budget)
@@ -107,9 +109,9 @@ def one_campaign(setups: list[tuple[str, Split]], number: int) -> dict[str, obje
         arm = in_demo[ledger["arm"] * ledger["status"].isin(SENT)]
         bought, _ = demo.demo_outcomes(audience, arm, 3 * number + 2)
         audience.loc[bought == 1, ["customer_id"]].assign(bought=1).to_parquet(folder / "orders")
-        source, accounts = Source(str(folder / "orders")), trained.decision.accounts
+        source, dr_scores = Source(str(folder / "orders")), trained.decision.dr_scores
         outcomes = Outcomes(source, "bought", options=OutcomeOptions(as_is=True))
-        measurer = Measurer(record, accounts, trained.summary, folder / LEDGER, date.today())
+        measurer = Measurer(record, dr_scores, trained.summary, folder / LEDGER, date.today())
         with measurer.matched(read_table(source), outcomes, folder) as matched:
             result = measurer.measure(matched)
     profit, spend = true_totals(audience, arm)

@@ -24,7 +24,7 @@ from uplift_core import UpliftForest
 from uplift_core.cli.main import main as liftboard
 from uplift_core.compiled import row_blocks
 from uplift_core.data import demo
-from uplift_core.models.footing import Outlook
+from uplift_core.models.footing import NuisancePredictions
 from uplift_core.project.runs import require_run
 from uplift_core.project.store import Project
 
@@ -111,7 +111,9 @@ def accuracy(forest: UpliftForest) -> str:
     truth = demo.true_chances(customers).to_numpy()
     chances = forest.predict_outcomes(customers)[list(demo.ARMS)].to_numpy()
     errors = (chances - truth)[:, 1:] - (chances - truth)[:, :1]
-    pricing = Outlook(chances, None, {}).pricing(demo.ECONOMICS, demo.ARMS, customers, False)
+    pricing = NuisancePredictions(chances, None, {}).pricing(
+        demo.ECONOMICS, demo.ARMS, customers, False
+    )
     profits = true_profits(customers)
     earned = profits[np.arange(len(profits)), pricing.profit(chances).argmax(axis=1)].mean()
     return (

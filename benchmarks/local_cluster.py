@@ -8,7 +8,7 @@ import pandas as pd
 
 from uplift_core.data import demo
 from uplift_core.economics import over_nothing
-from uplift_core.models.footing import Outlook
+from uplift_core.models.footing import NuisancePredictions
 
 LOOPBACK = "127.0.0.1"
 
@@ -42,5 +42,7 @@ def write_partitions(table: pd.DataFrame, folder: Path, count: int) -> Path:
 def true_profits(customers: pd.DataFrame) -> np.ndarray:
     """(rows, arms): what each arm of the demo really earns over sending nothing."""
     chances = demo.true_chances(customers).to_numpy()
-    pricing = Outlook(chances, None, {}).pricing(demo.ECONOMICS, demo.ARMS, customers, False)
+    pricing = NuisancePredictions(chances, None, {}).pricing(
+        demo.ECONOMICS, demo.ARMS, customers, False
+    )
     return over_nothing(pricing.profit(chances))

@@ -20,7 +20,7 @@ from uplift_core.campaign.measurement import Measurer
 from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
 from uplift_core.campaign.planning import Trained, plan_campaign
 from uplift_core.campaign.record import SENT
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.request import ListRequest
 from uplift_core.data.prepare import prepare
 from uplift_core.data.questions import Unanswered
 from uplift_core.data.roles import Roles
@@ -28,12 +28,12 @@ from uplift_core.data.source import Source
 from uplift_core.data.table import read_table
 from uplift_core.economics import Economics
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
 from uplift_core.study.targeting import Targeting
-from uplift_core.study.training import Trainer, load_scorer
+from uplift_core.study.training import CrossFitter, load_scorer
 
 SEND_DAY, WINDOW = date(2025, 3, 3), 14
 SOUND_FILES = 10
@@ -90,14 +90,14 @@ def train(base: float, is_yes_no: bool, random: Random, folder: Path) -> Trained
     prepared = prepare(read_table(Source(str(folder / "test"))), roles)
     economics = Economics("revenue" if is_yes_no else 1.0, contact_cost={"mail": 10 * base})
     experiment, plan = prepared.experiment, Plan((ModelSpec("s", "s"),), split="folds")
-    trainer = Trainer(experiment, assign_folds(experiment, plan), plan, economics)
+    cross_fitter = CrossFitter(experiment, assign_folds(experiment, plan), plan, economics)
     return Trained(
         "0" * 16,
-        Decision(Accounts(trainer.train(), economics)),
+        Decision(DRScores(cross_fitter.train(), economics)),
         prepared.summary,
-        lambda names: load_scorer(trainer.shelf, experiment.arm_names, names),
+        lambda names: load_scorer(cross_fitter.model_store, experiment.arm_names, names),
         lambda: experiment,
-        lambda _: trainer.fold,
+        lambda _: cross_fitter.fold,
     )
 
 
@@ -109,15 +109,15 @@ def one_campaign(number: int, folder: Path) -> list[dict[str, object]]:
     audience = draw_customers(random.choice([5_000, 20_000, 50_000]), random, shift)
     audience.to_parquet(folder / "audience")
     holdout = random.choice([0.05, 0.1, 0.2])
-    request = Request(Source(str(folder / "audience")), holdout=holdout, seed=number)
+    request = ListRequest(Source(str(folder / "audience")), holdout=holdout, seed=number)
     policy = str(random.choice(["s", "s", "everyone:mail", "likely-buyers"]))
     targeting = Targeting(policy, base * len(audience) if number % 5 < 2 else None)
     record = plan_campaign(trained, targeting, request, folder, folder, lambda *_: None)
     if not record.can_be_measured:
         return []
     mailed = pd.read_parquet(folder / LEDGER)["status"].isin(SENT).to_numpy()
-    accounts = trained.decision.accounts
-    measurer = Measurer(record, accounts, trained.summary, folder / LEDGER, SEND_DAY)
+    dr_scores = trained.decision.dr_scores
+    measurer = Measurer(record, dr_scores, trained.summary, folder / LEDGER, SEND_DAY)
 
     def stop(orders: pd.DataFrame) -> str:
         orders.drop(columns="mailed").to_parquet(folder / "orders", index=False)

@@ -15,11 +15,11 @@ from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.report.formats import with_interval
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
-from uplift_core.study.training import Trainer
+from uplift_core.study.training import CrossFitter
 
 TESTS = {
     "starbucks": (Roles(), Economics(10.0, contact_cost={"Yes": 0.15})),
@@ -33,8 +33,8 @@ def public_file(name: str) -> Path:
 
 def decide(experiment: Experiment, economics: Economics, seed: int) -> Decision:
     plan = Plan((ModelSpec("auto", "auto"),), seed)
-    study = Trainer(experiment, assign_folds(experiment, plan), plan).train(refit=False)
-    return Decision(Accounts(study, economics))
+    study = CrossFitter(experiment, assign_folds(experiment, plan), plan).train(refit=False)
+    return Decision(DRScores(study, economics))
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -48,7 +48,7 @@ def main(arguments: list[str] | None = None) -> None:
         first = None
         for seed in range(args.seeds):
             decision = decide(experiment, economics, seed)
-            arm = decision.advised.choose(decision.accounts.study.held_out)
+            arm = decision.advised.choose(decision.dr_scores.study.out_of_fold)
             first = arm if first is None else first
             kept = np.mean(arm[first > 0] == first[first > 0]) if first.any() else np.nan
             print(

@@ -16,12 +16,12 @@ from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
 from uplift_core.study.policies import Policy
-from uplift_core.study.training import MemoryShelf, Trainer, load_scorer
+from uplift_core.study.training import CrossFitter, MemoryModelStore, load_scorer
 
 Drawn = tuple[pd.DataFrame, list[Floats]]
 NEW_CUSTOMERS = 10_000
@@ -78,14 +78,14 @@ def as_experiment(draw: Draw) -> Experiment:
 def one_run(job: tuple[int, int]) -> dict[str, bool]:
     (case, cost), seed = CASES[job[0]], job[1]
     experiment, new = as_experiment(case.draw(seed)), case.draw(10**6, NEW_CUSTOMERS)
-    plan, shelf = Plan((ModelSpec("auto", "auto"),), seed), MemoryShelf()
+    plan, model_store = Plan((ModelSpec("auto", "auto"),), seed), MemoryModelStore()
     economics = Economics(contact_cost=dict.fromkeys(experiment.offers, cost))
     fold = assign_folds(experiment, plan)
-    study = Trainer(experiment, fold, plan, economics, shelf).train()
-    decision = Decision(Accounts(study, economics))
+    study = CrossFitter(experiment, fold, plan, economics, model_store).train()
+    decision = Decision(DRScores(study, economics))
 
     # The truth is what the policy that would be exported earns on new customers.
-    scorer = load_scorer(shelf, study.arm_names, ["auto"])
+    scorer = load_scorer(model_store, study.arm_names, ["auto"])
     customers = scorer.score(as_experiment(new).ids, new.features)
     net = new.truth - new.truth[:, :1] - cost * (np.arange(new.truth.shape[1]) > 0)
 
@@ -105,13 +105,13 @@ def one_run(job: tuple[int, int]) -> dict[str, bool]:
 
 def _plain_split_finds_gain(decision: Decision, cost: float) -> bool:
     """The usual practice: the same model on 80% of rows, judged on raw outcomes of the rest."""
-    study = decision.accounts.study
+    study = decision.dr_scores.study
     rows = study.fold == 0
-    test, choice = study.judged.take(rows), np.asarray(decision.lead.held_out.arm)[rows]
+    test, choice = study.eval_rows.take(rows), np.asarray(decision.lead.out_of_fold.arm)[rows]
     arms = np.arange(len(study.arm_names))
     profit = (test.arm[:, None] == arms) * (test.outcome / test.propensity)[:, None]
     profit -= cost * (arms > 0)
-    best_single = decision.accounts.profit[~rows].mean(axis=0).argmax()
+    best_single = decision.dr_scores.profit[~rows].mean(axis=0).argmax()
     gain = profit[np.arange(len(test)), choice] - profit[:, best_single]
     return Estimate.around(gain.mean(), gain.std() / len(gain) ** 0.5).low > 0
 

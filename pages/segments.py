@@ -15,7 +15,7 @@ if economics is None:
 decision = results.decision_for(run, economics)
 sent = send_day_of_test(project, run)
 found = segment_rules.segments_for(run, decision).counted_from(sent)
-segment_rules.show_findings(found, run.study.judged, sent)
+segment_rules.show_findings(found, run.study.eval_rows, sent)
 
 layout.tabs(
     {

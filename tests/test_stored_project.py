@@ -63,7 +63,7 @@ def test_a_stored_split_holds_whatever_the_code_would_draw_today(tmp_path, monke
     monkeypatch.setattr("uplift_core.study.folds.deal_folds", None)
     trained = require_run(Project.open("project"))
     whole = trained.experiment()
-    assert whole.ids[trained.split(whole) == 0].tolist() == trained.study.judged.ids.tolist()
+    assert whole.ids[trained.split(whole) == 0].tolist() == trained.study.eval_rows.ids.tolist()
     listed = run("score", "project", "--policy", "everyone:5 off", "--out", "list.csv")
     assert listed["offers"]["5 off"] == pd.read_csv("list.csv")["customer_id"].nunique() == 600
 

@@ -13,14 +13,14 @@ def warm_up() -> None:
     from uplift_core.metrics.percentiles import uplift_at_top
     from uplift_core.models.boosting import TRANSLATED_FROM_ROWS
     from uplift_core.report.training_json import training_json
-    from uplift_core.study.accounts import Accounts
+    from uplift_core.study.accounts import DRScores
     from uplift_core.study.budgeting import Budgeted
     from uplift_core.study.decision import Decision
     from uplift_core.study.folds import assign_folds
     from uplift_core.study.plan import Plan
     from uplift_core.study.rankings import rankings_for
     from uplift_core.study.targeting import Targeting
-    from uplift_core.study.training import Trainer
+    from uplift_core.study.training import CrossFitter
 
     test = demo.demo_test(TRANSLATED_FROM_ROWS)
     arm = pd.Index(demo.ARMS).get_indexer(test["offer"]).astype(np.int8)
@@ -35,8 +35,8 @@ def warm_up() -> None:
         extras=test[[]],
     )
     plan = Plan(split="holdout")
-    study = Trainer(experiment, assign_folds(experiment, plan), plan).train()
-    decision = Decision(Accounts(study, demo.ECONOMICS))
+    study = CrossFitter(experiment, assign_folds(experiment, plan), plan).train()
+    decision = Decision(DRScores(study, demo.ECONOMICS))
     training_json(decision)
     budgeted = Budgeted(decision, Targeting(decision.lead.name, budget=10.0, max_contacts=20))
     _ = budgeted.result.profit, budgeted.curve

@@ -18,12 +18,12 @@ TAB = "Budget"
 
 
 def show_budget(project: Project, budgeted: Budgeted) -> None:
-    accounts, result, budget = (
-        budgeted.decision.accounts,
+    dr_scores, result, budget = (
+        budgeted.decision.dr_scores,
         budgeted.result,
         budgeted.targeting.budget,
     )
-    show_limit_form(project, accounts.study.judged.offers, budgeted.targeting)
+    show_limit_form(project, dr_scores.study.eval_rows.offers, budgeted.targeting)
     limits = "within your limits" if budgeted.limits.are_set else "with no limits"
     given = f" {plain(who_gets_what(result.shares))}." if result.contacted else ""
     st.markdown(f"**{plain(result.policy.title)}, {limits}.**{given}")
@@ -31,12 +31,12 @@ def show_budget(project: Project, budgeted: Budgeted) -> None:
     if budgeted.limits.are_set or budgeted.is_overruled:
         show_figures(limited_figures(result))
     if budget is not None:
-        st.markdown(plain(budget_risk(result.spend, budget, accounts.economics.currency)))
+        st.markdown(plain(budget_risk(result.spend, budget, dr_scores.economics.currency)))
     figure = spend_chart(budgeted)
     if figure is None:
         st.caption("This policy pays for no offers, so there is nothing to chart against spend.")
         return
-    show_chart(figure, f"{accounts.economics.gain_word.capitalize()} against spend")
+    show_chart(figure, f"{dr_scores.economics.gain_word.capitalize()} against spend")
     st.caption(
         "Customers are added in order of predicted return, and the band is the 95% interval. "
         "A model's curve ends at the best spend, past which the next customer is not expected to "
@@ -45,12 +45,12 @@ def show_budget(project: Project, budgeted: Budgeted) -> None:
 
 
 def show_break_even(budgeted: Budgeted) -> None:
-    accounts, policy, offers = budgeted.decision.accounts, budgeted.policy, budgeted.offers
+    dr_scores, policy, offers = budgeted.decision.dr_scores, budgeted.policy, budgeted.offers
     st.markdown(
         "How dear a contact can get before an offer stops paying, and where the discounts go "
         f"under “{plain(policy.title)}”. Below zero, an offer loses money even if sending is free."
     )
-    test = accounts.study.judged
+    test = dr_scores.study.eval_rows
     without = "without the offer" if test.control_is_untreated else "on the reference offer too"
     show_terms(
         {
@@ -60,8 +60,8 @@ def show_break_even(budgeted: Budgeted) -> None:
             "No test can see both sides of one customer, so this is the most that it can be.",
         }
     )
-    text = offer_table.offer_table(accounts, offers)
-    numbers = offer_table.offer_numbers(accounts, offers)
+    text = offer_table.offer_table(dr_scores, offers)
+    numbers = offer_table.offer_numbers(dr_scores, offers)
     show_estimate_table(
         text, [offer_table.COST, *offer_table.ESTIMATES], "Break-even and discounts", numbers
     )

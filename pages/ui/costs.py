@@ -37,7 +37,7 @@ def usable_costs(project: Project, run: Run) -> Economics | None:
     """The stored costs. If they cannot be used, this says why and offers a way out."""
     try:
         economics = read_economics(project)
-        check_economics(run.study.judged, economics)
+        check_economics(run.study.eval_rows, economics)
     except InputError as error:
         layout.show_error(error)
         clear = layout.showing_input_errors()(project.write)
@@ -51,7 +51,7 @@ def show_cost_form(project: Project, run: Run) -> None:
         economics = read_economics(project)
     except InputError:
         return  # `usable_costs` has said so.
-    test = run.study.judged
+    test = run.study.eval_rows
     with st.container(border=True, key="costs"):
         # One hover for the whole form: one on each field would take every other press of Tab.
         st.subheader("Costs", anchor=False, help=MEANINGS)
@@ -68,7 +68,7 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
     save = partial(_save, project)
     source, value, margin, fixed, size, currency = st.columns([1.5, 1.3, 1.0, 1.1, 1.2, 0.7])
     column = economics.value if isinstance(economics.value, str) else ONE_NUMBER
-    sources = _value_sources(run.id, run.study.judged)
+    sources = _value_sources(run.id, run.study.eval_rows)
     stored(
         source.selectbox,
         "Value comes from",
@@ -79,7 +79,7 @@ def _worth(project: Project, run: Run, economics: Economics) -> None:
     )
     with value:
         number_field(
-            f"Value per {OutcomeWords.of(run.study.judged).unit}",
+            f"Value per {OutcomeWords.of(run.study.eval_rows).unit}",
             None if isinstance(economics.value, str) else economics.value,
             lambda amount: save(value=1.0 if amount is None else amount),
             disabled=bool(column),

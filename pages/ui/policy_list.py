@@ -20,10 +20,10 @@ from uplift_core.study.budgeting import Budgeted
 
 
 def show_policies(budgeted: Budgeted) -> None:
-    decision, accounts = budgeted.decision, budgeted.decision.accounts
-    has_limits, gain = budgeted.limits.are_set, accounts.economics.gain_word
+    decision, dr_scores = budgeted.decision, budgeted.decision.dr_scores
+    has_limits, gain = budgeted.limits.are_set, dr_scores.economics.gain_word
     st.markdown(
-        f"What each policy would earn on {formats.count(accounts.audience_size)} customers"
+        f"What each policy would earn on {formats.count(dr_scores.audience_size)} customers"
         f"{' **with no limits**' if has_limits else ''}, "
         "judged on customers that its model never saw. The verdict rests on "
         f"{plain(decision.lead.title)}, named before any result was seen: whichever policy "
@@ -32,12 +32,12 @@ def show_policies(budgeted: Budgeted) -> None:
     if budgeted.limited.verdict.kind != "single_offer":  # Or the verdict has said it.
         st.markdown(plain(best_against_second(budgeted.limited)))
     show_chart(profit_chart(decision, has_limits), f"Extra {gain} of each policy")
-    outcome = plain(accounts.study.judged.outcome_name)
+    outcome = plain(dr_scores.study.eval_rows.outcome_name)
     show_terms(
         {
             ERUPT: f"The average of “{outcome}” to expect if all customers followed the policy. "
             "It allows for chance differences between the arms, so it can differ a little from "
-            f"the Experiment page. {plain(OutcomeWords.of(accounts.study.judged).direction)}",
+            f"the Experiment page. {plain(OutcomeWords.of(dr_scores.study.eval_rows).direction)}",
             GAIN: f"Its {gain} less that of the best thing to do for everyone alike: "
             f"{plain(decision.best_single.title)}.",
             "Ranges": "95% intervals. Where a row is one of several models or offers, its range "

@@ -23,7 +23,7 @@ CALIBRATION = {
 
 
 def show_percentiles(comparison: Comparison, outdated: list[str]) -> None:
-    test = comparison.study.judged
+    test = comparison.study.eval_rows
     with st.container(horizontal=True, gap="medium"):
         model = _choose_model(comparison, outdated, "Model")
         groups = st.segmented_control("Groups", (5, 10, 20), default=10, required=True)
@@ -64,7 +64,7 @@ def show_scores(comparison: Comparison, outdated: list[str]) -> None:
 
 
 def show_top(comparison: Comparison, outdated: list[str]) -> None:
-    test = comparison.study.judged
+    test = comparison.study.eval_rows
     top = st.slider("Top of each list", 1, 100, 30, format="%d%%", width=420)
     observed, overlap = st.columns(2, gap="large")
     with observed:

@@ -12,7 +12,7 @@ from uplift_core.project.runs import Run, current_run
 from uplift_core.project.standing import read_standing
 from uplift_core.project.store import Project
 from uplift_core.report.sample_notice import sample_notice
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 
 
@@ -52,4 +52,4 @@ def decision_for(run: Run, economics: Economics) -> Decision:
 @st.cache_resource(max_entries=3, show_spinner=False)
 def _decision(run_id: str, costs: str, _run: Run, _economics: Economics) -> Decision:
     """Streamlit keys the cache on the arguments without an underscore."""
-    return Decision(Accounts(_run.study, _economics))
+    return Decision(DRScores(_run.study, _economics))

@@ -40,16 +40,17 @@ def show_importance(run: Run) -> None:
 
 
 def show_profile(run: Run, found: Segmentation, sent: SendDay | None) -> None:
-    judged = run.study.judged
+    eval_rows = run.study.eval_rows
     in_rules = [each.feature.name for segment in found.segments for each in segment.rule]
-    names = list(dict.fromkeys([*in_rules, *judged.features]))
+    names = list(dict.fromkeys([*in_rules, *eval_rows.features]))
     feature = st.selectbox("Feature", names, key="feature", width=360, bind="query-params")
     bands = _profile(run.id, feature, sent, run)
-    show_chart(profile_figure(bands, judged), "Uplift of each offer along the feature")
-    show_uplift_table(band_rows(bands, judged), judged, "Uplift by feature")
+    show_chart(profile_figure(bands, eval_rows), "Uplift of each offer along the feature")
+    show_uplift_table(band_rows(bands, eval_rows), eval_rows, "Uplift by feature")
     st.caption(
         plain(
-            f"Uplift is the {segment_words.measure_words(judged)}, as measured in the test. Ranges "
+            f"Uplift is the {segment_words.measure_words(eval_rows)}, as measured in the test. "
+            "Ranges "
             "are 95% intervals, so one in twenty misses by chance: trust a trend, not one point."
         )
     )

@@ -37,7 +37,7 @@ def usable_targeting(project: Project, decision: Decision) -> Targeting | None:
             gone = min(chosen.max_per_offer.keys() - caps.keys())
             problem = f"You set a cap on “{gone}”, which is no longer an offer of this test."
         else:
-            chosen.limits(decision.accounts)
+            chosen.limits(decision.dr_scores)
             return chosen
     except InputError as error:
         problem, action = str(error), "Clear the limits and follow the verdict"

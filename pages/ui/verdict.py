@@ -18,7 +18,7 @@ ON_POLICY = "Enter yours on the Policy page"
 
 def budgeted_for(run: Run, decision: Decision, targeting: Targeting) -> Budgeted:
     targeting = targeting.fitted_to(decision)
-    return _budgeted(run.id, repr((decision.accounts.economics, targeting)), decision, targeting)
+    return _budgeted(run.id, repr((decision.dr_scores.economics, targeting)), decision, targeting)
 
 
 def verdict_card(run: Run, budgeted: Budgeted, remedy: str = ON_POLICY) -> DeltaGenerator:
@@ -39,7 +39,7 @@ def show_verdict(run: Run, budgeted: Budgeted) -> None:
 
 
 def warn_without_costs(decision: Decision, remedy: str = ON_POLICY) -> None:
-    if warning := without_costs(decision.accounts):
+    if warning := without_costs(decision.dr_scores):
         st.warning(f"{warning} {remedy}: the advice may change.", icon=":material/edit:")
 
 

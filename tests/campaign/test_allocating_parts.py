@@ -10,7 +10,7 @@ import pytest
 
 from uplift_core.campaign import allocation
 from uplift_core.campaign.allocation import Candidates, allocate_parts
-from uplift_core.campaign.parts import Fates, Part
+from uplift_core.campaign.parts import Assignments, ScoredPart
 from uplift_core.campaign.passes import on_threads
 from uplift_core.campaign.record import Status
 from uplift_core.policy import cutoff
@@ -36,11 +36,11 @@ def write_parts(folder, rows, size, kinds):
     for offer in (1, 2):
         columns[f"priority_{offer}"] = random.uniform(-0.2, offer, kinds)[kind]
         columns[f"redemption_{offer}"] = random.uniform(0, offer, kinds)[kind]
-    parts = [Part(folder / f"{at}.parquet", at, size, 2) for at in range(0, rows, size)]
+    parts = [ScoredPart(folder / f"{at}.parquet", at, size, 2) for at in range(0, rows, size)]
     for part in parts:
         pq.write_table(pa.table(columns)[part.place], part.path)
         suppressed = np.arange(part.start, part.place.stop) % 7 == 0
-        part.save(Fates.undecided(size).marked(suppressed, Status.SUPPRESSED))
+        part.save(Assignments.undecided(size).marked(suppressed, Status.SUPPRESSED))
     return parts
 
 
@@ -54,8 +54,8 @@ def test_sums_of_parts_choose_as_all_rows_together_do(tmp_path, limits, kinds):
     cost = np.concatenate([block.cost for block in Candidates(parts, COSTS)])
     expected = allocate_blocks(Candidates(parts, COSTS), limits)
     allocate_parts(parts, COSTS, limits, on_threads)
-    arm = np.concatenate([part.fates().arm for part in parts])
-    status = np.concatenate([part.fates().status for part in parts])
+    arm = np.concatenate([part.assignments().arm for part in parts])
+    status = np.concatenate([part.assignments().status for part in parts])
     assert np.array_equal(status == Status.CONTACTED, arm > 0)
     assert set(status[::7]) == {Status.SUPPRESSED} and arm.any()
     spend = cost[np.arange(len(arm)), arm].sum()

@@ -6,7 +6,7 @@ import pytest
 from uplift_core.data import demo
 from uplift_core.project.choices import ECONOMICS
 from uplift_core.project.runs import require_run
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
@@ -21,7 +21,7 @@ USUAL_COUPON = replace(
 
 @pytest.mark.parametrize("policy", ["s", "everyone:5 off"])
 def test_the_policy_page_and_the_list_of_the_same_customers_agree(desk, policy):
-    decision = Decision(Accounts(require_run(desk.project).study, demo.ECONOMICS))
+    decision = Decision(DRScores(require_run(desk.project).study, demo.ECONOMICS))
     page = Budgeted(decision, Targeting(policy, budget=2_000)).result
     listed = desk.score(None, "--budget", 2_000, policy=policy)
     assert len(desk.read()) == round(page.contacted)

@@ -8,7 +8,7 @@ from uplift_core.data import demo
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.policy.value import best_arm
 from uplift_core.project.runs import require_run
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.policies import advise, model_policy
 from uplift_core.study.projection import project
 from uplift_core.study.spending import calibrate_costs, chance_above, contact_costs
@@ -40,15 +40,18 @@ def test_the_interval_covers_even_when_the_held_out_have_few_buyers():
 
 
 def test_redemptions_that_a_model_understates_are_corrected(trained):
-    accounts = Accounts(require_run(trained).study, demo.ECONOMICS)
-    policy = model_policy(accounts, accounts.study.plan.lead)
-    advice, contact = advise(accounts, policy, accounts.study.held_out), contact_costs(accounts)
+    dr_scores = DRScores(require_run(trained).study, demo.ECONOMICS)
+    policy = model_policy(dr_scores, dr_scores.study.plan.lead)
+    advice, contact = (
+        advise(dr_scores, policy, dr_scores.study.out_of_fold),
+        contact_costs(dr_scores),
+    )
     arm = best_arm(advice.priority)
     understated = replace(advice, spend=contact + 0.7 * (advice.spend - contact))
-    costs = calibrate_costs(accounts, understated, arm)
+    costs = calibrate_costs(dr_scores, understated, arm)
     own = np.arange(len(arm)), arm
     corrected = costs.cost(understated.spend - contact)[own].sum()
-    assert corrected == pytest.approx(accounts.spend[own].sum(), rel=0.01)
+    assert corrected == pytest.approx(dr_scores.spend[own].sum(), rel=0.01)
     assert costs.factor > 1.3
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 from python_calamine import CalamineWorkbook
 
-from uplift_core.campaign.request import Layout, Request
+from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.data import demo
 from uplift_core.errors import InputError
 from uplift_core.project.campaigns import list_campaigns, open_campaign
@@ -80,7 +80,7 @@ def test_the_report_agrees_with_the_files_and_keeps_names_as_text(desk, audience
 def test_retraining_new_costs_and_copying_do_not_alter_a_campaign(desk):
     project, layout = desk.project, Layout(per_offer=True)
     project.write(TARGETING, Targeting("s", budget=3_000))
-    score_task(project, asdict(Request(holdout=0.1, name="May")), lambda *_: None)
+    score_task(project, asdict(ListRequest(holdout=0.1, name="May")), lambda *_: None)
     campaign = open_campaign(project, "May")
     prepare_download(project, campaign, layout)
     before = find_download(project, campaign, layout)[0].read_bytes(), campaign.report()
@@ -127,7 +127,9 @@ def test_no_number_is_written_with_an_exponent(tmp_path):
 
 
 def test_lists_made_at_the_same_time_get_names_of_their_own(desk):
-    making = partial(new_campaign, desk.project, Targeting("nobody"), Request(), lambda *_: None)
+    making = partial(
+        new_campaign, desk.project, Targeting("nobody"), ListRequest(), lambda *_: None
+    )
     with making(), making():
         pass
     desk.score(None)

@@ -11,7 +11,7 @@ from uplift_core.project.campaigns import list_campaigns
 from uplift_core.project.choices import ECONOMICS, TARGETING
 from uplift_core.project.runs import require_run
 from uplift_core.report import exports
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
 
@@ -37,7 +37,7 @@ def test_the_list_holds_only_customers_to_contact_best_first(desk, audience):
 def test_the_tests_own_list_is_forecast_as_in_the_policy_table(desk):
     desk.project.write(TARGETING, Targeting("nobody", budget=1))
     result = desk.score(None, "--no-limits")
-    row = Decision(Accounts(require_run(desk.project).study, demo.ECONOMICS)).table["s"]
+    row = Decision(DRScores(require_run(desk.project).study, demo.ECONOMICS)).table["s"]
     assert result["offers"]["5 off"] == round(6_000 * row.shares["5 off"])
     assert result["profit"]["value"] == pytest.approx(6_000 * row.profit.value, rel=1e-4)
     assert result["profit"]["low"] < 6_000 * row.profit.low

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uplift_core.campaign.opt_outs import OptOutList, OptOuts
-from uplift_core.campaign.parts import Fates, Part
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.parts import Assignments, ScoredPart
+from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.suppression import answered, suppress
 from uplift_core.data.id_lists import Sheet
 from uplift_core.data.questions import Unanswered
@@ -33,11 +33,13 @@ def apply(folder, ids, opt_outs, id_name="customer_id", **flags):
     """The IDs that are taken off an audience of two parts."""
     parts, half = [], len(ids) // 2
     for start, own in ((0, ids[:half]), (half, ids[half:])):
-        parts.append(Part(folder / f"part-{start}.parquet", start, len(own), 1))
+        parts.append(ScoredPart(folder / f"part-{start}.parquet", start, len(own), 1))
         pq.write_table(pa.table({"id": pa.array(own, pa.string())}), parts[-1].path)
-        parts[-1].save(Fates.undecided(len(own)))
-    suppress(parts, id_name, [opt_outs], Request(**flags))
-    return set(np.array(ids)[np.concatenate([part.fates().status for part in parts]) > 0].tolist())
+        parts[-1].save(Assignments.undecided(len(own)))
+    suppress(parts, id_name, [opt_outs], ListRequest(**flags))
+    return set(
+        np.array(ids)[np.concatenate([part.assignments().status for part in parts]) > 0].tolist()
+    )
 
 
 @pytest.fixture

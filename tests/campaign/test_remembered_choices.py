@@ -7,7 +7,7 @@ from dataclasses import asdict
 import pandas as pd
 import pytest
 
-from uplift_core.campaign.request import Layout, Request
+from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.cli.main import main
 from uplift_core.data.source import Source
 from uplift_core.project.campaign_drafts import SEND, SendDraft, read_send_draft
@@ -93,7 +93,7 @@ def test_opt_outs_in_the_send_pages_draft_carry_over(desk, few):
 
 
 def test_a_list_made_before_an_opt_out_is_outdated_and_its_file_withdrawn(desk, few):
-    request = Request(Source(desk.save(few)), name="May")
+    request = ListRequest(Source(desk.save(few)), name="May")
     score_task(desk.project, asdict(request), lambda *_: None)
     may = open_campaign(desk.project, "May")
     assert find_download(desk.project, may, Layout()) and not is_outdated(desk.project, may)

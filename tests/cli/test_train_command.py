@@ -9,11 +9,11 @@ from uplift_core.cli.main import main
 from uplift_core.data.demo import demo_test
 from uplift_core.economics import Economics
 from uplift_core.models.meta import MetaLearner
-from uplift_core.project.runs import DiskShelf, require_run
+from uplift_core.project.runs import DiskModelStore, require_run
 from uplift_core.project.store import Project
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
-from uplift_core.study.training import Trainer
+from uplift_core.study.training import CrossFitter
 
 
 @pytest.fixture
@@ -50,9 +50,9 @@ def test_every_model_of_the_catalogue_trains_and_is_judged(train):
 def test_adding_a_model_keeps_the_others_and_matches_training_them_together(train, tmp_path):
     first = train("--models", "t")
     project = Project.open(tmp_path / "p")
-    fit = DiskShelf(require_run(project).folder).path("t", 0).stat().st_ino
+    fit = DiskModelStore(require_run(project).folder).path("t", 0).stat().st_ino
     both = train("--add", "--models", "s")
-    assert DiskShelf(require_run(project).folder).path("t", 0).stat().st_ino == fit
+    assert DiskModelStore(require_run(project).folder).path("t", 0).stat().st_ino == fit
     assert by_name(both)["t"] == by_name(first)["t"]
     train("--models", "t", "--seed", "1")
     assert train("--models", "t,s") == both
@@ -64,7 +64,7 @@ def test_new_costs_outdate_a_priced_model_and_refit_only_its_second_stage(
     free = train("--models", "t,net-value-x", "--split", "holdout")
     run = require_run(Project.open(tmp_path / "p"))
     dearer = Economics(contact_cost={"5 off": 0.1})
-    table = Decision(Accounts(run.study, dearer)).table
+    table = Decision(DRScores(run.study, dearer)).table
     assert (table["t"].outdated, table["net-value-x"].outdated) == (False, True)
 
     monkeypatch.delattr(MetaLearner, "_arm_models")
@@ -85,7 +85,7 @@ def test_a_run_that_fails_leaves_the_last_one_whole(train, tmp_path, monkeypatch
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Trainer, "_assemble", interrupt)
+    monkeypatch.setattr(CrossFitter, "_assemble", interrupt)
     assert train("--models", "s", "--exclude", "age")[0] == 130
     after = (
         project.current("run"),

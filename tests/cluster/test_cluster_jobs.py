@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks.local_cluster import local_cluster, true_profits, write_partitions
 from uplift_core.campaign import allocation
-from uplift_core.campaign.request import Layout, Request
+from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.cli.main import main
 from uplift_core.cluster.machine import Cluster
 from uplift_core.cluster.sampling import draw_sample
@@ -36,7 +36,7 @@ from uplift_core.project.store import Project
 from uplift_core.project.training import train_on
 from uplift_core.project.uploads import in_data_folder
 from uplift_core.report.sample_notice import sample_notice
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.rankings import rankings_for
 from uplift_core.study.targeting import Targeting
@@ -55,13 +55,13 @@ def train(
     sampled = draw_sample(workers, Source(str(folder)), quiet, sizes.pop("sample_rows", 15_000))
     prepared = sampled.marked(prepare(sampled.table, roles))
     project = Project.open_or_create(path)
-    trainer = ClusterTrainer(workers, project, plan, costs, progress, **sizes)
-    trainer.train_on(str(folder), prepared, sampled.whole)
+    cross_fitter = ClusterTrainer(workers, project, plan, costs, progress, **sizes)
+    cross_fitter.train_on(str(folder), prepared, sampled.whole)
     return project
 
 
 def decide(project, costs=COSTS):
-    return Decision(Accounts(require_run(project).study, costs))
+    return Decision(DRScores(require_run(project).study, costs))
 
 
 def flat(result):
@@ -110,9 +110,9 @@ def audience(tmp_path_factory):
 
 def test_sums_of_partitions_equal_the_figures_of_all_rows_in_memory(trained, test_table):
     summed = decide(trained)
-    study = summed.accounts.study
-    in_memory = Decision(Accounts(replace(study, totals=None), COSTS))
-    assert study.totals.held_out_rows == len(study.judged) == pytest.approx(12_000, abs=400)
+    study = summed.dr_scores.study
+    in_memory = Decision(DRScores(replace(study, totals=None), COSTS))
+    assert study.totals.held_out_rows == len(study.eval_rows) == pytest.approx(12_000, abs=400)
     assert (
         study.totals.arm_rows == test_table["offer"].value_counts()[list(study.arm_names)].tolist()
     )
@@ -174,7 +174,7 @@ def test_a_worker_killed_in_training_changes_nothing(
     assert decide(again).table["forest"] == decide(trained).table["forest"]
 
     study = require_run(again).study
-    assert len(study.judged) == pytest.approx(2_000, abs=200)
+    assert len(study.eval_rows) == pytest.approx(2_000, abs=200)
     assert f"all {study.totals.held_out_rows:,} held-out" in sample_notice(study, COSTS)
     dearer = replace(COSTS, value=60.0)
     assert decide(again, dearer).totals is None
@@ -183,7 +183,7 @@ def test_a_worker_killed_in_training_changes_nothing(
         assert main([command, str(again.path), "--json"]) == 0
         printed = capsys.readouterr()
         assert sample_notice(study, COSTS) in printed.err and json.loads(printed.out)
-    with new_campaign(again, Targeting(), Request(Source(str(audience))), quiet) as campaign:
+    with new_campaign(again, Targeting(), ListRequest(Source(str(audience))), quiet) as campaign:
         assert sample_notice(study, COSTS) in campaign.report().decode()
 
 
@@ -193,7 +193,7 @@ def test_a_worker_killed_in_scoring_leaves_the_list_of_one_machine(
     monkeypatch.setattr(allocation, "MOST_ROWS_WHOLE", 0)
     monkeypatch.setattr(cutoff, "SORTABLE_MOVES", 100)
     request, targeting = (
-        Request(Source(str(audience)), holdout=0.1, seed=0),
+        ListRequest(Source(str(audience)), holdout=0.1, seed=0),
         Targeting(budget=6_000.0),
     )
     killer, layout = Killer(cluster, "Scoring the audience"), Layout(per_offer=True)
@@ -316,7 +316,9 @@ def test_customers_repeated_across_partitions_are_refused(workers, tmp_path):
 def test_the_dashboards_jobs_go_from_a_folder_to_a_list(cluster, audience, tmp_path):
     folder = write_partitions(demo.demo_test(5_000), tmp_path / "test", 2)
     project, address = Project.open_or_create(tmp_path / "p"), cluster.scheduler_address
-    request = intake.Request.of(project, Setup(Source(in_data_folder("test/"))), lambda _: folder)
+    request = intake.ListRequest.of(
+        project, Setup(Source(in_data_folder("test/"))), lambda _: folder
+    )
     for task in ("read", "confirm"):
         run_task(project, task, asdict(request) | {"scheduler": address}, quiet)
     assert intake.stored_inspection(project, request).rows == 5_000
@@ -324,7 +326,7 @@ def test_the_dashboards_jobs_go_from_a_folder_to_a_list(cluster, audience, tmp_p
     arguments = intake.training_arguments(project, address, lambda _: folder)
     run_task(project, "train", arguments, quiet)
     assert require_run(project).study.test_rows == 5_000
-    sending = asdict(Request(Source(str(audience)), name="May")) | {"scheduler": address}
+    sending = asdict(ListRequest(Source(str(audience)), name="May")) | {"scheduler": address}
     assert run_task(project, "score", sending, quiet) == {"campaign": "May"}
 
     (folder / "part-001.parquet").unlink()

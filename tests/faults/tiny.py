@@ -7,7 +7,7 @@ from streamlit.testing.v1 import AppTest
 from uplift_core.project.choices import read_economics
 from uplift_core.project.runs import RUN, Run
 from uplift_core.report.training_json import training_json
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 
 TRAIN = [
@@ -22,7 +22,7 @@ PAGES = Path(__file__).parents[2] / "pages"
 def results_of(project):
     """The models, the policies and the verdict, read afresh from the disk."""
     study = Run(project.current(RUN)).study
-    return training_json(Decision(Accounts(study, read_economics(project))))
+    return training_json(Decision(DRScores(study, read_economics(project))))
 
 
 def page_of(project, name):

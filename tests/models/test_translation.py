@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from uplift_core.models.boosting import Table, Target
+from uplift_core.models.boosting import BinnedTable, Target
 from uplift_core.models.translation import translate
 
 
@@ -19,7 +19,7 @@ def boost(x, rng, categorical, **settings):
         x[:, 0] + x[:, 1] * np.isnan(x[:, 2]) + np.sin(np.nan_to_num(x[:, 4]) * 3) + x[:, 3] ** 2
     )
     y = (signal + rng.normal(size=len(x)) > 1).astype(float)
-    table = Table(x, (np.arange(5) == 4) & categorical)
+    table = BinnedTable(x, (np.arange(5) == 4) & categorical)
     return table.boost(Target(np.arange(len(x)), y), {"min_data_per_group": 5} | settings, 30)
 
 

@@ -6,7 +6,7 @@ from scipy.optimize import linprog
 
 from uplift_core.errors import InputError
 from uplift_core.policy import blocks, cutoff
-from uplift_core.policy.blocks import Block, tiebreak_of
+from uplift_core.policy.blocks import GainBlock, tiebreak_of
 from uplift_core.policy.budget import allocate, allocate_blocks
 from uplift_core.policy.limits import Limits
 
@@ -114,7 +114,7 @@ def test_identical_customers_are_chosen_by_their_ids_and_not_their_order():
 @pytest.mark.parametrize("kinds", [None, 1, 3])
 @pytest.mark.parametrize("limits", [Limits(900), Limits(900, 1500, {1: 400}), Limits(None, 700)])
 def test_block_sizes_and_narrowing_never_change_the_answer(monkeypatch, kinds, limits):
-    whole = Block(*customers(3, 5000, 4, kinds))
+    whole = GainBlock(*customers(3, 5000, 4, kinds))
     monkeypatch.setattr(blocks, "BLOCK_ROWS", 1024)
     expected = allocate_blocks([whole], limits)
     assert expected.any()
@@ -156,4 +156,4 @@ def test_bad_limits_and_blank_predictions_are_refused():
     with pytest.raises(InputError, match="blank"):
         allocate(gain * np.nan, cost, tiebreak, Limits())
     with pytest.raises(TypeError, match="several times"):
-        allocate_blocks(iter([Block(gain, cost, tiebreak)]), Limits())
+        allocate_blocks(iter([GainBlock(gain, cost, tiebreak)]), Limits())

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from uplift_core.policy.value import best_arm, best_on_other_folds, robust_scores
+from uplift_core.policy.value import aipw_scores, best_arm, best_on_other_folds
 from uplift_core.policy.verdict import reach_verdict
 
 
@@ -32,7 +32,7 @@ def test_an_offer_that_loses_is_not_sent():
 
 def test_doubly_robust_scores_by_hand():
     expected = np.array([[1.0, 2.0], [3.0, 5.0]])
-    scores = robust_scores(expected, np.array([1, 0]), np.array([4.0, 2.0]), np.array([0.8, 0.2]))
+    scores = aipw_scores(expected, np.array([1, 0]), np.array([4.0, 2.0]), np.array([0.8, 0.2]))
     np.testing.assert_allclose(scores, [[1, 2 + 2 / 0.8], [3 - 1 / 0.2, 5]])
 
 

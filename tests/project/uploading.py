@@ -25,7 +25,7 @@ def uploaded(content=None, name="test.csv", project=None):
 
 
 def request_of(project):
-    return intake.Request.of(project, read_draft(project).setup, data_file)
+    return intake.LoadRequest.of(project, read_draft(project).setup, data_file)
 
 
 def confirmed(project):

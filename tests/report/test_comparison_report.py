@@ -62,22 +62,22 @@ def test_normalising_is_withheld_when_the_offer_does_nothing_overall():
 def test_rates_of_a_bad_outcome_are_shown_in_the_direction_of_the_file():
     comparison = compared([(0.6, 0.9), (0.7, 0.7)], lower_is_better=True)
     bins = uplift_by_percentile(comparison.rankings["t"], 2)
-    best = percentile_rows(comparison.study.judged, bins)[0]
+    best = percentile_rows(comparison.study.eval_rows, bins)[0]
     found = [best[name].value for name in (WITH_OFFER, WITH_CONTROL, "Reduction")]
     assert found == approx([0.1, 0.4, 0.3])
 
 
 def test_a_bin_that_lacks_an_arm_is_marked():
     comparison = compared([(0.1, 0.7), (0.3, 0.5)])
-    comparison.study.held_out.predictions["t"][100:200, 1] = 0.9
+    comparison.study.out_of_fold.predictions["t"][100:200, 1] = 0.9
     bins = uplift_by_percentile(comparison.rankings["t"], 4)
-    first, *_, last = percentile_rows(comparison.study.judged, bins)
+    first, *_, last = percentile_rows(comparison.study.eval_rows, bins)
     assert first["Ranked"] == "0–25% (lacks an arm)" and np.isnan(first["Uplift"].value)
     assert last["Uplift"].value == approx(0.2)
 
 
 def test_a_reference_that_was_an_offer_is_never_called_nothing():
-    test = study_of_groups([(0.1, 0.2)], control_is_untreated=False).judged
+    test = study_of_groups([(0.1, 0.2)], control_is_untreated=False).eval_rows
     assert OutcomeWords.of(test).reference == "“None”"
 
 

@@ -5,12 +5,12 @@ from uplift_core.report.verdict import headline
 
 def personalising(shares):
     names = tuple(shares)
-    judged = SimpleNamespace(arm_names=names, offers=names[1:], control_is_untreated=True)
-    accounts = SimpleNamespace(study=SimpleNamespace(judged=judged), audience_size=1_000)
+    eval_rows = SimpleNamespace(arm_names=names, offers=names[1:], control_is_untreated=True)
+    dr_scores = SimpleNamespace(study=SimpleNamespace(eval_rows=eval_rows), audience_size=1_000)
     advised = SimpleNamespace(shares=shares, is_held_back=False)
     return SimpleNamespace(
         limited=SimpleNamespace(verdict=SimpleNamespace(kind="personalise"), advised=advised),
-        decision=SimpleNamespace(accounts=accounts),
+        decision=SimpleNamespace(dr_scores=dr_scores),
     )
 
 

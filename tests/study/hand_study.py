@@ -6,7 +6,7 @@ import pandas as pd
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.models.footing import Outlook
+from uplift_core.models.footing import NuisancePredictions
 from uplift_core.study.customers import Customers
 from uplift_core.study.plan import Plan
 from uplift_core.study.study import Study
@@ -25,6 +25,8 @@ def study_of_groups(groups, rows_each=100, **options):
     test = Experiment(
         features, arm, outcome, share_of_own_arm(arm), names, "bought", ids, extras, **options
     )
-    held_out = Customers(ids, features, Outlook(rates[group], None, {}), {"t": rates[group]})
+    out_of_fold = Customers(
+        ids, features, NuisancePredictions(rates[group], None, {}), {"t": rates[group]}
+    )
     plan = Plan((ModelSpec("t", "t"),))
-    return Study(plan, test, np.zeros(len(arm), np.int8), held_out, len(arm), Economics())
+    return Study(plan, test, np.zeros(len(arm), np.int8), out_of_fold, len(arm), Economics())

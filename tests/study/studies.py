@@ -6,12 +6,12 @@ import pandas as pd
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.models.footing import Outlook
+from uplift_core.models.footing import NuisancePredictions
 from uplift_core.study.customers import Customers
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
 from uplift_core.study.study import Study
-from uplift_core.study.training import Trainer
+from uplift_core.study.training import CrossFitter
 
 
 def experiment_of(features, arm, outcome, names=("none", "A", "B"), extras=None, **settings):
@@ -35,15 +35,17 @@ def plan_of(*kinds, **settings):
 
 def trainer_of(experiment, *kinds, economics=None, **settings):
     plan = plan_of(*kinds, **settings)
-    return Trainer(experiment, assign_folds(experiment, plan), plan, economics or Economics())
+    return CrossFitter(experiment, assign_folds(experiment, plan), plan, economics or Economics())
 
 
-def untrained_study(experiment, predicted=None, outlook=None, fold=None, readings=()):
+def untrained_study(experiment, predicted=None, nuisances=None, fold=None, readings=()):
     """Predictions are given, not learned. By default they are the overall mean."""
     rows, arms = len(experiment), len(experiment.arm_names)
     flat = np.full((rows, arms), experiment.outcome.mean())
-    outlook = outlook or Outlook(flat, None if experiment.is_yes_no else np.zeros_like(flat), {})
-    predictions = {"t": outlook.outcome if predicted is None else np.asarray(predicted, float)}
-    held_out = Customers(experiment.ids, experiment.columns, outlook, predictions)
+    nuisances = nuisances or NuisancePredictions(
+        flat, None if experiment.is_yes_no else np.zeros_like(flat), {}
+    )
+    predictions = {"t": nuisances.outcome if predicted is None else np.asarray(predicted, float)}
+    out_of_fold = Customers(experiment.ids, experiment.columns, nuisances, predictions)
     fold = (np.arange(rows) % 5).astype(np.int8) if fold is None else fold
-    return Study(plan_of("t"), experiment, fold, held_out, rows, Economics(), readings=readings)
+    return Study(plan_of("t"), experiment, fold, out_of_fold, rows, Economics(), readings=readings)

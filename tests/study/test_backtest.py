@@ -61,7 +61,7 @@ def test_a_response_that_turns_round_is_not_foreseen():
     assert (second.first_day, second.past_rows, third.past_rows) == (date(1970, 1, 2), 2000, 4000)
     assert profit(steady, "t").value == approx(0.15, abs=0.05)
     assert profit(turned, "t").value == approx(-0.15, abs=0.05)
-    assert list(turned.judged.features) == ["keen"]
+    assert list(turned.eval_rows.features) == ["keen"]
 
 
 def test_a_split_that_changes_with_the_season_is_not_taken_for_an_effect():

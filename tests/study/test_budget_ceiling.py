@@ -7,10 +7,10 @@ import pytest
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.models.footing import Outlook
+from uplift_core.models.footing import NuisancePredictions
 from uplift_core.policy.budget import allocate_blocks
 from uplift_core.policy.limits import Limits
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.customers import Customers
 from uplift_core.study.plan import Plan
 from uplift_core.study.policies import advise, model_policy
@@ -27,9 +27,9 @@ def customers(rng, spread):
     base = rng.uniform(0.05, 0.25, ROWS)
     chances = np.column_stack([base, base + rng.uniform(-0.05, 0.3, ROWS)])
     predicted = 0.8 * chances * rng.lognormal(0, 0.2, chances.shape)
-    outlook = Outlook(predicted, predicted if spread else None, {})
+    nuisances = NuisancePredictions(predicted, predicted if spread else None, {})
     ids = pd.Series(np.arange(ROWS), name="row")
-    return Customers(ids, pd.DataFrame({"base": base}), outlook, {"t": predicted}), chances
+    return Customers(ids, pd.DataFrame({"base": base}), nuisances, {"t": predicted}), chances
 
 
 def outcomes(rng, chances, arm, spread):
@@ -46,14 +46,14 @@ def spend_over_budget(seed, costs, budget, risk, spread):
         columns, arm, outcome, share_of_own_arm(arm), ARMS, "y", tested.ids, columns[[]]
     )
     study = Study(Plan((ModelSpec("t", "t"),)), test, np.zeros_like(arm), tested, ROWS, costs)
-    accounts, limits = Accounts(study, costs), Limits(budget, budget_risk=risk)
-    policy = model_policy(accounts, study.plan.lead)
-    charges = rehearse(accounts, advise(accounts, policy, tested), limits, ROWS).charges
+    dr_scores, limits = DRScores(study, costs), Limits(budget, budget_risk=risk)
+    policy = model_policy(dr_scores, study.plan.lead)
+    charges = rehearse(dr_scores, advise(dr_scores, policy, tested), limits, ROWS).charges
 
     audience, chances = customers(rng, spread)
-    advice = advise(accounts, policy, audience)
-    block, saved = charges.block(advice.priority, redemptions(accounts, advice), study.tiebreak)
-    left = charges.left_for_offers(ROWS, control_redemptions(accounts, advice).sum())
+    advice = advise(dr_scores, policy, audience)
+    block, saved = charges.block(advice.priority, redemptions(dr_scores, advice), study.tiebreak)
+    left = charges.left_for_offers(ROWS, control_redemptions(dr_scores, advice).sum())
     if left + saved < 0:
         return np.nan  # The list is refused.
     arm = allocate_blocks([block.contiguous()], limits_on_targeted(limits, left, saved, 0))

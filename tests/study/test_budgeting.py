@@ -16,7 +16,7 @@ from uplift_core.economics import Economics
 from uplift_core.report.budget_risk import budget_risk
 from uplift_core.report.policy_figures import profit_chart, spend_chart
 from uplift_core.report.policy_table import policy_numbers, policy_table
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
@@ -26,7 +26,7 @@ COSTS = Economics(20.0, contact_cost={"Coupon": 0.5}, conversion_cost={"Coupon":
 
 
 def budgeted(costs=COSTS, policy="t", **limits):
-    return Budgeted(Decision(Accounts(study_of_groups(GROUPS), costs)), Targeting(policy, **limits))
+    return Budgeted(Decision(DRScores(study_of_groups(GROUPS), costs)), Targeting(policy, **limits))
 
 
 def risk_words(plan):

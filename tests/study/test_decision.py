@@ -14,7 +14,7 @@ from uplift_core.data.source import Source
 from uplift_core.data.table import read_table
 from uplift_core.economics import Economics
 from uplift_core.metrics.qini import compare_rankings
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.rankings import rankings_for
 from uplift_core.study.segments.summary import find_segments
@@ -30,7 +30,7 @@ def two_offers(rows, base=0.2, lift=0.3):
 
 def decide(test, costs, *models, **settings):
     study = trainer_of(test, *models, economics=costs, **settings).train(refit=False)
-    return Decision(Accounts(study, costs))
+    return Decision(DRScores(study, costs))
 
 
 def test_reordering_and_renaming_the_offers_changes_nothing():
@@ -64,33 +64,33 @@ def test_a_split_that_differs_by_segment_shows_no_effect_where_there_is_none(tmp
     # The tier is kept from the models, so that only the weights can undo the imbalance.
     roles = Roles("arm", "control", "bought", strata=("tier",), exclude=("tier",))
     decision = decide(prepare(table, roles).experiment, Economics(), "auto", "t")
-    study = decision.accounts.study
+    study = decision.dr_scores.study
     assert decision.verdict.kind != "personalise"
     for result in decision.table.values():
         assert result.profit.low <= 0 <= result.profit.high < 0.05, result.name
-    for predicted in study.held_out.predictions.values():
+    for predicted in study.out_of_fold.predictions.values():
         assert abs((predicted[:, 1] - predicted[:, 0]).mean()) < 0.03
     assert not any(each.beats_random for each in compare_rankings(rankings_for(study, 1)))
-    assert not find_segments(decision.accounts).confirmed
+    assert not find_segments(decision.dr_scores).confirmed
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_rebalancing_leaves_the_judged_rows_alone_and_never_learns_from_them(method):
     test = two_offers(2_000, base=0.05, lift=0.1)
-    trainer = trainer_of(test, "t", rebalancing=method, split="holdout")
-    study, judged = trainer.train(refit=False), trainer.fold == 0
-    assert (study.judged.ids.to_numpy() == test.ids[judged]).all()
-    assert (study.judged.outcome == test.outcome[judged]).all()
-    assert (study.judged.propensity == test.propensity[judged]).all()
-    flipped = replace(test, outcome=np.where(judged, 1 - test.outcome, test.outcome))
-    other = replace(trainer, experiment=flipped).train(refit=False)
-    assert (other.held_out.predictions["t"] == study.held_out.predictions["t"]).all()
-    assert (other.held_out.outlook.outcome == study.held_out.outlook.outcome).all()
+    cross_fitter = trainer_of(test, "t", rebalancing=method, split="holdout")
+    study, eval_rows = cross_fitter.train(refit=False), cross_fitter.fold == 0
+    assert (study.eval_rows.ids.to_numpy() == test.ids[eval_rows]).all()
+    assert (study.eval_rows.outcome == test.outcome[eval_rows]).all()
+    assert (study.eval_rows.propensity == test.propensity[eval_rows]).all()
+    flipped = replace(test, outcome=np.where(eval_rows, 1 - test.outcome, test.outcome))
+    other = replace(cross_fitter, experiment=flipped).train(refit=False)
+    assert (other.out_of_fold.predictions["t"] == study.out_of_fold.predictions["t"]).all()
+    assert (other.out_of_fold.nuisances.outcome == study.out_of_fold.nuisances.outcome).all()
 
 
 def test_thinning_non_buyers_is_corrected_back_for_every_model():
     test = two_offers(60_000, base=0.01, lift=0.03)
     models = ("auto", "forest", "s", "t", "x", "dr", "lgwum", "cve", "knn")
     study = trainer_of(test, *models, rebalancing="rare", split="holdout").train(refit=False)
-    for name, predicted in study.held_out.predictions.items():
+    for name, predicted in study.out_of_fold.predictions.items():
         assert predicted.mean(axis=0) == pytest.approx([0.01, 0.025, 0.019], abs=0.005), name

@@ -6,8 +6,8 @@ import pytest
 from tests.study.studies import experiment_of, untrained_study
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
-from uplift_core.models.footing import Outlook
-from uplift_core.study.accounts import Accounts
+from uplift_core.models.footing import NuisancePredictions
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.money import is_buyers_only
 
@@ -18,9 +18,9 @@ FEATURES = {"x": np.arange(8.0)}
 NAN = np.nan
 
 
-def decide(outcome, costs, predicted=None, outlook=None, **settings):
+def decide(outcome, costs, predicted=None, nuisances=None, **settings):
     test = experiment_of(FEATURES, ARM, outcome, **settings)
-    return Decision(Accounts(untrained_study(test, predicted, outlook), costs))
+    return Decision(DRScores(untrained_study(test, predicted, nuisances), costs))
 
 
 def for_all(control, offer):
@@ -69,7 +69,7 @@ def test_a_discount_is_withheld_from_those_who_would_buy_anyway():
     # The same uplift of 0.1 earns 10, and the discount costs 20 x 0.2 or 20 x 0.9.
     predicted = [[0.1, 0.2], [0.8, 0.9]] * 4
     decision = decide(BOUGHT, Economics(100, conversion_cost={"A": 20}), predicted)
-    assert decision.lead.held_out.arm.tolist() == [1, 0] * 4
+    assert decision.lead.out_of_fold.arm.tolist() == [1, 0] * 4
 
 
 def test_a_value_known_before_the_send_decides_and_is_earned():
@@ -77,7 +77,7 @@ def test_a_value_known_before_the_send_decides_and_is_earned():
     costs = Economics("worth", contact_cost={"A": 12})
     decision = decide(BOUGHT, costs, for_all(0.25, 0.75), extras={"worth": worth})
     assert offer_to_all(decision) == ((10 + 20 + 30 - 10) / 4 - 12, 12, 0.75)
-    assert decision.lead.held_out.arm.tolist() == [0, 0, 1, 1] * 2
+    assert decision.lead.out_of_fold.arm.tolist() == [0, 0, 1, 1] * 2
     # Half get the offer, and among them one more order of 30 came from two customers.
     assert decision.table["t"].profit.value == pytest.approx(0.5 * (30 / 2 - 12))
 
@@ -92,12 +92,12 @@ def test_a_value_known_before_the_send_decides_and_is_earned():
     ],
 )
 def test_an_order_value_is_earned_as_it_came_but_decided_on_as_predicted(order, offer_revenue):
-    outlook = Outlook(for_all(0.25, 0.75), None, {"order": for_all(50, 50)})
+    nuisances = NuisancePredictions(for_all(0.25, 0.75), None, {"order": for_all(50, 50)})
     costs = Economics("order", contact_cost={"A": 15}, discount_share={"A": 0.1})
-    decision = decide(BOUGHT, costs, None, outlook, extras={"order": np.array(order, float)})
+    decision = decide(BOUGHT, costs, None, nuisances, extras={"order": np.array(order, float)})
     spend = 15 + 0.1 * offer_revenue
     assert offer_to_all(decision) == (offer_revenue - 40 / 4 - spend, spend, 0.75)
-    assert decision.lead.held_out.arm.tolist() == [1] * 8
+    assert decision.lead.out_of_fold.arm.tolist() == [1] * 8
 
 
 def test_an_order_value_that_some_non_buyers_have_too_is_still_not_known_beforehand():

@@ -40,10 +40,12 @@ def test_a_line_on_part_of_the_rows_sees_both_of_two_alternating_arms(monkeypatc
 
 @pytest.mark.parametrize("effect", [0, 0.03, 0.3])
 def test_sound_refits_pass_however_little_there_is_to_learn(effect):
-    trainer = trainer_of(the_old_respond(4_000, effect=effect), "forest", "s", "t", "net-value-x")
-    study = trainer.train()
-    names = list(study.held_out.predictions)
-    require_faithful_refit(study, load_scorer(trainer.shelf, study.arm_names, names))
+    cross_fitter = trainer_of(
+        the_old_respond(4_000, effect=effect), "forest", "s", "t", "net-value-x"
+    )
+    study = cross_fitter.train()
+    names = list(study.out_of_fold.predictions)
+    require_faithful_refit(study, load_scorer(cross_fitter.model_store, study.arm_names, names))
 
 
 def test_a_refit_that_saw_only_the_young_stops_the_list_until_it_is_trained_again(
@@ -73,10 +75,13 @@ def test_a_refit_that_saw_only_the_young_stops_the_list_until_it_is_trained_agai
 
 
 def test_a_base_rate_from_other_rows_is_refused():
-    trainer = trainer_of(test := the_old_respond(4_000), "t", split="holdout")
-    study = trainer.train()
-    other = Fitter(replace(test, outcome=1 - test.outcome), None, study.plan, 1).footing()
+    cross_fitter = trainer_of(test := the_old_respond(4_000), "t", split="holdout")
+    study = cross_fitter.train()
+    other = Fitter(replace(test, outcome=1 - test.outcome), None, study.plan, 1).nuisance_models()
     with pytest.raises(InputError, match="base rate"):
         require_faithful_refit(
-            study, replace(load_scorer(trainer.shelf, study.arm_names, []), footing=other)
+            study,
+            replace(
+                load_scorer(cross_fitter.model_store, study.arm_names, []), nuisance_models=other
+            ),
         )

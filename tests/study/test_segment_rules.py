@@ -11,7 +11,7 @@ from uplift_core.data.source import Reading, Source
 from uplift_core.data.table import read_table
 from uplift_core.economics import Economics
 from uplift_core.report import segment_words
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.segments.bands import Bands
 from uplift_core.study.segments.conditions import Among, Between, Feature, narrowed
@@ -44,16 +44,17 @@ def planted(seed=0, rows=20_000):
 
 
 def segments_of(study, **costs):
-    return find_segments(Accounts(study, Economics(**costs)))
+    return find_segments(DRScores(study, Economics(**costs)))
 
 
 def rules_policy(study, **costs):
-    return Decision(Accounts(study, Economics(**costs))).policies["segments"]
+    return Decision(DRScores(study, Economics(**costs))).policies["segments"]
 
 
-def importance_of(trainer, study):
+def importance_of(cross_fitter, study):
     return uplift_importance(
-        study, lambda names, fold: load_scorer(trainer.shelf, study.arm_names, names, fold)
+        study,
+        lambda names, fold: load_scorer(cross_fitter.model_store, study.arm_names, names, fold),
     )
 
 
@@ -106,11 +107,13 @@ def test_one_uplift_for_everyone_seldom_splits_and_is_hardly_ever_confirmed(outc
 def test_a_folds_outcomes_do_not_change_the_offers_that_it_is_judged_by():
     test, _ = planted()
     study = untrained_study(test)
-    before = rules_policy(study).held_out.arm
+    before = rules_policy(study).out_of_fold.arm
     for fold in range(5):
         own = study.fold == fold
         rigged = np.where(own, 50.0 * (test.arm - 0.5) * (test.features.age - 40), test.outcome)
-        after = rules_policy(replace(study, judged=replace(test, outcome=rigged))).held_out.arm
+        after = rules_policy(
+            replace(study, eval_rows=replace(test, outcome=rigged))
+        ).out_of_fold.arm
         assert (after[own] == before[own]).all()
         assert (after[~own] != before[~own]).any()
 
@@ -120,7 +123,7 @@ def test_the_measuring_rows_do_not_choose_the_rules_nor_the_choosing_rows_measur
     study = untrained_study(test)
     tree = study.segment_trees.shown
     flipped = np.where(tree.grown_on, test.outcome, 1 - test.outcome)
-    other = replace(study, judged=replace(test, outcome=flipped))
+    other = replace(study, eval_rows=replace(test, outcome=flipped))
     assert other.segment_trees.shown.rules == tree.rules
     found = segments_of(other)
     north = next(each for each in found.segments if len(each.rule) == 1)
@@ -130,9 +133,9 @@ def test_the_measuring_rows_do_not_choose_the_rules_nor_the_choosing_rows_measur
 
 def test_offers_follow_the_costs():
     study = untrained_study(planted()[0])
-    north = (study.judged.features.region == "N").to_numpy()
-    assert (rules_policy(study, contact_cost={"A": 0.1}).choose(study.held_out) == north).all()
-    assert not rules_policy(study, contact_cost={"A": 0.5}).choose(study.held_out).any()
+    north = (study.eval_rows.features.region == "N").to_numpy()
+    assert (rules_policy(study, contact_cost={"A": 0.1}).choose(study.out_of_fold) == north).all()
+    assert not rules_policy(study, contact_cost={"A": 0.5}).choose(study.out_of_fold).any()
 
 
 def test_a_group_that_the_model_flags_is_reported_only_if_the_test_bears_it_out():
@@ -197,8 +200,8 @@ def test_two_conditions_on_one_feature_become_one():
 
 @pytest.mark.parametrize(("model", "split"), [("t", "folds"), ("net-value-x", "holdout")])
 def test_importance_goes_to_what_drives_uplift_and_not_to_what_sells(model, split):
-    trainer = trainer_of(planted()[0], model, split=split)
-    rises = importance_of(trainer, trainer.train(refit=False)).by_feature
+    cross_fitter = trainer_of(planted()[0], model, split=split)
+    rises = importance_of(cross_fitter, cross_fitter.train(refit=False)).by_feature
     assert next(name for name, rise in rises.items() if rise.low > 0) == "region"
     assert all(rises[name].low <= 0 for name in ("wealth", "age") if name in rises)
 
@@ -213,8 +216,10 @@ def test_on_hillstrom_the_womens_email_works_on_buyers_of_womens_goods(shared):
 def test_on_insurance_open_revolving_accounts_drive_the_uplift(shared):
     roles = Roles(treatment="TREATMENT", outcome="PURCHASE")
     test = prepare(read_table(Source(str(shared / "data/insurance.csv"))), roles).experiment
-    trainer = trainer_of(test, "forest")
-    name, rise = next(iter(importance_of(trainer, trainer.train(refit=False)).by_feature.items()))
+    cross_fitter = trainer_of(test, "forest")
+    name, rise = next(
+        iter(importance_of(cross_fitter, cross_fitter.train(refit=False)).by_feature.items())
+    )
     assert name == "N_OPEN_REV_ACTS" and rise.low > 0
 
 

@@ -13,7 +13,7 @@ from uplift_core.policy.verdict import reach_verdict
 from uplift_core.report.key_figures import limited_figures
 from uplift_core.report.policy_table import policy_table
 from uplift_core.report.verdict import headline, verdict_text
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
@@ -23,7 +23,7 @@ LETTERS = Economics(20.0, contact_cost={"Coupon": 3.0})
 
 def budgeted(costs=COSTS, groups=GROUPS, **limits):
     study = study_of_groups(groups, rows_each=1_000)
-    return Budgeted(Decision(Accounts(study, costs)), Targeting(**limits))
+    return Budgeted(Decision(DRScores(study, costs)), Targeting(**limits))
 
 
 def test_a_fixed_cost_that_takes_most_of_the_budget_turns_the_verdict_and_the_list():

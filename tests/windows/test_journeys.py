@@ -65,7 +65,7 @@ def test_the_dashboard_trains_lists_and_manages_a_project_that_is_open(tmp_path,
     copies = [home.duplicate(project), home.import_archive(tmp_path / "project.zip")]
     assert [copy.name for copy in copies] == ["Renamed (2)", "Renamed (3)"]
     for each in (project, *copies):
-        assert len(require_run(each).study.judged) and len(list_campaigns(each)) == 1
+        assert len(require_run(each).study.eval_rows) and len(list_campaigns(each)) == 1
         home.delete(each.id)
     assert [listing.linked for listing in home.projects()] == [True]
     assert list(home.path.rglob("*.npy")) == []

@@ -42,7 +42,7 @@ class AudienceAnswers:
 
 
 @dataclass(frozen=True)
-class Examination:
+class Alignment:
     """How an audience was brought into line with the test.
 
     counted_from   the day from which its dates were counted back, if it has any

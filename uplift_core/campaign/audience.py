@@ -11,7 +11,7 @@ import numpy as np
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.ids import refuse_rounded
 from uplift_core.campaign.passes import Spread, on_threads, total
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.scoring import Scored, Scoring, write_part
 from uplift_core.compiled import row_blocks
 from uplift_core.data.audience import Chunk, partition_chunks, read_chunks
@@ -25,7 +25,7 @@ from uplift_core.data.source import Reading, Source
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import Experiment
 from uplift_core.ids import id_text
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.policies import Policy, models_needed
 from uplift_core.study.training import Progress
 
@@ -85,16 +85,16 @@ def _count_days(file: AudienceFile, columns: list[str], partition: Partition | N
     return np.asarray(sum(counts))
 
 
-def columns_needed(accounts: Accounts, policy: Policy) -> list[str]:
+def columns_needed(dr_scores: DRScores, policy: Policy) -> list[str]:
     """The features, a column of the user's own scores, and a value known before the send."""
-    study, value = accounts.study, accounts.economics.value
-    own = [study.plan.spec(name).column for name in models_needed(accounts, policy)]
-    known = isinstance(value, str) and value not in study.held_out.outlook.order_values
-    names = [*study.judged.features, *filter(None, own), *([str(value)] if known else [])]
+    study, value = dr_scores.study, dr_scores.economics.value
+    own = [study.plan.spec(name).column for name in models_needed(dr_scores, policy)]
+    known = isinstance(value, str) and value not in study.out_of_fold.nuisances.order_values
+    names = [*study.eval_rows.features, *filter(None, own), *([str(value)] if known else [])]
     return list(dict.fromkeys(names))
 
 
-def audience_id(request: Request, summary: Summary) -> str | None:
+def audience_id(request: ListRequest, summary: Summary) -> str | None:
     """Where the test had no ID, the audience's is used if it plainly has one."""
     assert request.audience
     if request.id_column is None and summary.id_column:
@@ -125,7 +125,7 @@ def score_chunk(scoring: Scoring, folder: Path, chunk: Chunk, n_jobs: int | None
 def score_test(scoring: Scoring, whole: Experiment, never_judged: Ints, folder: Path) -> Scored:
     """By held-out predictions, and by the all-rows models where there are none."""
     refuse_rounded(id_text(whole.ids), "The test")
-    scored = write_part(scoring, scoring.accounts.study.held_out, 0, folder)
+    scored = write_part(scoring, scoring.dr_scores.study.out_of_fold, 0, folder)
     for block in row_blocks(len(never_judged), chunk_rows(scoring)):
         rest = whole.take(never_judged[block])
         scored += write_part(
@@ -135,5 +135,5 @@ def score_test(scoring: Scoring, whole: Experiment, never_judged: Ints, folder: 
 
 
 def chunk_rows(scoring: Scoring) -> int:
-    width = len(scoring.columns) + 2 * len(scoring.accounts.study.arm_names)
+    width = len(scoring.columns) + 2 * len(scoring.dr_scores.study.arm_names)
     return min(MOST_CHUNK_ROWS, MOST_CHUNK_CELLS // width)

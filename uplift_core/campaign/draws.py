@@ -20,7 +20,7 @@ class Purpose(IntEnum):
     KEPT = 102
 
 
-def draw(tiebreak: Hashes, seed: int, purpose: Purpose) -> Floats:
+def hash_uniform(tiebreak: Hashes, seed: int, purpose: Purpose) -> Floats:
     """From 0 to below 1, and independent of every other purpose's draw."""
     salt = tiebreak_of(pd.Series([purpose.value]), seed)
     return np.asarray((pd.util.hash_array(tiebreak ^ salt) >> np.uint64(11)) / 2.0**53)

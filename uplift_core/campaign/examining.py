@@ -13,8 +13,8 @@ import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.answers import (
+    Alignment,
     AudienceAnswers,
-    Examination,
     Ruling,
 )
 from uplift_core.campaign.audience import AudienceFile, audience_dates
@@ -62,7 +62,7 @@ SHARES_UNDER_A_LIMIT = (1.0, 0.5, 0.2)
 
 def calendar_for(study: Study, test_sent: str | None) -> Calendar:
     sent = SendDay(read_day(test_sent), "given") if test_sent else study.sent
-    return calendar_of(study.judged.features, study.readings, sent)
+    return calendar_of(study.eval_rows.features, study.readings, sent)
 
 
 def place_by_dates(
@@ -82,9 +82,9 @@ def score_examined(
     targeting: Targeting,
     sent: str | None,
     answers: AudienceAnswers,
-) -> tuple[Scored, Examination]:
+) -> tuple[Scored, Alignment]:
     """Raises `Unanswered` with all its questions at once."""
-    calendar = calendar_for(scoring.accounts.study, answers.test_sent)
+    calendar = calendar_for(scoring.dr_scores.study, answers.test_sent)
     day = day_number(read_day(sent)) if sent and calendar.dates else None
     if day is None:
         placed = place_by_dates(calendar, file, spread)
@@ -104,7 +104,7 @@ def score_examined(
         raise Unanswered(*questions)
     notes = (placement_words(placed), *map(ruling_words, rulings))
     counted_from = None if placed.day is None else as_date(placed.day)
-    return scored, Examination(counted_from, placed.gap, rulings, tuple(filter(None, notes)))
+    return scored, Alignment(counted_from, placed.gap, rulings, tuple(filter(None, notes)))
 
 
 def _today() -> int:
@@ -112,7 +112,7 @@ def _today() -> int:
 
 
 def _given_factors(answers: AudienceAnswers, scoring: Scoring) -> dict[str, float]:
-    readings = scoring.accounts.study.readings
+    readings = scoring.dr_scores.study.readings
     numbers = [each.column for each in readings if each.kind == "number"]
     scalable = [name for name in scoring.columns if name in numbers]
     return {
@@ -136,14 +136,14 @@ class _Trial:
 
     @cached_property
     def dates(self) -> list[str]:
-        return date_columns(self.scoring.accounts.study.readings, self.sample)
+        return date_columns(self.scoring.dr_scores.study.readings, self.sample)
 
     def own_dates(self, gap: int) -> dict[str, Floats]:
         """As the file had them, before they were moved back by `gap`."""
         return in_order({name: moved(self.sample[name].to_numpy(), gap) for name in self.dates})
 
     def in_test(self, name: str) -> pd.Series:
-        column = self.scoring.accounts.study.judged.column(name)
+        column = self.scoring.dr_scores.study.eval_rows.column(name)
         return column.iloc[:: 1 + len(column) // MOST_TEST_ROWS]
 
     def fault(self, name: str, undone_factor: float = 1.0) -> Fault | None:
@@ -174,7 +174,7 @@ class _Trial:
 
     def _advise(self, columns: pd.DataFrame) -> Advice:
         scoring, ids = self.scoring, row_numbers(np.arange(len(columns)))
-        return advise(scoring.accounts, scoring.policy, scoring.scorer.score(ids, columns))
+        return advise(scoring.dr_scores, scoring.policy, scoring.scorer.score(ids, columns))
 
     def matters(self, columns: pd.DataFrame, truth: pd.DataFrame) -> bool:
         """Whether a list made from `columns` would mislead, if `truth` held."""

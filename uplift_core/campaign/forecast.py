@@ -13,10 +13,10 @@ from uplift_core.campaign.record import SENT, Forecast, OfferForecast, Status
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.limited import learned_inflation
-from uplift_core.study.peers import peers_by_offer
+from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.policies import Advice, Policy, advise
 from uplift_core.study.projection import Projection, project
@@ -34,18 +34,18 @@ class Forecaster:
     holdout: float
 
     def forecast(self) -> Forecast:
-        accounts, judged = self.accounts, self.accounts.study.judged
-        uplift = over_nothing(accounts.outcome)
+        dr_scores, eval_rows = self.dr_scores, self.dr_scores.study.eval_rows
+        uplift = over_nothing(dr_scores.outcome)
         offers, profit, targeted, outcome = {}, self._nobody, self._nobody, self._nobody
-        for offer, name in enumerate(judged.offers, start=1):
-            own, drawn = (self._project(accounts.profit, "profit", s, offer) for s in SENT)
-            earned = self._with_luck(own + drawn, accounts.profit, "profit", offer)
+        for offer, name in enumerate(eval_rows.offers, start=1):
+            own, drawn = (self._project(dr_scores.profit, "profit", s, offer) for s in SENT)
+            earned = self._with_luck(own + drawn, dr_scores.profit, "profit", offer)
             spend = sum(self._offer_spend(status, offer) for status in SENT)
             offers[name] = OfferForecast(self._sent(offer), spend, self._estimate(earned))
             profit, targeted = profit + earned, targeted + own
             own, drawn = (self._project(uplift, "uplift", s, offer) for s in SENT)
             outcome += self._with_luck(own + drawn, uplift, "uplift", offer)
-        fixed = accounts.economics.fixed_cost if self.tally.rows[SENT, 1:].any() else 0.0
+        fixed = dr_scores.economics.fixed_cost if self.tally.rows[SENT, 1:].any() else 0.0
         whole = self._policy_spend() + self.terms.slice_spend + Spend(fixed)
         simple_offer, over_simple = self._against_simple(targeted, fixed)
         return Forecast(
@@ -59,20 +59,22 @@ class Forecaster:
         )
 
     @property
-    def accounts(self) -> Accounts:
-        return self.decision.accounts
+    def dr_scores(self) -> DRScores:
+        return self.decision.dr_scores
 
     @cached_property
     def _advice(self) -> Advice:
-        return advise(self.accounts, self.policy, self.accounts.study.held_out)
+        return advise(self.dr_scores, self.policy, self.dr_scores.study.out_of_fold)
 
     @cached_property
-    def _peers(self) -> dict[int, Ints]:
-        return peers_by_offer(self.accounts.study.judged, self._advice, self.terms.rehearsal.arm)
+    def _reference_rows(self) -> dict[int, Ints]:
+        return reference_rows_by_offer(
+            self.dr_scores.study.eval_rows, self._advice, self.terms.rehearsal.arm
+        )
 
     @cached_property
     def _all_rows(self) -> Ints:
-        return np.arange(len(self.accounts.study.judged))
+        return np.arange(len(self.dr_scores.study.eval_rows))
 
     @cached_property
     def _nobody(self) -> Projection:
@@ -83,26 +85,30 @@ class Forecaster:
         return learned_inflation(self.decision, self.policy, self.terms.rehearsal.arm)
 
     def _estimate(self, projection: Projection) -> Estimate:
-        return projection.estimate(self._inflation, self.decision.rivals(self.policy))
+        return projection.estimate(self._inflation, self.decision.n_comparisons(self.policy))
 
     def _sent(self, offer: int) -> int:
         return int(self.tally.rows[SENT, offer].sum())
 
     def _project(self, scores: Floats, kind: str, status: Status, offer: int) -> Projection:
-        peers = self._peers[offer] if status == Status.CONTACTED else self._all_rows
+        reference_rows = (
+            self._reference_rows[offer] if status == Status.CONTACTED else self._all_rows
+        )
         predicted = getattr(self._advice, kind)[:, offer]
         customers, total = self.tally.rows[status, offer], self.tally.sums[kind][status, offer]
-        return project(scores[:, offer], predicted, peers, int(customers), float(total[offer]))
+        return project(
+            scores[:, offer], predicted, reference_rows, int(customers), float(total[offer])
+        )
 
     def _with_luck(self, expected: Projection, scores: Floats, kind: str, offer: int) -> Projection:
         """Adds the chance variation in what these very customers will do."""
-        judged, peers = self.accounts.study.judged, self._peers[offer]
-        rows = peers[judged.arm[peers] == offer]
+        eval_rows, reference_rows = self.dr_scores.study.eval_rows, self._reference_rows[offer]
+        rows = reference_rows[eval_rows.arm[reference_rows] == offer]
         if not len(rows):
             return expected
         predicted = getattr(self._advice, kind)[rows, offer]
         # A score magnifies its row's surprise by 1 / propensity.
-        surprise = (scores[rows, offer] - predicted) * judged.propensity[rows]
+        surprise = (scores[rows, offer] - predicted) * eval_rows.propensity[rows]
         luck = self._sent(offer) * float(np.mean(surprise**2))
         return replace(expected, variance=expected.variance + luck)
 
@@ -124,12 +130,12 @@ class Forecaster:
         self, targeted: Projection, fixed: float
     ) -> tuple[str | None, Estimate | None]:
         """One offer to as many, drawn at random, as the same limits allow; or nothing."""
-        study = self.accounts.study
+        study = self.dr_scores.study
         options: dict[str | None, Projection] = {None: self._nobody}
-        for offer, name in enumerate(study.judged.offers, start=1):
+        for offer, name in enumerate(study.eval_rows.offers, start=1):
             blanket = self._at_random(offer)
             options[name] = replace(
-                blanket, value=blanket.value - self.accounts.economics.fixed_cost
+                blanket, value=blanket.value - self.dr_scores.economics.fixed_cost
             )
         best = max(options, key=lambda name: options[name].value)
         is_that_policy = self.policy.name == (EVERYONE + best if best else "nobody")
@@ -147,8 +153,10 @@ class Forecaster:
         )
         costs = self.terms.slice_costs
         each = costs.cost(np.array(redemption), self.terms.rehearsal.charges.surcharge)[offer]
-        room = self.terms.limits.room(len(costs.contact))
-        affordable = room[SPEND] / each if each > 0 else math.inf
-        reach = min(pool * (1 - self.holdout), affordable, *room[[CONTACTS, FIRST_ARM + offer]])
-        scores, predicted = self.accounts.profit[:, offer], self._advice.profit[:, offer]
+        remaining = self.terms.limits.remaining(len(costs.contact))
+        affordable = remaining[SPEND] / each if each > 0 else math.inf
+        reach = min(
+            pool * (1 - self.holdout), affordable, *remaining[[CONTACTS, FIRST_ARM + offer]]
+        )
+        scores, predicted = self.dr_scores.profit[:, offer], self._advice.profit[:, offer]
         return project(scores, predicted, self._all_rows, float(reach), float(reach * profit))

@@ -5,29 +5,31 @@ import numpy as np
 from uplift_core.policy.holdout_size import HoldoutTradeoff
 from uplift_core.policy.limits import Limits
 from uplift_core.policy.value import Choice
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.money import realised_money
-from uplift_core.study.peers import peers_by_offer
+from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import Policy, advise
 from uplift_core.study.rehearsal import rehearse
 
 
 def holdout_tradeoff(
-    accounts: Accounts, policy: Policy, limits: Limits, audience: int
+    dr_scores: DRScores, policy: Policy, limits: Limits, audience: int
 ) -> HoldoutTradeoff | None:
     """For an audience like the test's customers. None if the policy targets next to nobody."""
-    study, judged = accounts.study, accounts.study.judged
-    advice = advise(accounts, policy, study.held_out)
-    tried = rehearse(accounts, advice, limits, audience)
+    study, eval_rows = dr_scores.study, dr_scores.study.eval_rows
+    advice = advise(dr_scores, policy, study.out_of_fold)
+    tried = rehearse(dr_scores, advice, limits, audience)
     arm = tried.arm.copy()
-    for offer, peers in peers_by_offer(judged, advice, tried.arm).items():
+    for offer, reference_rows in reference_rows_by_offer(eval_rows, advice, tried.arm).items():
         if tried.customers[offer]:
-            arm[peers[tried.arm[peers] == 0]] = offer
+            arm[reference_rows[tried.arm[reference_rows] == 0]] = offer
     targeted = arm > 0
-    groups = targeted & (judged.arm == arm), targeted & (judged.arm == 0)
+    groups = targeted & (eval_rows.arm == arm), targeted & (eval_rows.arm == 0)
     if min(map(np.count_nonzero, groups)) < 2:
         return None
-    realised, _ = realised_money(judged, accounts.economics, accounts.pricing(study.held_out))
-    profit = float(Choice(arm).collect(accounts.profit)[targeted].mean())
+    realised, _ = realised_money(
+        eval_rows, dr_scores.economics, dr_scores.pricing(study.out_of_fold)
+    )
+    profit = float(Choice(arm).collect(dr_scores.profit)[targeted].mean())
     with_offer, without = (float(realised[rows].std()) for rows in groups)
     return HoldoutTradeoff(round(tried.customers[1:].sum()), profit, with_offer, without)

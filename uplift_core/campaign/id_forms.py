@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uplift_core.arrays import Flags, Ints
-from uplift_core.campaign.parts import Part
+from uplift_core.campaign.parts import ScoredPart
 from uplift_core.data.names import says, vocabulary
 from uplift_core.ids import are_blank, case_matters, id_keys, id_text, loose_keys, tidied
 
@@ -64,7 +64,7 @@ class IdForms:
     are_known_as_phones: bool = False
 
     @classmethod
-    def of(cls, name: str, parts: list[Part]) -> "IdForms":
+    def of(cls, name: str, parts: list[ScoredPart]) -> "IdForms":
         pieces = []
         for part in _spread(len(parts), SAMPLE_PARTS):
             ids = parts[part].read("id")

@@ -23,7 +23,7 @@ from uplift_core.campaign.id_forms import (
     undressed,
     unwrapped,
 )
-from uplift_core.campaign.parts import Part
+from uplift_core.campaign.parts import ScoredPart
 from uplift_core.campaign.passes import on_threads
 from uplift_core.ids import SALESFORCE_15, fingerprints, id_keys, id_text, loose_keys
 
@@ -54,7 +54,7 @@ class Found:
     odd: pa.Array
 
 
-def find_entries(parts: list[Part], forms: IdForms, columns: list[pa.Array]) -> list[Found]:
+def find_entries(parts: list[ScoredPart], forms: IdForms, columns: list[pa.Array]) -> list[Found]:
     """For each of the columns of entries, in one pass over the audience."""
     wanted = [_entry_keys(entries, forms) for entries in columns]
     if not any(map(len, wanted)):
@@ -97,7 +97,7 @@ def _entry_keys(entries: pa.Array, forms: IdForms) -> pa.Table:
     )
 
 
-def _candidates(prints: NDArray[np.uint64], spellings: set[int], part: Part) -> pa.Table:
+def _candidates(prints: NDArray[np.uint64], spellings: set[int], part: ScoredPart) -> pa.Table:
     """The part's rows that have a key with one of those fingerprints."""
     ids = id_text(part.read("id"))
     given = id_keys(ids, False)

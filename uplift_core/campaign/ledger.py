@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.assignment import Terms, stored_control_redemptions
-from uplift_core.campaign.parts import Fates, Part
+from uplift_core.campaign.parts import Assignments, ScoredPart
 from uplift_core.campaign.passes import Spread
 from uplift_core.campaign.record import RANDOM, Status
 
@@ -35,9 +35,9 @@ class Tally:
     sums: dict[str, Floats]
 
     @classmethod
-    def of(cls, fates: Fates, predicted: dict[str, Floats]) -> "Tally":
+    def of(cls, assignments: Assignments, predicted: dict[str, Floats]) -> "Tally":
         arms = predicted["profit"].shape[1]
-        cell, cells = fates.status.astype(int) * arms + fates.arm, len(Status) * arms
+        cell, cells = assignments.status.astype(int) * arms + assignments.arm, len(Status) * arms
         sums: dict[str, Floats] = {}
         for name, by_arm in predicted.items():
             by_cell = np.column_stack([np.bincount(cell, column, cells) for column in by_arm.T])
@@ -55,7 +55,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def write_ledger(
-    parts: list[Part], terms: Terms, has_value: bool, folder: Path, spread: Spread
+    parts: list[ScoredPart], terms: Terms, has_value: bool, folder: Path, spread: Spread
 ) -> Tally:
     """With the random slice's features: a row for each of its rows in the ledger, in order."""
     tallies = []
@@ -68,33 +68,37 @@ def write_ledger(
     return reduce(add, tallies)
 
 
-def _write_drafts(terms: Terms, has_value: bool, part: Part) -> tuple[dict[str, Path], Tally]:
+def _write_drafts(terms: Terms, has_value: bool, part: ScoredPart) -> tuple[dict[str, Path], Tally]:
     def new_draft() -> Path:
         return part.path.with_suffix(f".{secrets.token_hex(8)}")
 
-    fates, predicted = part.fates(), {name: part.by_arm(name) for name in PREDICTED}
+    assignments, predicted = part.assignments(), {name: part.by_arm(name) for name in PREDICTED}
     control = stored_control_redemptions(part, terms.costs)[:, None]
     predicted["control_redemption"] = np.broadcast_to(control, predicted["profit"].shape)
-    columns = {"id": part.read("id"), "status": fates.status, "arm": fates.arm}
-    columns |= _numbers(fates, terms, predicted)
+    columns = {"id": part.read("id"), "status": assignments.status, "arm": assignments.arm}
+    columns |= _numbers(assignments, terms, predicted)
     if has_value:
         columns["value"] = part.read("value")
     drafts = {LEDGER: new_draft()}
     pq.write_table(
         pa.table(columns), drafts[LEDGER], use_dictionary=["status", "arm"], write_statistics=False
     )
-    if len(drawn := np.flatnonzero(np.isin(fates.status, RANDOM))):
+    if len(drawn := np.flatnonzero(np.isin(assignments.status, RANDOM))):
         drafts[SLICE_FEATURES] = new_draft()
         features = pd.read_parquet(part.slice_path, partitioning=None)
         features.loc[drawn].to_parquet(drafts[SLICE_FEATURES], index=False)
-    return drafts, Tally.of(fates, predicted)
+    return drafts, Tally.of(assignments, predicted)
 
 
-def _numbers(fates: Fates, terms: Terms, predicted: dict[str, Floats]) -> dict[str, Floats]:
-    own, uplift = (np.arange(len(fates.arm)), fates.arm), predicted["uplift"]
+def _numbers(
+    assignments: Assignments, terms: Terms, predicted: dict[str, Floats]
+) -> dict[str, Floats]:
+    own, uplift = (np.arange(len(assignments.arm)), assignments.arm), predicted["uplift"]
     redemption = predicted["redemption"][own] + predicted["control_redemption"][own]
-    factor = np.where(np.isin(fates.status, RANDOM), terms.slice_costs.factor, terms.costs.factor)
-    spend = terms.costs.contact[fates.arm] + factor * redemption
+    factor = np.where(
+        np.isin(assignments.status, RANDOM), terms.slice_costs.factor, terms.costs.factor
+    )
+    spend = terms.costs.contact[assignments.arm] + factor * redemption
     numbers = {"profit": predicted["profit"][own], "spend": spend}
     numbers |= {f"uplift_{offer}": uplift[:, offer] for offer in range(1, uplift.shape[1])}
     return {name: column.astype(np.float32) for name, column in numbers.items()}

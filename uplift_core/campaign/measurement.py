@@ -27,7 +27,7 @@ from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.footing import purchases
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 
 IN_THE_TRIAL = (Status.CONTACTED, Status.HELD_OUT, *RANDOM)
 FEWEST_HELD_OUT = 10
@@ -87,10 +87,10 @@ class Matched:
 
 @dataclass(frozen=True, eq=False)
 class Measurer:
-    """`accounts` and `summary` are those of the campaign's test."""
+    """`dr_scores` and `summary` are those of the campaign's test."""
 
     record: Record
-    accounts: Accounts
+    dr_scores: DRScores
     summary: Summary
     ledger: Path
     listed_on: date
@@ -98,19 +98,19 @@ class Measurer:
     @contextmanager
     def matched(self, table: Table, outcomes: Outcomes, scratch: Path) -> Iterator[Matched]:
         """`table` is the outcomes' file. Raises `Unanswered` where it leaves a doubt."""
-        record, outlook = self.record, self.accounts.study.held_out.outlook
+        record, nuisances = self.record, self.dr_scores.study.out_of_fold.nuisances
         with connect(scratch, ledger=files_in(self.ledger)) as database:
             finder = ColumnFinder(table, record, self.summary, partial(known_shares, database))
-            has_value = record.economics.value in outlook.order_values
+            has_value = record.economics.value in nuisances.order_values
             orders = read_orders(finder, outcomes, has_value, self.listed_on)
             matching = match(database, orders)
-            if questions := doubts(database, record, self.accounts, orders):
+            if questions := doubts(database, record, self.dr_scores, orders):
                 raise Unanswered(*questions)
             yield Matched(outcomes.source.parts[0].file_name, database, orders, matching)
 
     def measure(self, matched: Matched) -> Measurement:
         """The campaign must be one that `can_be_measured`."""
-        record, test, orders = self.record, self.accounts.study.judged, matched.orders
+        record, test, orders = self.record, self.dr_scores.study.eval_rows, matched.orders
         arms, prices = len(record.arm_names), record.economics.prices(record.arm_names)
         # Where the control was an offer, those left alone cost something too.
         control_costs = prices.contact[0] or prices.amount[0] or prices.share[0]

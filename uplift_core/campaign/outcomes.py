@@ -17,7 +17,7 @@ from uplift_core.data import names
 from uplift_core.data.cancellations import CANCELLED, find_cancellations
 from uplift_core.data.notes import Note, listed, quoted
 from uplift_core.data.order_rules import ORDER_SETTINGS, OrderRules
-from uplift_core.data.orders import OrderLines, Totals, first_lines, order_column, order_days
+from uplift_core.data.orders import OrderLines, OrderTotals, first_lines, order_column, order_days
 from uplift_core.data.outcome import read_outcome
 from uplift_core.data.questions import Answer, Question, Unanswered
 from uplift_core.data.roles import Roles
@@ -105,7 +105,7 @@ class Orders:
     reading: OutcomeReading
     notes: tuple[str, ...]
     gaps: tuple[Gap, ...]
-    totals: Totals | None
+    totals: OrderTotals | None
 
 
 def read_orders(
@@ -266,7 +266,7 @@ def _add_up(
     value_name: str | None,
     test: Summary,
     options: OutcomeOptions,
-) -> tuple[Floats, pa.Array, Totals | None]:
+) -> tuple[Floats, pa.Array, OrderTotals | None]:
     """Each customer's outcome and order value, and the totals of whichever is an amount."""
     said, scale = options.orders.amounts, options.scale or 1.0
     no_values = pa.nulls(int(lines.customer.max()) + 1, pa.float64())

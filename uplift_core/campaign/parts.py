@@ -14,19 +14,19 @@ from uplift_core.policy.blocks import Hashes
 
 
 @dataclass(frozen=True, eq=False)
-class Fates:
+class Assignments:
     """Each row's Status and arm. A held-out row's arm is the offer that it would have got."""
 
     status: Ints
     arm: Ints
 
     @classmethod
-    def undecided(cls, rows: int) -> "Fates":
+    def undecided(cls, rows: int) -> "Assignments":
         return cls(np.zeros(rows, np.int8), np.zeros(rows, np.int8))
 
-    def marked(self, rows: Ints | Flags, status: Status, arm: Ints | int = 0) -> "Fates":
+    def marked(self, rows: Ints | Flags, status: Status, arm: Ints | int = 0) -> "Assignments":
         """A row keeps any status that outranks the new one."""
-        new = Fates(self.status.copy(), self.arm.copy())
+        new = Assignments(self.status.copy(), self.arm.copy())
         new.status[rows], new.arm[rows] = status, arm
         stays = self.status > status
         new.status[stays], new.arm[stays] = self.status[stays], self.arm[stays]
@@ -34,7 +34,7 @@ class Fates:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class ScoredPart:
     """One chunk's predictions, which never change, and its fates, which each step rewrites.
 
     start  the place of its first row in the audience
@@ -72,14 +72,18 @@ class Part:
             values[:, offer] = self.read(f"{name}_{offer}")
         return values
 
-    def fates(self) -> Fates:
-        return Fates(*np.fromfile(self.path.with_suffix(".fates"), np.int8).reshape(2, self.rows))
+    def assignments(self) -> Assignments:
+        return Assignments(
+            *np.fromfile(self.path.with_suffix(".fates"), np.int8).reshape(2, self.rows)
+        )
 
-    def save(self, fates: Fates) -> None:
-        self.path.with_suffix(".fates").write_bytes(fates.status.tobytes() + fates.arm.tobytes())
+    def save(self, assignments: Assignments) -> None:
+        self.path.with_suffix(".fates").write_bytes(
+            assignments.status.tobytes() + assignments.arm.tobytes()
+        )
 
 
-def by_part(parts: list[Part], positions: Ints) -> Iterator[tuple[Part, Ints]]:
+def by_part(parts: list[ScoredPart], positions: Ints) -> Iterator[tuple[ScoredPart, Ints]]:
     """Rising places in the audience, as rows of the parts that hold them."""
     cuts = np.searchsorted(positions, [part.start for part in parts[1:]])
     for part, own in zip(parts, np.split(positions, cuts), strict=True):
@@ -87,13 +91,13 @@ def by_part(parts: list[Part], positions: Ints) -> Iterator[tuple[Part, Ints]]:
             yield part, own - part.start
 
 
-def mark(parts: list[Part], positions: Ints, status: Status) -> None:
+def mark(parts: list[ScoredPart], positions: Ints, status: Status) -> None:
     for part, rows in by_part(parts, positions):
-        part.save(part.fates().marked(rows, status))
+        part.save(part.assignments().marked(rows, status))
 
 
-def count_statuses(parts: list[Part]) -> Ints:
+def count_statuses(parts: list[ScoredPart]) -> Ints:
     counts = np.zeros(len(Status), np.int64)
     for part in parts:
-        counts += np.bincount(part.fates().status, minlength=len(Status))
+        counts += np.bincount(part.assignments().status, minlength=len(Status))
     return counts

@@ -10,7 +10,7 @@ import numpy as np
 
 from uplift_core import __version__
 from uplift_core.arrays import Ints
-from uplift_core.campaign.answers import Examination
+from uplift_core.campaign.answers import Alignment
 from uplift_core.campaign.assignment import assign
 from uplift_core.campaign.audience import (
     AudienceFile,
@@ -26,7 +26,7 @@ from uplift_core.campaign.ledger import write_ledger
 from uplift_core.campaign.opt_outs import OptOuts
 from uplift_core.campaign.passes import Spread, on_threads
 from uplift_core.campaign.record import Record, Status
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.campaign.screening import screen
 from uplift_core.data.audience import ROW_NUMBER
@@ -61,13 +61,13 @@ class Trained:
 
 
 def sendable_policy(decision: Decision, targeting: Targeting) -> Policy:
-    policy, accounts = targeting.chosen(decision), decision.accounts
-    if policy.model and accounts.study.is_outdated(policy.name, accounts.economics):
+    policy, dr_scores = targeting.chosen(decision), decision.dr_scores
+    if policy.model and dr_scores.study.is_outdated(policy.name, dr_scores.economics):
         raise InputError(
             f"{policy.title} was trained for other costs. Train again, which refits only what the "
             "costs change, or choose another policy."
         )
-    if targeting.budget is not None and 0 <= targeting.budget < accounts.economics.fixed_cost:
+    if targeting.budget is not None and 0 <= targeting.budget < dr_scores.economics.fixed_cost:
         raise InputError("The budget does not cover the fixed cost. Raise it, or lower that cost.")
     return policy
 
@@ -75,22 +75,22 @@ def sendable_policy(decision: Decision, targeting: Targeting) -> Policy:
 def plan_campaign(
     trained: Trained,
     targeting: Targeting,
-    request: Request,
+    request: ListRequest,
     folder: Path,
     scratch: Path,
     progress: Progress,
     opt_outs: Sequence[OptOuts] = (),
 ) -> Record:
     """Writes the ledger into `folder`."""
-    accounts, study = trained.decision.accounts, trained.decision.accounts.study
-    policy, limits = sendable_policy(trained.decision, targeting), targeting.limits(accounts)
+    dr_scores, study = trained.decision.dr_scores, trained.decision.dr_scores.study
+    policy, limits = sendable_policy(trained.decision, targeting), targeting.limits(dr_scores)
     sent = read_day(request.sent) if request.sent else date.today()
     scoring = Scoring(
-        accounts=accounts,
+        dr_scores=dr_scores,
         policy=policy,
-        scorer=trained.scorer(models_needed(accounts, policy)),
-        columns=columns_needed(accounts, policy),
-        profile=Profile.of(study.judged.features),
+        scorer=trained.scorer(models_needed(dr_scores, policy)),
+        columns=columns_needed(dr_scores, policy),
+        profile=Profile.of(study.eval_rows.features),
         seed=secrets.randbelow(SEEDS) if request.seed is None else request.seed,
         random_share=request.random_share,
     )
@@ -120,7 +120,7 @@ def plan_campaign(
         arm_names=study.arm_names,
         policy=policy.name,
         policy_title=policy.title,
-        economics=accounts.economics,
+        economics=dr_scores.economics,
         targeting=targeting,
         seed=scoring.seed,
         holdout=request.holdout,
@@ -145,13 +145,13 @@ def _score(
     trained: Trained,
     scoring: Scoring,
     targeting: Targeting,
-    request: Request,
+    request: ListRequest,
     scratch: Path,
     progress: Progress,
-) -> tuple[Scored, str, Examination, tuple[Question, ...]]:
+) -> tuple[Scored, str, Alignment, tuple[Question, ...]]:
     """With the name of the IDs. Questions wait, to be asked together with those on opt-outs."""
     if request.audience is None:
-        return *_score_test(trained, scoring, scratch), Examination(), ()
+        return *_score_test(trained, scoring, scratch), Alignment(), ()
     attempts: list[Scored] = []
 
     def report(fraction: float, text: str) -> None:
@@ -170,12 +170,12 @@ def _score(
     except Unanswered as asked:
         if not attempts:
             raise
-        return attempts[-1], id_column or ROW_NUMBER, Examination(), asked.questions
+        return attempts[-1], id_column or ROW_NUMBER, Alignment(), asked.questions
     return scored, id_column or ROW_NUMBER, examination, ()
 
 
 def _score_test(trained: Trained, scoring: Scoring, scratch: Path) -> tuple[Scored, str]:
-    if scoring.accounts.study.totals:
+    if scoring.dr_scores.study.totals:
         raise InputError(
             "This project was trained on a cluster, and keeps only a sample of the test's "
             "customers. Give an audience: to list the test's own, its folder."

@@ -16,11 +16,11 @@ from uplift_core.campaign.outcomes import Orders
 from uplift_core.campaign.record import Record, Status
 from uplift_core.campaign.window import WINDOW_ANSWER, Gap
 from uplift_core.data.notes import quoted
-from uplift_core.data.orders import Totals
+from uplift_core.data.orders import OrderTotals
 from uplift_core.data.questions import Answer, Question
 from uplift_core.policy.value import best_arm
-from uplift_core.study.accounts import Accounts
-from uplift_core.study.peers import peers_by_offer
+from uplift_core.study.accounts import DRScores
+from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import advise, list_policies, model_policy
 
 # What a season can do to the odds of buying, and to the amount that a buyer spends.
@@ -68,7 +68,7 @@ class Habits:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class AgainstTest:
     """Customers of the campaign beside their like in the test. A "buyer" has any outcome.
 
     size_excess  the mean log of a buyer's amount, less the test's
@@ -84,7 +84,7 @@ class Comparison:
     size_error: float = math.inf
 
     @classmethod
-    def of(cls, cells: list[tuple[pd.Series, Habits]]) -> "Comparison":
+    def of(cls, cells: list[tuple[pd.Series, Habits]]) -> "AgainstTest":
         """Each cell is a row of SEEN, with the habits of its like."""
         customers = sum(int(cell["customers"]) for cell, _ in cells)
         if not customers:
@@ -137,13 +137,13 @@ def _with_odds_times(rate: float, factor: float) -> float:
 
 
 def doubts(
-    database: Database, record: Record, accounts: Accounts, orders: Orders
+    database: Database, record: Record, dr_scores: DRScores, orders: Orders
 ) -> list[Question]:
     """After `match`. A question with no answers can only be met with another file."""
-    options, test = orders.reading.options, accounts.study.judged
+    options, test = orders.reading.options, dr_scores.study.eval_rows
     amount = "value" if test.is_yes_no else "outcome"
     seen = database.sql(SEEN.format(amount=amount)).df().astype(float).fillna(0)
-    groups = _compare(seen, record, accounts, options.order_value)
+    groups = _compare(seen, record, dr_scores, options.order_value)
     # An audience that is unlike the test may buy unlike it too.
     unlike = 1 + max((each.distance for each in record.drift if each.beyond_chance), default=0)
     name = orders.reading.outcome or test.outcome_name
@@ -158,35 +158,35 @@ def doubts(
 class Groups:
     """`untreated` pools those held out with those left alone, if the file covers them too."""
 
-    held_out: Comparison
-    untreated: Comparison
-    not_contacted: Comparison
-    contacted: Comparison
-    contacted_in_vain: Comparison
+    held_out: AgainstTest
+    untreated: AgainstTest
+    not_contacted: AgainstTest
+    contacted: AgainstTest
+    contacted_in_vain: AgainstTest
 
 
 def _compare(
-    seen: pd.DataFrame, record: Record, accounts: Accounts, value_name: str | None
+    seen: pd.DataFrame, record: Record, dr_scores: DRScores, value_name: str | None
 ) -> Groups:
-    test = accounts.study.judged
+    test = dr_scores.study.eval_rows
     outcome = 1 - test.outcome if test.lower_is_better and test.is_yes_no else test.outcome
     amounts = np.zeros(len(test)) if test.is_yes_no else outcome
     if value_name:
         amounts = np.nan_to_num(test.column(str(record.economics.value)).to_numpy(float))
-    peers = _peers(seen, record, accounts)
+    reference_rows = _reference_rows(seen, record, dr_scores)
 
-    def compare(*statuses: Status, as_sent: bool = False) -> Comparison:
+    def compare(*statuses: Status, as_sent: bool = False) -> AgainstTest:
         cells = []
         for _, cell in seen[seen["status"].isin(statuses)].iterrows():
             arm = int(cell["arm"])
             is_drawn = cell["status"] in (Status.RANDOM_OFFER, Status.RANDOM_CONTROL)
-            rows = np.arange(len(test)) if is_drawn else peers[arm]
+            rows = np.arange(len(test)) if is_drawn else reference_rows[arm]
             rows = rows[test.arm[rows] == (arm if as_sent else 0)]
             if len(rows):
                 cells.append(
                     (cell, _habits(outcome[rows] != 0, amounts[rows], test.propensity[rows]))
                 )
-        return Comparison.of(cells)
+        return AgainstTest.of(cells)
 
     unsent, sent = (Status.HELD_OUT, Status.RANDOM_CONTROL), (Status.CONTACTED, Status.RANDOM_OFFER)
     held_out, everyone = compare(*unsent), compare(*unsent, Status.NOT_TARGETED)
@@ -194,13 +194,13 @@ def _compare(
     return Groups(held_out, untreated, everyone, compare(*sent, as_sent=True), compare(*sent))
 
 
-def _peers(seen: pd.DataFrame, record: Record, accounts: Accounts) -> dict[int, Ints]:
+def _reference_rows(seen: pd.DataFrame, record: Record, dr_scores: DRScores) -> dict[int, Ints]:
     """The test's rows that the campaign's policy would give each arm, under its limits."""
-    study = accounts.study
+    study = dr_scores.study
     # Listing every policy would grow the segments' trees, which takes a while.
     spec = next((each for each in study.plan.models if each.name == record.policy), None)
-    policy = model_policy(accounts, spec) if spec else list_policies(accounts)[record.policy]
-    advice = advise(accounts, policy, study.held_out)
+    policy = model_policy(dr_scores, spec) if spec else list_policies(dr_scores)[record.policy]
+    advice = advise(dr_scores, policy, study.out_of_fold)
     arm = best_arm(advice.priority).copy()
     pool = seen[seen["status"] <= Status.HELD_OUT]
     shares = pool.groupby("arm")["customers"].sum() / pool["customers"].sum()
@@ -212,8 +212,8 @@ def _peers(seen: pd.DataFrame, record: Record, accounts: Accounts) -> dict[int, 
             by_return = (limits.budget or limits.min_return) and (cost > 0).all()
             in_line = rows[np.argsort(-(gain / cost if by_return else gain), kind="stable")]
             arm[in_line[round(shares.get(offer, 0) * len(arm)) :]] = 0
-    peers = peers_by_offer(study.judged, advice, arm)
-    return {0: np.flatnonzero(arm == 0), **peers}
+    reference_rows = reference_rows_by_offer(study.eval_rows, advice, arm)
+    return {0: np.flatnonzero(arm == 0), **reference_rows}
 
 
 def _habits(bought: Flags, amounts: Floats, propensity: Floats) -> Habits:
@@ -236,7 +236,7 @@ def _missing_ids(database: Database, groups: Groups) -> list[Gap]:
     return [Gap(share, evidence)]
 
 
-def _is_whole_despite(gap: Gap, seen: Comparison, room: float) -> bool:
+def _is_whole_despite(gap: Gap, seen: AgainstTest, room: float) -> bool:
     if seen.ratio < max((1 + gap.share) / 2, FULL_DESPITE_GAP):
         return False
     # After so wide a gap, a good season must not be able to explain the buyers that are there.
@@ -282,7 +282,7 @@ def _about_rate(
     return Question.of("as_is", f"{evidence} {cause}", *_season(worst.ratio, room))
 
 
-def _rates(group: Comparison, name: str, who: str = "not contacted") -> str:
+def _rates(group: AgainstTest, name: str, who: str = "not contacted") -> str:
     seen, usual = group.buyers / group.customers, group.expected / group.customers
     return (
         f"Of {group.customers:,} customers who were {who}, {seen:.1%} have any {quoted(name)} in "
@@ -290,7 +290,7 @@ def _rates(group: Comparison, name: str, who: str = "not contacted") -> str:
     )
 
 
-def _settles(groups: Groups, room: float, totals: Totals) -> bool:
+def _settles(groups: Groups, room: float, totals: OrderTotals) -> bool:
     """Whether amounts are like the test's if repeats count once, and not if they add up."""
     if totals.by_line is None:
         return False

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import IntEnum
 
-from uplift_core.campaign.answers import Examination
+from uplift_core.campaign.answers import Alignment
 from uplift_core.economics import Economics
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.study.spending import chance_above, chance_over_budget
@@ -125,7 +125,7 @@ class Record:
     notes: tuple[str, ...]
     opt_outs: tuple[Suppression, ...] = ()
     sent: date | None = None
-    examination: Examination = field(default_factory=Examination)
+    examination: Alignment = field(default_factory=Alignment)
 
     def count(self, *statuses: Status) -> int:
         return sum(self.counts[status.label] for status in statuses)

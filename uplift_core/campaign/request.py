@@ -11,7 +11,7 @@ Content = Literal["list", "everyone", "ids", "ledger"]
 
 
 @dataclass(frozen=True)
-class Request:
+class ListRequest:
     """`audience` None is the test's own customers.
 
     id_column         the audience's ID, where it is not named as the test's

@@ -10,15 +10,15 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.campaign.draws import Purpose, draw
+from uplift_core.campaign.draws import Purpose, hash_uniform
 from uplift_core.campaign.drift import Profile
-from uplift_core.campaign.parts import Fates, Part
+from uplift_core.campaign.parts import Assignments, ScoredPart
 from uplift_core.campaign.record import Status
 from uplift_core.campaign.samples import pooled, sample_of
 from uplift_core.data.notes import Note, merged
 from uplift_core.ids import fingerprints, id_keys, id_text
 from uplift_core.policy.blocks import Hashes, tiebreak_of
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.customers import Customers, Scorer
 from uplift_core.study.policies import Policy, advise
 from uplift_core.study.spending import redemptions
@@ -28,7 +28,7 @@ from uplift_core.study.spending import redemptions
 class Scoring:
     """All that scoring a chunk needs. `columns` are those that the audience must have."""
 
-    accounts: Accounts
+    dr_scores: DRScores
     policy: Policy
     scorer: Scorer
     columns: list[str]
@@ -39,7 +39,7 @@ class Scoring:
     @property
     def value_column(self) -> str | None:
         """Where the value is a column that is known before the send."""
-        value = self.accounts.economics.value
+        value = self.dr_scores.economics.value
         return str(value) if value in self.columns else None
 
 
@@ -47,7 +47,7 @@ class Scoring:
 class Scored:
     """Some of an audience, to which the next rows can be added. `bins` are `Profile.count`'s."""
 
-    parts: list[Part]
+    parts: list[ScoredPart]
     bins: dict[str, Ints]
     notes: tuple[Note, ...] = ()
     sample: pd.DataFrame | None = None
@@ -65,9 +65,9 @@ class Scored:
 
 
 def write_part(scoring: Scoring, customers: Customers, start: int, folder: Path) -> Scored:
-    study, features = scoring.accounts.study, customers.columns[scoring.columns]
+    study, features = scoring.dr_scores.study, customers.columns[scoring.columns]
     path = folder / f"part-{start:012d}.parquet"
-    part = Part(path, start, len(customers), len(study.judged.offers))
+    part = ScoredPart(path, start, len(customers), len(study.eval_rows.offers))
     ids, tiebreak = id_text(customers.ids), tiebreak_of(customers.ids, study.plan.seed)
     # Whether case matters is not for one chunk to say, so repeats are first sought without it.
     keys = id_keys(ids, keep_case=False)
@@ -86,12 +86,12 @@ def write_part(scoring: Scoring, customers: Customers, start: int, folder: Path)
     pq.write_table(
         pa.table(columns), path, compression="none", use_dictionary=False, write_statistics=False
     )
-    fates = Fates.undecided(part.rows)
+    assignments = Assignments.undecided(part.rows)
     if scoring.random_share:
-        fates = _with_slice(fates, scoring, lots)
-        drawn = np.flatnonzero(fates.status)
+        assignments = _with_slice(assignments, scoring, lots)
+        drawn = np.flatnonzero(assignments.status)
         features.iloc[drawn].set_axis(drawn).to_parquet(part.slice_path, index=True)
-    part.save(fates.marked(np.asarray(pc.equal(keys, "")), Status.NO_ID))
+    part.save(assignments.marked(np.asarray(pc.equal(keys, "")), Status.NO_ID))
     return Scored([part], scoring.profile.count(features), sample=sample_of(features, start))
 
 
@@ -105,11 +105,11 @@ def _lots(ids: pa.Array, tiebreak: Hashes, seed: int) -> Hashes:
 
 
 def _predictions(scoring: Scoring, customers: Customers) -> dict[str, Floats]:
-    advice = advise(scoring.accounts, scoring.policy, customers)
+    advice = advise(scoring.dr_scores, scoring.policy, customers)
     kinds = {
         "priority": advice.priority,
         "profit": advice.profit,
-        "redemption": redemptions(scoring.accounts, advice),
+        "redemption": redemptions(scoring.dr_scores, advice),
         "uplift": advice.uplift,
     }
     return {
@@ -119,10 +119,10 @@ def _predictions(scoring: Scoring, customers: Customers) -> dict[str, Floats]:
     } | {"control_spend": advice.control_spend.astype(np.float32)}
 
 
-def _with_slice(fates: Fates, scoring: Scoring, lots: Hashes) -> Fates:
+def _with_slice(assignments: Assignments, scoring: Scoring, lots: Hashes) -> Assignments:
     """Every arm, the control too, is equally likely."""
-    arms = len(scoring.accounts.study.arm_names)
-    drawn = np.flatnonzero(draw(lots, scoring.seed, Purpose.SLICE) < scoring.random_share)
-    arm = (draw(lots[drawn], scoring.seed, Purpose.SLICE_ARM) * arms).astype(np.int8)
-    fates = fates.marked(drawn, Status.RANDOM_OFFER, arm)
-    return fates.marked(drawn[arm == 0], Status.RANDOM_CONTROL)
+    arms = len(scoring.dr_scores.study.arm_names)
+    drawn = np.flatnonzero(hash_uniform(lots, scoring.seed, Purpose.SLICE) < scoring.random_share)
+    arm = (hash_uniform(lots[drawn], scoring.seed, Purpose.SLICE_ARM) * arms).astype(np.int8)
+    assignments = assignments.marked(drawn, Status.RANDOM_OFFER, arm)
+    return assignments.marked(drawn[arm == 0], Status.RANDOM_CONTROL)

@@ -11,10 +11,10 @@ import numpy as np
 from uplift_core.arrays import Ints
 from uplift_core.campaign.database import connect
 from uplift_core.campaign.opt_outs import OptOuts
-from uplift_core.campaign.parts import Part, count_statuses, mark
+from uplift_core.campaign.parts import ScoredPart, count_statuses, mark
 from uplift_core.campaign.passes import Spread
 from uplift_core.campaign.record import Status, Suppression
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.suppression import suppress
 from uplift_core.data.notes import listed, quoted
 
@@ -45,10 +45,10 @@ class Screening:
 
 
 def screen(
-    parts: list[Part],
+    parts: list[ScoredPart],
     id_name: str,
     opt_outs: Sequence[OptOuts],
-    request: Request,
+    request: ListRequest,
     scratch: Path,
     spread: Spread,
 ) -> Screening:
@@ -88,7 +88,7 @@ def _in_words(applied: Suppression) -> str:
     return " ".join([f"{text}.", *applied.remarks])
 
 
-def _repeats(parts: list[Part], scratch: Path, searches: int, remainder: int) -> Ints:
+def _repeats(parts: list[ScoredPart], scratch: Path, searches: int, remainder: int) -> Ints:
     with connect(scratch, n_jobs=1, audience=[part.path for part in parts]) as database:
         query = REPEATS.format(searches=searches, remainder=remainder)
         return np.asarray(database.sql(query).fetchnumpy()["position"])

@@ -18,12 +18,14 @@ from uplift_core.data.summary import Summary
 
 
 @dataclass(frozen=True, eq=False)
-class Sequel:
+class SliceExperiment:
     table: pd.DataFrame
     roles: Roles
 
 
-def slice_as_test(record: Record, summary: Summary, folder: Path, database: Database) -> Sequel:
+def slice_as_test(
+    record: Record, summary: Summary, folder: Path, database: Database
+) -> SliceExperiment:
     """Only the slice, since nobody else had a chance of every arm.
 
     `folder` is the campaign's, and `database` has its outcomes matched.
@@ -64,4 +66,4 @@ def slice_as_test(record: Record, summary: Summary, folder: Path, database: Data
     add("probability", 1 / len(record.arm_names))
     if isinstance(value, str) and value not in table:
         add(value, rows["order_value"])
-    return Sequel(table, roles)
+    return SliceExperiment(table, roles)

@@ -21,9 +21,9 @@ from uplift_core.campaign.opt_outs import (
     names_customers,
     pick,
 )
-from uplift_core.campaign.parts import Part, mark
+from uplift_core.campaign.parts import ScoredPart, mark
 from uplift_core.campaign.record import Status, Suppression
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.request import ListRequest
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.id_lists import Sheet, counts_rows
 from uplift_core.data.names import find, words
@@ -42,7 +42,7 @@ IDENTIFIES_SOMEONE = r"@|\d{5}|^\W*\d[\d\W]*$"
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class OptOutColumn:
     """One that is to be matched, or else that may hold customers too."""
 
     about: OptOutList
@@ -52,11 +52,11 @@ class Column:
     entries: pa.Array
 
 
-Findings = dict[Column, Found]
+Findings = dict[OptOutColumn, Found]
 
 
 def suppress(
-    parts: list[Part], id_name: str, lists: Sequence[OptOuts], request: Request
+    parts: list[ScoredPart], id_name: str, lists: Sequence[OptOuts], request: ListRequest
 ) -> tuple[Suppression, ...]:
     """Marks the rows that match, unless there is something to ask."""
     if not lists:
@@ -132,7 +132,7 @@ def _require_same_rows(opt_outs: OptOuts, rows_of: str | None) -> None:
         )
 
 
-def _columns(opt_outs: OptOuts, forms: IdForms) -> Iterator[Column]:
+def _columns(opt_outs: OptOuts, forms: IdForms) -> Iterator[OptOutColumn]:
     about = opt_outs.about
     for sheet in opt_outs.sheets:
         taken = about.columns_in(sheet, forms.name)
@@ -142,9 +142,9 @@ def _columns(opt_outs: OptOuts, forms: IdForms) -> Iterator[Column]:
             if name in (taken or ()):
                 refuse_rounded(cells, f"The opt-out list {quoted(about.name)}")
                 _refuse_zeroed(about, sheet, name, forms)
-                yield Column(about, sheet, name, True, entries_in(cells, forms))
+                yield OptOutColumn(about, sheet, name, True, entries_in(cells, forms))
             elif not is_settled and _may_hold_ids(sheet, name, taken, forms):
-                yield Column(about, sheet, name, False, entries_in(cells, forms))
+                yield OptOutColumn(about, sheet, name, False, entries_in(cells, forms))
 
 
 def _cells(sheet: Sheet, name: str, forms: IdForms) -> pa.Array:
@@ -265,7 +265,7 @@ def _ask_which_column(
     return Question.of(COLUMNS, text, *answers, column=about.key, recommended=recommended)
 
 
-def _ask_about_more_columns(taken: list[Column], more: dict[Column, int]) -> Question:
+def _ask_about_more_columns(taken: list[OptOutColumn], more: dict[OptOutColumn, int]) -> Question:
     (first,), names = taken, listed(column.name for column in more)
     counts = ", and ".join(f"{quoted(c.name)} matches {rows:,}" for c, rows in more.items())
     text = (
@@ -282,7 +282,7 @@ def _ask_about_more_columns(taken: list[Column], more: dict[Column, int]) -> Que
     return Question.of(COLUMNS, text, *answers, column=first.about.key, recommended=recommended)
 
 
-def _choosing(columns: Sequence[Column], label: str) -> Answer:
+def _choosing(columns: Sequence[OptOutColumn], label: str) -> Answer:
     return _answer(columns[0].about, [pick(each.sheet, each.name) for each in columns], label)
 
 

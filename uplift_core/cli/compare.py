@@ -38,7 +38,7 @@ def run(args: Namespace) -> None:
         raise InputError("--bins takes a number from 1 to 1000.")
     project = Project.open(args.project)
     study = require_run(project).study
-    offers = study.judged.offers
+    offers = study.eval_rows.offers
     chosen = offers if args.offer is None else [require(args.offer, offers, "offer")]
     if not any(spec.entry.has_curve for spec in study.plan.models):
         raise InputError("None of this project's models ranks customers. Train one that does.")
@@ -66,7 +66,7 @@ def _describe(comparison: "Comparison", outdated: list[str], top: float) -> list
     from uplift_core.report.percentile_table import top_rows, uplift_writer
 
     standings = as_text(report.standing_rows(comparison, outdated), formats.number_estimate)
-    at_top = as_text(top_rows(comparison, top, outdated), uplift_writer(comparison.study.judged))
+    at_top = as_text(top_rows(comparison, top, outdated), uplift_writer(comparison.study.eval_rows))
     return [
         f"{report.comparison_headline(comparison)} {report.comparison_explanation(comparison)}",
         frame_as_table(standings),

@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from uplift_core.campaign.request import Layout, Request
+from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.cli.audience_options import add_audience_options, audience_answers
 from uplift_core.cli.data_options import add_scheduler_option
 from uplift_core.cli.limit_options import add_limit_options, pairs, with_limit_options
@@ -154,8 +154,8 @@ def _publish(campaign: "Campaign", copies: dict[Path, Path]) -> None:
             discard_campaign(campaign)
 
 
-def _request(args: Namespace) -> Request:
-    return Request(
+def _request(args: Namespace) -> ListRequest:
+    return ListRequest(
         audience=None if args.audience is None else reading_source(args.audience, args),
         id_column=args.id,
         suppress=tuple(
@@ -174,7 +174,7 @@ def _request(args: Namespace) -> Request:
     )
 
 
-def _with_drafted_opt_outs(project: "Project", request: Request) -> Request:
+def _with_drafted_opt_outs(project: "Project", request: ListRequest) -> ListRequest:
     """Those that were chosen on the Send page, but never read into the project, count too."""
     from uplift_core.project.campaign_drafts import read_send_draft
     from uplift_core.project.opt_outs import adopt_drafted, drop_drafted, remembered_lists

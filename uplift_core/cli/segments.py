@@ -35,18 +35,18 @@ def run(args: Namespace) -> None:
     from uplift_core.report.estimate_columns import as_text
     from uplift_core.report.sample_notice import sample_notice
     from uplift_core.report.segment_sql import case_expression, day_words
-    from uplift_core.study.accounts import Accounts
+    from uplift_core.study.accounts import DRScores
     from uplift_core.study.segments.importance import uplift_importance
     from uplift_core.study.segments.summary import find_segments
 
     project = Project.open(args.project)
     trained = require_run(project)
-    judged = trained.study.judged
+    eval_rows = trained.study.eval_rows
     economics = read_economics(project)
     remark(sample_notice(trained.study, economics))
     sent = send_day_of_test(project, trained)
-    found = find_segments(Accounts(trained.study, economics)).counted_from(sent)
-    findings = segment_words.findings(found, judged)
+    found = find_segments(DRScores(trained.study, economics)).counted_from(sent)
+    findings = segment_words.findings(found, eval_rows)
     sql = case_expression(found, args.dialect, args.sent)
     if args.sql:
         if not found.confirmed:
@@ -57,16 +57,16 @@ def run(args: Namespace) -> None:
         return
     importance = uplift_importance(trained.study, trained.scorer)
     if args.json:
-        print_json(segment_tables.segments_json(found, importance, judged, sql))
+        print_json(segment_tables.segments_json(found, importance, eval_rows, sql))
         return
-    write = partial(segment_words.change_words, judged=judged)
+    write = partial(segment_words.change_words, eval_rows=eval_rows)
     tables = [
-        as_text(segment_tables.segment_rows(found, judged) if found.confirmed else [], write),
+        as_text(segment_tables.segment_rows(found, eval_rows) if found.confirmed else [], write),
         as_text(segment_tables.importance_rows(importance), formats.percent_estimate),
     ]
     written = [frame_as_table(table) for table in tables if len(table)]
     method = segment_words.method_words(found) if found.confirmed else ""
-    say("\n".join(findings), segment_words.basis_words(judged, sent), *written, method)
+    say("\n".join(findings), segment_words.basis_words(eval_rows, sent), *written, method)
 
 
 def _print_exactly(sql: str) -> None:

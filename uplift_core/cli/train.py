@@ -51,7 +51,7 @@ def run(args: Namespace) -> None:
     from uplift_core.report.sample_notice import sample_notice
     from uplift_core.report.training_json import training_json
     from uplift_core.report.verdict import best_against_second, departure, doubts, without_costs
-    from uplift_core.study.accounts import Accounts
+    from uplift_core.study.accounts import DRScores
     from uplift_core.study.budgeting import Budgeted
     from uplift_core.study.decision import Decision
 
@@ -60,10 +60,10 @@ def run(args: Namespace) -> None:
     study, summary = trained.study, trained.dataset.summary
     with suppress(InputError):  # The results stand even where the dashboard cannot list them.
         Home().link(project.path)
-    decision = Decision(Accounts(study, economics))
+    decision = Decision(DRScores(study, economics))
     budgeted = Budgeted(decision, read_targeting(project).fitted_to(decision))
     results = training_json(decision, budgeted)
-    caveats = [*filter(None, [without_costs(decision.accounts)]), *doubts(budgeted, summary)]
+    caveats = [*filter(None, [without_costs(decision.dr_scores)]), *doubts(budgeted, summary)]
     results["verdict"]["caveats"] = caveats
     if args.json:
         print_json(inspect_json(summary) | results)
@@ -117,8 +117,8 @@ def _train_on_cluster(args: Namespace) -> "Project":
         economics = _checked_economics(args, prepared)
         project = Project.open_or_create(args.project)
         with exclusive(project), batch_of(project) as batch:
-            trainer = ClusterTrainer(workers, batch, plan, economics, progress)
-            trainer.train_on(source.path, prepared, sampled.whole)
+            cross_fitter = ClusterTrainer(workers, batch, plan, economics, progress)
+            cross_fitter.train_on(source.path, prepared, sampled.whole)
     return project
 
 
@@ -160,7 +160,7 @@ def _policy_table(decision: "Decision", has_limits: bool) -> str:
     from uplift_core.report import formats
     from uplift_core.report.training_json import reported_policies
 
-    economics, distinct = decision.accounts.economics, decision.distinct_policies
+    economics, distinct = decision.dr_scores.economics, decision.distinct_policies
     currency = economics.currency
     rows = [
         [

@@ -14,14 +14,14 @@ from uplift_core.metrics.qini import qini_value
 from uplift_core.metrics.ranking import doubly_robust_baseline
 from uplift_core.metrics.sums import BinSums
 from uplift_core.policy.value import Choice
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.customers import Scorer
 from uplift_core.study.plan import EVERYONE, Plan
 from uplift_core.study.policies import model_policy
 from uplift_core.study.rankings import rankings_for, rows_for
 from uplift_core.study.study import Study
 from uplift_core.study.totals import PolicySums
-from uplift_core.study.training import Shelf, load_scorer
+from uplift_core.study.training import ModelStore, load_scorer
 
 QINI_BINS = 1_000
 
@@ -38,7 +38,7 @@ class Sums:
         return Sums(policies, [a + b for a, b in zip(self.curves, other.curves, strict=True)])
 
 
-class PieceAccounts(Accounts):
+class PieceAccounts(DRScores):
     def __post_init__(self) -> None:
         """The costs were checked on the sample. A piece may have no buyer to check them by."""
 
@@ -48,51 +48,57 @@ class Evaluator:
     """`edges` cut each offer's uplift into the bins that all partitions share."""
 
     reader: RowReader
-    shelf: Shelf
+    model_store: ModelStore
     plan: Plan
     economics: Economics
     edges: list[Floats]
 
     def evaluate(self, partition: Partition) -> Sums | None:
         """None if no row of it is held out."""
-        scorer = load_scorer(self.shelf, self.reader.blank.arm_names, [self.plan.lead.name])
+        scorer = load_scorer(self.model_store, self.reader.blank.arm_names, [self.plan.lead.name])
         total = None
         for batch in self.reader.read(partition):
-            if batch.held_out.any():
-                rows = batch.rows.take(batch.held_out)
+            if batch.is_eval.any():
+                rows = batch.rows.take(batch.is_eval)
                 sums = self._sums(study_of(rows, scorer, self.plan, self.economics, n_jobs=1))
                 total = total + sums if total else sums
         return total
 
     def _sums(self, study: Study) -> Sums:
-        accounts, names = PieceAccounts(study, self.economics), study.arm_names
-        choices = {self.plan.lead.name: model_policy(accounts, self.plan.lead).held_out}
+        dr_scores, names = PieceAccounts(study, self.economics), study.arm_names
+        choices = {self.plan.lead.name: model_policy(dr_scores, self.plan.lead).out_of_fold}
         for arm, name in enumerate(names):
             choices[EVERYONE + name if arm else "nobody"] = Choice.everyone(arm, len(names))
         return Sums(
-            {name: _policy_sums(accounts, choice) for name, choice in choices.items()},
+            {name: _policy_sums(dr_scores, choice) for name, choice in choices.items()},
             [self._curve(study, offer) for offer in range(1, len(names))],
         )
 
     def _curve(self, study: Study, offer: int) -> BinSums:
         rows, edges, shares = rows_for(study, offer), self.edges[offer - 1], self.reader.shares
-        means, chance = study.held_out.outlook.outcome, shares[offer] / (shares[offer] + shares[0])
+        means, chance = (
+            study.out_of_fold.nuisances.outcome,
+            shares[offer] / (shares[offer] + shares[0]),
+        )
         baseline = doubly_robust_baseline(means[rows, 0], means[rows, offer], chance)
         best_first = len(edges) - np.searchsorted(edges, _uplift(study, offer)[rows])
-        residual, treated = study.judged.outcome[rows] - baseline, study.judged.arm[rows] == offer
+        residual, treated = (
+            study.eval_rows.outcome[rows] - baseline,
+            study.eval_rows.arm[rows] == offer,
+        )
         return BinSums.of_bins(best_first, len(edges) + 1, residual, treated)
 
 
 def study_of(
     rows: Experiment, scorer: Scorer, plan: Plan, economics: Economics, n_jobs: int | None = None
 ) -> Study:
-    held_out = scorer.score(rows.ids, rows.columns, n_jobs)
-    held_out = replace(
-        held_out,
-        outlook=held_out.outlook.map(np.asfortranarray),
-        predictions={name: np.asfortranarray(own) for name, own in held_out.predictions.items()},
+    out_of_fold = scorer.score(rows.ids, rows.columns, n_jobs)
+    out_of_fold = replace(
+        out_of_fold,
+        nuisances=out_of_fold.nuisances.map(np.asfortranarray),
+        predictions={name: np.asfortranarray(own) for name, own in out_of_fold.predictions.items()},
     )
-    return Study(plan, rows, np.zeros(len(rows), np.int8), held_out, len(rows), economics)
+    return Study(plan, rows, np.zeros(len(rows), np.int8), out_of_fold, len(rows), economics)
 
 
 def uplift_edges(sample: Study) -> list[Floats]:
@@ -113,17 +119,17 @@ def qini_by_offer(sample: Study, curves: list[BinSums]) -> dict[str, Estimate]:
 
 
 def _uplift(study: Study, offer: int) -> Floats:
-    by_arm = study.held_out.predictions[study.plan.lead.name]
+    by_arm = study.out_of_fold.predictions[study.plan.lead.name]
     return by_arm[:, offer] - by_arm[:, 0]
 
 
-def _policy_sums(accounts: Accounts, choice: Choice) -> PolicySums:
-    profit = choice.collect(accounts.profit)
-    rows = choice.shares(accounts.profit.shape[1]) * len(profit)
+def _policy_sums(dr_scores: DRScores, choice: Choice) -> PolicySums:
+    profit = choice.collect(dr_scores.profit)
+    rows = choice.shares(dr_scores.profit.shape[1]) * len(profit)
     return PolicySums(
         rows=rows.round().astype(int).tolist(),
-        spend=Moments.of(choice.collect(accounts.spend)),
-        outcome=Moments.of(choice.collect(accounts.outcome)),
+        spend=Moments.of(choice.collect(dr_scores.spend)),
+        outcome=Moments.of(choice.collect(dr_scores.outcome)),
         profit=Moments.of(profit),
-        over=[Moments.of(profit - action) for action in accounts.profit.T],
+        over=[Moments.of(profit - action) for action in dr_scores.profit.T],
     )

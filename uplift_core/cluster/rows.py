@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.campaign.draws import Purpose, draw
+from uplift_core.campaign.draws import Purpose, hash_uniform
 from uplift_core.data.arms import UNKNOWN_ARM, arm_codes
 from uplift_core.data.audience import Chunk, partition_chunks
 from uplift_core.data.cancellations import CANCELLED
@@ -50,13 +50,13 @@ class Batch:
 
     rows: Experiment
     hashes: Hashes
-    held_out: Flags
+    is_eval: Flags
     notes: Notes
 
 
 def is_held_out(hashes: Hashes, seed: int) -> Flags:
     """By the ID alone, so that every pass agrees, and all of a customer's rows fall together."""
-    return draw(hashes, seed, Purpose.JUDGED) < 1 / FOLDS
+    return hash_uniform(hashes, seed, Purpose.JUDGED) < 1 / FOLDS
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,15 +13,15 @@ from uplift_core.cluster.sampling import shared_partitions
 from uplift_core.cluster.workers import Stage, Workers, attempt_folder
 from uplift_core.data.reading.partitions import Partition
 from uplift_core.economics import Economics
-from uplift_core.project.runs import DiskShelf, Run
+from uplift_core.project.runs import DiskModelStore, Run
 from uplift_core.project.store import Generation
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.policies import list_policies, model_policy, models_needed
 from uplift_core.study.training import Progress, load_scorer
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ScoringRecipe:
     """How a worker makes the Scoring for itself from the stored run, which is too large to send.
 
     It does so once for each `job`.
@@ -48,13 +48,13 @@ def score_partitions(
     """In place of `score_file`."""
     partitions = shared_partitions(workers, file.source)
     workers.require_shared(folder)
-    recipe = Recipe(
+    recipe = ScoringRecipe(
         job=secrets.token_hex(8),
         run=run.folder,
         policy=scoring.policy.name,
         seed=scoring.seed,
         random_share=scoring.random_share,
-        economics=scoring.accounts.economics,
+        economics=scoring.dr_scores.economics,
         columns=scoring.columns,
         profile=scoring.profile,
     )
@@ -62,25 +62,25 @@ def score_partitions(
     return reduce(add, workers.map(partial(_score, recipe, file, folder), partitions, stage))
 
 
-def _score(recipe: Recipe, file: AudienceFile, folder: Path, partition: Partition) -> Scored:
+def _score(recipe: ScoringRecipe, file: AudienceFile, folder: Path, partition: Partition) -> Scored:
     scoring = _scoring(recipe)
     chunks = file.chunks(scoring.columns, chunk_rows(scoring), partition)
     return reduce(add, map(partial(score_chunk, scoring, attempt_folder(folder), n_jobs=1), chunks))
 
 
 @lru_cache(maxsize=1)
-def _scoring(recipe: Recipe) -> Scoring:
+def _scoring(recipe: ScoringRecipe) -> Scoring:
     run = Run(recipe.run)
-    accounts = Accounts(run.study, recipe.economics)
+    dr_scores = DRScores(run.study, recipe.economics)
     # A model's policy alone spares each worker the baselines' work on every held-out row.
     spec = next((each for each in run.study.plan.models if each.name == recipe.policy), None)
-    policy = model_policy(accounts, spec) if spec else list_policies(accounts)[recipe.policy]
+    policy = model_policy(dr_scores, spec) if spec else list_policies(dr_scores)[recipe.policy]
     return Scoring(
-        accounts=accounts,
+        dr_scores=dr_scores,
         policy=policy,
         # The caller has checked these models.
         scorer=load_scorer(
-            DiskShelf(run.folder), run.study.arm_names, models_needed(accounts, policy)
+            DiskModelStore(run.folder), run.study.arm_names, models_needed(dr_scores, policy)
         ),
         columns=recipe.columns,
         profile=recipe.profile,

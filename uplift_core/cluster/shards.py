@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.campaign.draws import Purpose, draw
+from uplift_core.campaign.draws import Purpose, hash_uniform
 from uplift_core.cluster.rows import Batch, RowReader, joined
 from uplift_core.data.notes import Note, merged
 from uplift_core.data.reading.partitions import Partition
@@ -78,8 +78,8 @@ class Dealer:
         for number, batch in enumerate(self.reader.read(partition)):
             path = self.folder / f"rows-{partition.start}-{number}"
             files[str(path)] = self._write(batch, path)
-            is_kept = draw(batch.hashes, self.reader.seed, Purpose.KEPT) < self.kept_share
-            kept.append(batch.rows.take(batch.held_out & is_kept))
+            is_kept = hash_uniform(batch.hashes, self.reader.seed, Purpose.KEPT) < self.kept_share
+            kept.append(batch.rows.take(batch.is_eval & is_kept))
             arm_rows += np.bincount(batch.rows.arm, minlength=arms)
             arm_sums += np.bincount(batch.rows.arm, batch.rows.outcome, arms)
             notes = merged(notes + batch.notes)
@@ -87,8 +87,10 @@ class Dealer:
 
     def _write(self, batch: Batch, path: Path) -> Ints:
         forest, own = self.forest, batch.rows
-        shard = (draw(batch.hashes, self.reader.seed, Purpose.SHARD) * self.shards).astype(np.intp)
-        training = np.flatnonzero(~batch.held_out)
+        shard = (hash_uniform(batch.hashes, self.reader.seed, Purpose.SHARD) * self.shards).astype(
+            np.intp
+        )
+        training = np.flatnonzero(~batch.is_eval)
         rows = training[np.argsort(shard[training], kind="stable")]
         forest_arm = np.array([forest.arms_.index(name) for name in own.arm_names])
         records = np.empty(len(rows), record_type(len(forest.encoding_.names)))

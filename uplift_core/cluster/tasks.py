@@ -12,7 +12,7 @@ from uplift_core.project.choices import PLAN, read_economics, read_plan, replace
 from uplift_core.project.dataset import DATA
 from uplift_core.project.drafts import mark_confirmed
 from uplift_core.project.inspection import inspect_source, prepare_as_guessed
-from uplift_core.project.intake import INSPECTED, Inspected, Request
+from uplift_core.project.intake import INSPECTED, Inspected, LoadRequest
 from uplift_core.project.jobs import SCHEDULER
 from uplift_core.project.store import Project
 from uplift_core.study.plan import Plan
@@ -22,7 +22,7 @@ Arguments = dict[str, Any]
 
 
 def read_task(project: Project, arguments: Arguments, progress: Progress) -> Arguments:
-    request = Request.from_arguments(arguments)
+    request = LoadRequest.from_arguments(arguments)
     with connect(arguments[SCHEDULER]) as workers:
         sampled = draw_sample(workers, request.located, progress)
     inspection = inspect_source(request.located, request.setup.roles, lambda _: sampled.table)
@@ -34,7 +34,7 @@ def read_task(project: Project, arguments: Arguments, progress: Progress) -> Arg
 
 def confirm_task(project: Project, arguments: Arguments, progress: Progress) -> Arguments:
     """The project's data becomes the sample, and its models the forest alone."""
-    request = Request.from_arguments(arguments)
+    request = LoadRequest.from_arguments(arguments)
     with connect(arguments[SCHEDULER]) as workers:
         sampled = draw_sample(workers, request.located, progress)
     progress(0.5, "Checking the test")
@@ -49,8 +49,8 @@ def train_task(project: Project, arguments: Arguments, progress: Progress) -> Ar
     with connect(arguments[SCHEDULER]) as workers, project.pin(DATA) as data:
         assert data is not None
         plan, economics = read_plan(project), read_economics(project)
-        trainer = ClusterTrainer(workers, project, plan, economics, progress)
-        return {"run": trainer.train(arguments["folder"], data)}
+        cross_fitter = ClusterTrainer(workers, project, plan, economics, progress)
+        return {"run": cross_fitter.train(arguments["folder"], data)}
 
 
 def score_task(project: Project, arguments: Arguments, progress: Progress) -> Arguments:

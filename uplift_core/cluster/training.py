@@ -32,7 +32,7 @@ from uplift_core.project.dataset import (
     write_dataset,
 )
 from uplift_core.project.folder import Folder
-from uplift_core.project.runs import RUN, DiskShelf, write_study
+from uplift_core.project.runs import RUN, DiskModelStore, write_study
 from uplift_core.project.store import Project
 from uplift_core.study.fitting import Fitter
 from uplift_core.study.folds import assign_folds
@@ -41,7 +41,7 @@ from uplift_core.study.money import check_economics
 from uplift_core.study.plan import FOLDS, Plan
 from uplift_core.study.study import Study
 from uplift_core.study.totals import Totals
-from uplift_core.study.training import ALL_ROWS, FOOTING, Progress, load_scorer
+from uplift_core.study.training import ALL_ROWS, NUISANCE, Progress, load_scorer
 
 FOREST_PLAN = Plan((ModelSpec("forest", "forest"),), split="holdout")
 KEPT_ROWS = 500_000
@@ -95,10 +95,10 @@ class ClusterTrainer:
         with self.project.new_generation(RUN) as draft, self.project.scratch.folder() as scratch:
             self.workers.require_shared(scratch)
             draft.link_from(data, "dataset.json", "experiment")
-            shelf = DiskShelf(Folder(draft.path))
+            model_store = DiskModelStore(Folder(draft.path))
             reader = RowReader.like(sample, dataset.summary, self.plan.seed)
-            dealt, repeats = self._fit(sample, reader, partitions, shelf, scratch)
-            study = self._evaluate(reader, partitions, shelf, dealt, repeats)
+            dealt, repeats = self._fit(sample, reader, partitions, model_store, scratch)
+            study = self._evaluate(reader, partitions, model_store, dealt, repeats)
             self.progress(1.0, "Saving")
             write_study(draft, study)
         self.project.write(PLAN, self.plan)
@@ -123,7 +123,7 @@ class ClusterTrainer:
         sample: Experiment,
         reader: RowReader,
         partitions: list[Partition],
-        shelf: DiskShelf,
+        model_store: DiskModelStore,
         scratch: Path,
     ) -> tuple[list[Dealt], int]:
         """Shelves the models. Returns what was dealt, and the training rows that repeat an ID."""
@@ -132,7 +132,7 @@ class ClusterTrainer:
         hashes = reader.hashes(sample.ids, np.arange(1, len(sample) + 1))
         training = np.flatnonzero(~is_held_out(hashes, seed))
         fitter = Fitter(sample, training, self.plan, None)
-        footing, fitted = fitter.footing(), fitter.fit(spec)
+        nuisance_models, fitted = fitter.nuisance_models(), fitter.fit(spec)
         forest = fitted.model
         assert isinstance(forest, UpliftForest)
         forest.trees_ = forest.trees_.first(1)  # They are replaced, so need not travel.
@@ -155,15 +155,15 @@ class ClusterTrainer:
             )
         forest.trees_ = join_trees([each.trees for each in grown])
         for fold in (ALL_ROWS, 0):
-            shelf.put(FOOTING, fold, footing)
-            shelf.put(spec.name, fold, fitted)
+            model_store.put(NUISANCE, fold, nuisance_models)
+            model_store.put(spec.name, fold, fitted)
         return dealt, repeats
 
     def _evaluate(
         self,
         reader: RowReader,
         partitions: list[Partition],
-        shelf: DiskShelf,
+        model_store: DiskModelStore,
         dealt: list[Dealt],
         repeats: int,
     ) -> Study:
@@ -172,10 +172,10 @@ class ClusterTrainer:
         reader = replace(reader, shares=arm_rows / arm_rows.sum())
         kept = joined([each.kept for each in dealt])
         kept = replace(kept, propensity=reader.shares[kept.arm])
-        scorer = load_scorer(shelf, kept.arm_names, [self.plan.lead.name])
+        scorer = load_scorer(model_store, kept.arm_names, [self.plan.lead.name])
         study = study_of(kept, scorer, self.plan, self.economics)
 
-        evaluator = Evaluator(reader, shelf, self.plan, self.economics, uplift_edges(study))
+        evaluator = Evaluator(reader, model_store, self.plan, self.economics, uplift_edges(study))
         stage = self._stage("Scoring held-out customers", 0.75, 0.98)
         each_sums = self.workers.map(evaluator.evaluate, partitions, stage)
         sums = reduce(operator.add, filter(None, each_sums))

@@ -25,7 +25,7 @@ MOST_TRAINING_ROWS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Assignment:
+class Propensities:
     """`own` is each row's chance of the arm that it got; `of_offer` of any arm but the control."""
 
     design: Design
@@ -35,7 +35,7 @@ class Assignment:
     of_offer: Floats | None
 
     @classmethod
-    def of(cls, design: Design, columns: list[str], chances: Floats, arm: Ints) -> "Assignment":
+    def of(cls, design: Design, columns: list[str], chances: Floats, arm: Ints) -> "Propensities":
         """From the chances of every arm, shaped (rows, arms)."""
         floor = np.minimum(LOWEST_CHANCE, np.bincount(arm) / len(arm) / 5)
         own = chances[np.arange(len(arm)), arm].astype(np.float64)
@@ -65,7 +65,7 @@ class Assignment:
         )
 
 
-def from_column(name: str, chance: Floats, arm: Ints) -> Assignment:
+def from_column(name: str, chance: Floats, arm: Ints) -> Propensities:
     """The column may hold the chance of the row's own arm or of any offer: the data says which."""
     if wrong := int((~((chance >= 0) & (chance <= 1))).sum()):
         raise InputError(
@@ -77,9 +77,9 @@ def from_column(name: str, chance: Floats, arm: Ints) -> Assignment:
         of_control = np.where(arm == 0, chance, 1 - chance)
         every = np.column_stack([of_control, 1 - of_control])
     if every is None:
-        best = Assignment("column", (name,), chance, np.ones(len(arm), bool), None)
+        best = Propensities("column", (name,), chance, np.ones(len(arm), bool), None)
     else:
-        best = Assignment.of("column", [name], every, arm)
+        best = Propensities.of("column", [name], every, arm)
     kept = best.comparable
     if not kept.any() or (best.own <= 0).any() or not fits_arm_sizes(best.own[kept], arm[kept]):
         raise InputError(
@@ -94,7 +94,7 @@ def stratum_codes(columns: pd.DataFrame) -> Ints:
     return columns.groupby(list(columns), observed=True, dropna=False).ngroup().to_numpy()
 
 
-def from_strata(columns: pd.DataFrame, arm: Ints) -> Assignment:
+def from_strata(columns: pd.DataFrame, arm: Ints) -> Propensities:
     stratum, arms = stratum_codes(columns), int(arm.max()) + 1
     strata = int(stratum.max()) + 1
     if strata * FEWEST_STRATUM_ROWS > len(arm):
@@ -105,10 +105,10 @@ def from_strata(columns: pd.DataFrame, arm: Ints) -> Assignment:
         )
     counts = np.bincount(stratum * arms + arm, minlength=strata * arms).reshape(strata, arms)
     shares = counts / counts.sum(axis=1, keepdims=True)
-    return Assignment.of("strata", list(columns), shares[stratum], arm)
+    return Propensities.of("strata", list(columns), shares[stratum], arm)
 
 
-def estimated(columns: pd.DataFrame, arm: Ints) -> Assignment:
+def estimated(columns: pd.DataFrame, arm: Ints) -> Propensities:
     """Each row's chances come from a model that never saw it."""
     import lightgbm  # Slow to import, and most tests never need it.
 
@@ -144,7 +144,7 @@ def estimated(columns: pd.DataFrame, arm: Ints) -> Assignment:
             callbacks=[lightgbm.early_stopping(15, verbose=False)],
         )
         chances[held_out] = model.predict(matrix[held_out])
-    return Assignment.of("estimated", list(columns), chances, arm)
+    return Propensities.of("estimated", list(columns), chances, arm)
 
 
 def numeric_view(column: pd.Series) -> Floats:

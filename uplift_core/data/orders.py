@@ -121,7 +121,7 @@ def first_lines(table: Table, order_name: str | None) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Totals:
+class OrderTotals:
     """`by_customer` is provisional while there is a `question`.
 
     `alike` is the question to ask if identical rows of a customer, which were added up since every
@@ -180,10 +180,10 @@ class OrderLines:
         placed = is_yes if self.order is None else _any_by(self.order, is_yes)
         return replace(self, void=self.void | ~placed)
 
-    def add_up(self, name: str, values: Floats, said: Amounts | None) -> Totals:
+    def add_up(self, name: str, values: Floats, said: Amounts | None) -> OrderTotals:
         """`values` are the column's at these rows. A blank is zero."""
         values = np.nan_to_num(values.astype(np.float64))
-        totals = Totals(values, said) if said else self._work_out_amounts(name, values)
+        totals = OrderTotals(values, said) if said else self._work_out_amounts(name, values)
         refunded = self._refund_column(name, values)
         if totals.amounts == "unit":
             values = values * self._quantities(name)
@@ -223,14 +223,14 @@ class OrderLines:
         """Without names, an order is a customer's rows of one day and one amount."""
         return _numbered(self.customer, self.day, values) if self.order is None else self.order
 
-    def _work_out_amounts(self, name: str, values: Floats) -> Totals:
+    def _work_out_amounts(self, name: str, values: Floats) -> OrderTotals:
         if self._is_price_of_several(name):
             text = (
                 f"The file has quantities in {quoted(self._quantity_column)}. Is {quoted(name)} "
                 "the price of one unit, or of its whole line?"
             )
             answers = Answer("unit", "Of one unit"), Answer("line", "Of the whole line")
-            return Totals(
+            return OrderTotals(
                 values, "unit", Question.of("amounts", text, *answers, recommended="unit")
             )
         if self.order is None:
@@ -249,40 +249,40 @@ class OrderLines:
         if repeating >= NEARLY_ALL * orders > 0:
             is_named_total = {"order", "total"}.issubset(names.words(name))
             if chance**orders < 0.01 or is_named_total:
-                return Totals(values, "total")
+                return OrderTotals(values, "total")
         elif not _beyond_chance(repeating, orders, orders * chance):
-            return Totals(values, "line")
+            return OrderTotals(values, "line")
         if not orders or names.says(name, LINE_WORDS):
-            return Totals(values, "line")
+            return OrderTotals(values, "line")
         found = f"{repeating:,} of the {orders:,} orders with several lines have the same amount"
         likely: Amounts = "total" if repeating > orders / 2 else "line"
         question = _total_or_line(f"{found} on each.", name, likely)
         matters = _matters(repeating, (sums - largest)[repeats].sum(), amount.sum())
-        return Totals(values, likely, question if matters else None)
+        return OrderTotals(values, likely, question if matters else None)
 
-    def _without_order_names(self, name: str, values: Floats) -> Totals:
+    def _without_order_names(self, name: str, values: Floats) -> OrderTotals:
         filled = values > 0
         twin = pd.Series(self._orders_by_total(values)).duplicated().to_numpy()
         twins = int((twin & filled).sum())
         if not twins:
-            return Totals(values, "line")
+            return OrderTotals(values, "line")
         # Someone who bought nothing has no second order, so such a row is a copy.
         has_nothing = self._by_customer(values != 0)[self.customer] == 0
         if (twin & has_nothing & ~self.cancelled).sum() >= twins / 2:
-            return Totals(values, "total")
+            return OrderTotals(values, "total")
         a_day = np.bincount(_numbered(self.customer[filled], self.day[filled]))
         pairs, chance = float(a_day @ (a_day - 1) / 2), self._chance_of_equal(values)
         is_odd = _beyond_chance(twins, int((a_day - 1).sum()), pairs * chance)
         if not _matters(twins, values[twin & filled].sum(), values[filled].sum()):
-            return Totals(values, "total" if is_odd else "line")
+            return OrderTotals(values, "total" if is_odd else "line")
         found = (
             f"{twins:,} rows have the same customer and amount as an earlier one, and no column "
             "names the order."
         )
         if is_odd or (chance > 0.5 and self._item_columns):
-            return Totals(values, "total", _total_or_line(found, name, "total"))
+            return OrderTotals(values, "total", _total_or_line(found, name, "total"))
         alike = _total_or_line(found, name, "line") if chance > 0.5 else None
-        return Totals(values, "line", alike=alike)
+        return OrderTotals(values, "line", alike=alike)
 
     def _chance_of_equal(self, values: Floats) -> float:
         """That two customers' amounts are the same."""

@@ -38,7 +38,7 @@ KEEP = Answer("keep", "They are different customers: keep every row")
 
 
 @dataclass(frozen=True, eq=False)
-class Customers:
+class MergedRows:
     """For every row of the table: whether it stays, and its outcome.
 
     table     with each customer's order values added up on their first row
@@ -70,7 +70,7 @@ class Repeats:
         return np.bincount(self.customer, codes != codes[first][self.customer]) > 0
 
 
-def one_row_each(table: Table, roles: Roles, arm: Ints, outcome: Floats) -> Customers:
+def one_row_each(table: Table, roles: Roles, arm: Ints, outcome: Floats) -> MergedRows:
     usable = (arm >= 0) & ~np.isnan(outcome)
     repeats, blanks = _find_repeats(table, roles.id, usable)
     notes = (Note.at("Rows without an ID, each counted as a customer", blanks, roles.id),)
@@ -88,10 +88,12 @@ def one_row_each(table: Table, roles: Roles, arm: Ints, outcome: Floats) -> Cust
     crossed = repeats.differ_in(arm[repeats.rows])
     merges = len(repeats) > 0
     if merges:
-        evidence = Evidence(table, roles, repeats, crossed, arm, outcome, usable, cancelled.rows)
+        evidence = RepeatEvidence(
+            table, roles, repeats, crossed, arm, outcome, usable, cancelled.rows
+        )
         check = evidence.check(order_name)
         merges = check.level != "stop" and roles.repeats != "keep"
-    customers = Customers(table, usable, outcome, check, notes, about_orders)
+    customers = MergedRows(table, usable, outcome, check, notes, about_orders)
     if merges:
         left = repeats.rows[crossed[repeats.customer]]
         note = Note.at("Rows of customers in two arms, left out", table.lines[left], roles.id)
@@ -136,7 +138,7 @@ def _find_repeats(table: Table, name: str | None, usable: Flags) -> tuple[Repeat
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class RepeatEvidence:
     """On what a customer's several rows are. `crossed` says who is in two arms."""
 
     table: Table
@@ -255,12 +257,12 @@ def _stop(message: str, way_out: Answer | None = None) -> Check:
 
 
 def _added_up(
-    customers: Customers,
+    customers: MergedRows,
     roles: Roles,
     repeats: Repeats,
     order_name: str | None,
     cancelled: Cancellations,
-) -> Customers:
+) -> MergedRows:
     """With each customer's outcome and order values on their first row, and no later row."""
     table, outcome, kept = customers.table, customers.outcome.copy(), customers.kept.copy()
     yes_no = is_yes_no(outcome[kept])

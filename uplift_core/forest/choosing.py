@@ -91,7 +91,7 @@ def choose_split(
     sample: TreeSample,
     records: Ints,
     histograms: Histograms,
-    room: tuple[Parent, Cuts],
+    workspace: tuple[Parent, Cuts],
     settings: SplitSettings,
     prior: Floats,
     search: tuple[Node, int, int],
@@ -111,14 +111,16 @@ def choose_split(
             drawn[slot], drawn[other] = drawn[other], drawn[slot]
         if not node.has_every_feature:
             _count(sample, records, drawn[tried : tried + BATCH], cells[0], mass[0])
-        if tried == 0 and not _total(cells[0], mass[0], room[0], settings, prior, node.depth == 0):
+        if tried == 0 and not _total(
+            cells[0], mass[0], workspace[0], settings, prior, node.depth == 0
+        ):
             return -1
         for turn in range(size):
             feature = int(np.int64(drawn[tried + turn]))
             batch, slot = divmod(feature if node.has_every_feature else turn, BATCH)
             histogram = Histogram(cells[batch], mass[batch], slot, sample.bin_counts[feature])
             categorical = sample.categorical[feature]
-            score = best_split(histogram, categorical, offer, room, settings, best, rule)
+            score = best_split(histogram, categorical, offer, workspace, settings, best, rule)
             if score > best:
                 best, chosen = score, feature
         tried += size

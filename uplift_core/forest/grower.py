@@ -23,7 +23,10 @@ def grow_tree(
     most = min(2 * (rows // settings.min_leaf) + 1, MAX_NODES)
     links, rules = np.empty(most, np.uint64), np.empty((most, RULE_WORDS), np.uint64)
     traffic, buffers = np.empty(most, np.float32), (sample.records, np.empty_like(sample.records))
-    histograms, room = make_histograms(sample, settings, max_features), make_room(settings.arms)
+    histograms, workspace = (
+        make_histograms(sample, settings, max_features),
+        make_room(settings.arms),
+    )
     # Row d holds the arm means of the latest node at depth d - 1: the prior of its children.
     priors = np.zeros((max_depth + 2, settings.arms))
     pending, used = [Node(0, 0, rows, 0, 0, rows >= histograms.large)], 1
@@ -34,12 +37,12 @@ def grow_tree(
         if depth < max_depth and stop - start >= 2 * settings.min_leaf and used + 2 <= most:
             search = (node, max_features, scramble(seed, -1 - number))
             feature = choose_split(
-                sample, records, histograms, room, settings, priors[depth], search, rule
+                sample, records, histograms, workspace, settings, priors[depth], search, rule
             )
         if feature < 0:
             links[number], rules[number], traffic[number] = leaf_link(number), 0, 0
             continue
-        for arm, mean in enumerate(room[0].means):
+        for arm, mean in enumerate(workspace[0].means):
             priors[depth + 1, arm] = mean
         links[number], traffic[number] = split_link(used, feature, rule), len(records) / rows
         spare, middle = buffers[(depth + 1) % 2], start

@@ -80,7 +80,7 @@ def best_split(
     histogram: Histogram,
     categorical: bool,
     offer: int,
-    room: tuple[Parent, Cuts],
+    workspace: tuple[Parent, Cuts],
     settings: SplitSettings,
     to_beat: float,
     rule: Ints,
@@ -89,20 +89,20 @@ def best_split(
 
     Categories are lined up by their uplift for `offer`, and then cut like numbers.
     """
-    parent, cuts = room
+    parent, cuts = workspace
     occupied = _list_occupied(histogram, cuts)
     if categorical:
-        _sort_by_uplift(histogram, offer, room, occupied, settings)
+        _sort_by_uplift(histogram, offer, workspace, occupied, settings)
     # Blanks are tried on the left, and then on the right by moving them to the end.
     cuts.order[occupied] = BLANK
     has_blanks = not categorical and cuts.order[0] == BLANK
     for shift in range(1 + has_blanks):
         order = cuts.order[shift : shift + occupied]
         _accumulate(histogram, order, cuts, settings.weighted)
-        first, stop = _allowed_cuts(occupied - 1, room, settings)
+        first, stop = _allowed_cuts(occupied - 1, workspace, settings)
         if first >= stop:
             continue
-        score, cut = _best_cut(first, stop, room, settings, to_beat)
+        score, cut = _best_cut(first, stop, workspace, settings, to_beat)
         if score > to_beat:
             to_beat = score
             mostly_right = 2 * cuts.left_mass[settings.arms, cut] < _total(parent.mass)
@@ -133,11 +133,11 @@ def _list_occupied(histogram: Histogram, cuts: Cuts) -> int:
 def _sort_by_uplift(
     histogram: Histogram,
     offer: int,
-    room: tuple[Parent, Cuts],
+    workspace: tuple[Parent, Cuts],
     occupied: int,
     settings: SplitSettings,
 ) -> None:
-    parent, cuts = room
+    parent, cuts = workspace
     order, keys = cuts.order, cuts.scores
     cells, mass = histogram.cells[:, histogram.slot], histogram.mass[:, histogram.slot]
     for done in range(occupied):
@@ -169,20 +169,22 @@ def _accumulate(histogram: Histogram, order: Ints, cuts: Cuts, weighted: bool) -
 
 @inner_kernel
 def _allowed_cuts(
-    count: int, room: tuple[Parent, Cuts], settings: SplitSettings
+    count: int, workspace: tuple[Parent, Cuts], settings: SplitSettings
 ) -> tuple[int, int]:
     """The first, and one past the last, that leave each side rows enough."""
     first, stop = 0, count
-    while first < stop and not _has_enough(first, False, room, settings):
+    while first < stop and not _has_enough(first, False, workspace, settings):
         first += 1
-    while first < stop and not _has_enough(stop - 1, True, room, settings):
+    while first < stop and not _has_enough(stop - 1, True, workspace, settings):
         stop -= 1
     return first, stop
 
 
 @inner_kernel
-def _has_enough(cut: int, right: bool, room: tuple[Parent, Cuts], settings: SplitSettings) -> bool:
-    parent, cuts = room
+def _has_enough(
+    cut: int, right: bool, workspace: tuple[Parent, Cuts], settings: SplitSettings
+) -> bool:
+    parent, cuts = workspace
     rows, fewest = 0, settings.min_arm
     for arm in range(settings.arms):
         left = cuts.left_cells[arm, np.uint64(cut)]
@@ -193,11 +195,11 @@ def _has_enough(cut: int, right: bool, room: tuple[Parent, Cuts], settings: Spli
 
 @inner_kernel
 def _best_cut(
-    first: int, stop: int, room: tuple[Parent, Cuts], settings: SplitSettings, to_beat: float
+    first: int, stop: int, workspace: tuple[Parent, Cuts], settings: SplitSettings, to_beat: float
 ) -> tuple[float, int]:
-    parent, cuts = room
+    parent, cuts = workspace
     count, mass = stop - first, _total(parent.mass)
-    _child_means(first, stop, room, settings)
+    _child_means(first, stop, workspace, settings)
     worths, scores = cuts.worths[: 2 * count + 1], cuts.scores[:count]
     node_worths(settings.criterion, cuts.means, worths)
     left_mass, right_worths = cuts.left_mass[settings.arms][first:stop], worths[count:]
@@ -220,8 +222,10 @@ def _best_cut(
 
 
 @inner_kernel
-def _child_means(first: int, stop: int, room: tuple[Parent, Cuts], settings: SplitSettings) -> None:
-    parent, cuts = room
+def _child_means(
+    first: int, stop: int, workspace: tuple[Parent, Cuts], settings: SplitSettings
+) -> None:
+    parent, cuts = workspace
     count, all_arms = stop - first, cuts.left_mass[settings.arms][first:stop]
     for arm in range(settings.arms):
         cells, left_mass = cuts.left_cells[arm][first:stop], cuts.left_mass[arm][first:stop]

@@ -11,7 +11,7 @@ from uplift_core.metrics.ranking import Ranking
 
 
 @dataclass(frozen=True)
-class Standing:
+class QiniResult:
     """One model among several. Both intervals allow for having picked among them."""
 
     name: str
@@ -43,7 +43,7 @@ def qini_difference(first: Ranking, second: Ranking) -> Estimate:
     )
 
 
-def compare_rankings(rankings: Mapping[str, Ranking]) -> list[Standing]:
+def compare_rankings(rankings: Mapping[str, Ranking]) -> list[QiniResult]:
     """A standing for each ranking of the same rows, in the order given."""
     values = {name: _value(ranking) for name, ranking in rankings.items()}
     best_name = max(values, key=values.__getitem__)
@@ -62,7 +62,7 @@ def compare_rankings(rankings: Mapping[str, Ranking]) -> list[Standing]:
             max(ranking.inflation, best.inflation),
             models * (models - 1) // 2,
         )
-        standings.append(Standing(name, qini, against_best, name == best_name))
+        standings.append(QiniResult(name, qini, against_best, name == best_name))
     return standings
 
 

@@ -73,14 +73,14 @@ class Stopped(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class BinnedTable:
     x: Floats
     categorical: Flags
     n_jobs: int | None = None
     binning: Settings = field(default_factory=dict)
-    _rebinned: dict[str, "Table"] = field(default_factory=dict, init=False, repr=False)
+    _rebinned: dict[str, "BinnedTable"] = field(default_factory=dict, init=False, repr=False)
 
-    def binned_for(self, settings: Settings) -> "Table":
+    def binned_for(self, settings: Settings) -> "BinnedTable":
         binning = {name: value for name, value in settings.items() if name in BINNING}
         if binning == self.binning:
             return self

@@ -16,15 +16,15 @@ from uplift_core.models.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class NuisancePredictions:
     """(rows, arms) arrays. `purchase` is None for a yes/no outcome, which is its own."""
 
     outcome: Floats
     purchase: Floats | None
     order_values: dict[str, Floats]
 
-    def map(self, change: Callable[[Floats], Floats]) -> "Outlook":
-        return Outlook.from_arrays(
+    def map(self, change: Callable[[Floats], Floats]) -> "NuisancePredictions":
+        return NuisancePredictions.from_arrays(
             [change(array) for array in self.arrays], list(self.order_values)
         )
 
@@ -34,7 +34,9 @@ class Outlook:
         return [self.outcome, *self.order_values.values(), *purchase]
 
     @classmethod
-    def from_arrays(cls, arrays: list[Floats], order_value_names: list[str]) -> "Outlook":
+    def from_arrays(
+        cls, arrays: list[Floats], order_value_names: list[str]
+    ) -> "NuisancePredictions":
         purchase = arrays[-1] if len(arrays) > 1 + len(order_value_names) else None
         return cls(arrays[0], purchase, dict(zip(order_value_names, arrays[1:], strict=False)))
 
@@ -54,7 +56,7 @@ class Outlook:
 
 
 @dataclass(frozen=True, eq=False)
-class Footing:
+class NuisanceModels:
     encoding: Encoding | None  # None inside a learner, which has its own
     arm_names: list[str]
     outcome: OutcomeModel
@@ -70,7 +72,7 @@ class Footing:
         seed: int,
         n_jobs: int | None,
         encoding: Encoding | None = None,
-    ) -> "Footing":
+    ) -> "NuisanceModels":
         """`order_values` are columns seen only for buyers."""
         capped = sample.at_most(MAX_ROWS)
         purchase = None
@@ -85,9 +87,11 @@ class Footing:
         outcome = cross_fit_outcomes(capped, seed, n_jobs).model
         return cls(encoding, list(sample.arm_names), outcome, purchase, value_models)
 
-    def predict(self, x: Floats, arm_names: tuple[str, ...], n_jobs: int | None) -> Outlook:
+    def predict(
+        self, x: Floats, arm_names: tuple[str, ...], n_jobs: int | None
+    ) -> NuisancePredictions:
         order = [self.arm_names.index(name) for name in arm_names]
-        return Outlook(
+        return NuisancePredictions(
             self.outcome.predict(x, n_jobs)[:, order],
             self.purchase.predict(x, n_jobs)[:, order].clip(0, 1) if self.purchase else None,
             {name: model.predict_arms(x, arm_names) for name, model in self.order_values.items()},

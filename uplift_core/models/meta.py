@@ -8,7 +8,7 @@ from sklearn.base import is_classifier
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.errors import InputError
-from uplift_core.models.boosting import Table, Target
+from uplift_core.models.boosting import BinnedTable, Target
 from uplift_core.models.contract import UpliftModel
 from uplift_core.models.lightgbm_settings import checked_settings, for_effects
 from uplift_core.models.outcome import MAX_ROWS, cross_fit_outcomes, held_out_outcomes
@@ -111,7 +111,7 @@ class CrossEffect:
     def fit(
         cls,
         recipe: Recipe,
-        table: Table,
+        table: BinnedTable,
         sample: Sample,
         offer: int,
         effects: tuple[Floats, Floats],

@@ -42,7 +42,7 @@ class OutcomeModel:
 @dataclass(frozen=True, eq=False)
 class CrossFit:
     model: OutcomeModel  # fitted on all rows
-    held_out: Floats  # (rows, arms), each row by a model that did not see it
+    out_of_fold: Floats  # (rows, arms), each row by a model that did not see it
     parts: list[Flags]
 
 
@@ -56,7 +56,9 @@ def held_out_outcomes(sample: Sample, seed: int, n_jobs: int | None) -> Floats:
     """Past MAX_ROWS, one row sways the model too little for holding it out to matter."""
     outcomes = cross_fit_outcomes(sample.at_most(MAX_ROWS), seed, n_jobs)
     return (
-        outcomes.held_out if len(sample) <= MAX_ROWS else outcomes.model.predict(sample.x, n_jobs)
+        outcomes.out_of_fold
+        if len(sample) <= MAX_ROWS
+        else outcomes.model.predict(sample.x, n_jobs)
     )
 
 
@@ -81,7 +83,7 @@ def _cross_fit(sample: Sample, seed: int, n_jobs: int | None) -> CrossFit:
         boosters, rounds, _ = table.cross_boost(list(zip(starts[1:], parts, strict=True)), settings)
         boosters.insert(0, table.boost(starts[0], settings, rounds))
         models = [replace(m, booster=b) for m, b in zip(models, boosters, strict=True)]
-    held_out = np.empty((len(sample), sample.arms))
+    out_of_fold = np.empty((len(sample), sample.arms))
     for model, part in zip(models[1:], parts, strict=True):
-        held_out[part] = model.predict(sample.x[part], n_jobs)
-    return CrossFit(models[0], held_out, parts)
+        out_of_fold[part] = model.predict(sample.x[part], n_jobs)
+    return CrossFit(models[0], out_of_fold, parts)

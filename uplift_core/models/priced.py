@@ -15,7 +15,7 @@ from uplift_core.models import boosting
 from uplift_core.models.auto.model import AutoUplift
 from uplift_core.models.boosting import Target, lightgbm
 from uplift_core.models.contract import UpliftModel, Yields
-from uplift_core.models.footing import Footing, purchases
+from uplift_core.models.footing import NuisanceModels, purchases
 from uplift_core.models.forest import UpliftForest
 from uplift_core.models.meta import (
     CrossEffect,
@@ -29,7 +29,7 @@ from uplift_core.models.meta import (
 from uplift_core.models.outcome import held_out_outcomes
 from uplift_core.models.regressors import STOPPING_SHARE, default_settings, feature_table
 from uplift_core.models.sample import Sample
-from uplift_core.policy.value import robust_scores
+from uplift_core.policy.value import aipw_scores
 
 UPLIFT_MODELS: dict[str, type[UpliftModel]] = {
     "x": XLearner,
@@ -42,7 +42,7 @@ UPLIFT_MODELS: dict[str, type[UpliftModel]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Takings:
+class RealisedProfit:
     """The money on a sample's rows: how to price a prediction, and what each row really earned."""
 
     pricing: Pricing
@@ -61,20 +61,20 @@ class Costed(UpliftModel):
     random_state: int | None = None
 
     def _fit_footing(self, sample: Sample) -> None:
-        self.nuisances_ = Footing.fit(sample, {}, False, self._seed(), self.n_jobs)
+        self.nuisances_ = NuisanceModels.fit(sample, {}, False, self._seed(), self.n_jobs)
 
     def _pricing(self, x: Floats) -> Pricing:
         economics = Economics.of(self.value, self.contact_cost, self.conversion_cost)
-        outlook = self.nuisances_.predict(x, tuple(self.arms_), self.n_jobs)
+        nuisances = self.nuisances_.predict(x, tuple(self.arms_), self.n_jobs)
         numeric = ~self.encoding_.categorical
         known = pd.DataFrame(x, columns=self.encoding_.names, copy=False).loc[:, numeric]
-        return outlook.pricing(economics, tuple(self.arms_), known, negated=False)
+        return nuisances.pricing(economics, tuple(self.arms_), known, negated=False)
 
 
 class TwoStage(Costed):
     """`fit_sample` learns what costs cannot change, and `fit_money` the rest."""
 
-    def fit_money(self, sample: Sample, takings: Takings) -> Self:
+    def fit_money(self, sample: Sample, realised: RealisedProfit) -> Self:
         raise NotImplementedError
 
     def _fit_alone(self, sample: Sample) -> Self:
@@ -82,7 +82,7 @@ class TwoStage(Costed):
         pricing = self._pricing(sample.x)
         revenue = np.ravel(pricing.value) * sample.y
         realised = pricing.prices.profit(revenue, purchases(sample.y, False), sample.arm)
-        return self.fit_money(sample, Takings(pricing, realised))
+        return self.fit_money(sample, RealisedProfit(pricing, realised))
 
 
 @dataclass(eq=False, repr=False)
@@ -97,15 +97,15 @@ class NetValueXLearner(TwoStage, MetaLearner):
     def _fit(self, sample: Sample, seed: int) -> None:
         self.models_ = self._arm_models(sample, seed)
 
-    def fit_money(self, sample: Sample, takings: Takings) -> Self:
-        expected = takings.pricing.profit(self._each(self.models_, sample.x))
+    def fit_money(self, sample: Sample, realised: RealisedProfit) -> Self:
+        expected = realised.pricing.profit(self._each(self.models_, sample.x))
         recipe, table = self._recipe(sample, self._seed()), feature_table(sample, self.n_jobs)
         self.effects_ = []
         for offer in range(1, sample.arms):
             control, treated = sample.rows_of(0), sample.rows_of(offer)
             imputed = (
-                expected[control, offer] - takings.realised[control],
-                takings.realised[treated] - expected[treated, 0],
+                expected[control, offer] - realised.realised[control],
+                realised.realised[treated] - expected[treated, 0],
             )
             self.effects_.append(CrossEffect.fit(recipe, table, sample, offer, imputed))
         return self
@@ -155,10 +155,10 @@ class EruptMaximiser(TwoStage):
     def _fit(self, sample: Sample, seed: int) -> None:
         """Everything that it learns depends on the costs."""
 
-    def fit_money(self, sample: Sample, takings: Takings) -> Self:
+    def fit_money(self, sample: Sample, realised: RealisedProfit) -> Self:
         seed, table = self._seed(), feature_table(sample, self.n_jobs)
-        expected = takings.pricing.profit(held_out_outcomes(sample, seed, self.n_jobs))
-        scores = robust_scores(expected, sample.arm, takings.realised, sample.shares[sample.arm])
+        expected = realised.pricing.profit(held_out_outcomes(sample, seed, self.n_jobs))
+        scores = aipw_scores(expected, sample.arm, realised.realised, sample.shares[sample.arm])
         scores = (scores - scores.mean(axis=1, keepdims=True)) * sample.weights[:, None]
         scores /= scores.std() or 1
         stopping = np.random.default_rng(seed).random(len(sample)) < STOPPING_SHARE

@@ -10,7 +10,7 @@ from sklearn.utils.validation import has_fit_parameter
 from uplift_core.arrays import Floats
 from uplift_core.errors import InputError
 from uplift_core.models import boosting
-from uplift_core.models.boosting import Settings, Table, Target, lightgbm
+from uplift_core.models.boosting import BinnedTable, Settings, Target, lightgbm
 from uplift_core.models.lightgbm_settings import for_effects
 from uplift_core.models.linear import Design, Linear
 from uplift_core.models.sample import Sample
@@ -52,7 +52,7 @@ class Recipe:
     seed: int
     rival: Settings | None = None
 
-    def fit(self, table: Table, target: Target, learns: Learns) -> Regressor:
+    def fit(self, table: BinnedTable, target: Target, learns: Learns) -> Regressor:
         if isinstance(self.learner, str) and self.learner not in BASE_LEARNERS:
             raise InputError(f"base_learner must be {', '.join(BASE_LEARNERS)} or an estimator.")
         if target.values.min() == target.values.max() or len(target.rows) < 10:
@@ -73,7 +73,7 @@ class Recipe:
         recipe = replace(self, settings=for_effects(self.settings)) if learns == "effect" else self
         return Regressor(recipe.boost(table, target, settings))
 
-    def boost(self, table: Table, target: Target, defaults: Settings) -> lightgbm.Booster:
+    def boost(self, table: BinnedTable, target: Target, defaults: Settings) -> lightgbm.Booster:
         try:
             return self._boost(table.binned_for(self.settings), target, defaults)
         except lightgbm.basic.LightGBMError as error:
@@ -81,7 +81,7 @@ class Recipe:
                 raise
             raise InputError(f"LightGBM cannot use these settings: {error}".strip()) from error
 
-    def _boost(self, table: Table, target: Target, defaults: Settings) -> lightgbm.Booster:
+    def _boost(self, table: BinnedTable, target: Target, defaults: Settings) -> lightgbm.Booster:
         if target.weight is not None:
             defaults = _for_uneven_weights(defaults, target.weight)
         settings = defaults | self.settings
@@ -99,7 +99,7 @@ class Recipe:
                 settings, stopped = other_settings, other
         return table.boost(target, settings, stopped.rounds)
 
-    def _fit_estimator(self, table: Table, target: Target) -> Regressor:
+    def _fit_estimator(self, table: BinnedTable, target: Target) -> Regressor:
         model, design = clone(self.learner), Design.fit(table.x, table.categorical, clip=False)
         if is_classifier(model) and not hasattr(model, "predict_proba"):
             raise InputError("A classifier must have predict_proba: hard labels give no uplift.")
@@ -146,14 +146,14 @@ def _forest_settings(rows: int, learns: Learns) -> Settings:
     }
 
 
-def feature_table(sample: Sample, n_jobs: int | None) -> Table:
-    return sample.shared("table", lambda: Table(sample.x, sample.categorical, n_jobs))
+def feature_table(sample: Sample, n_jobs: int | None) -> BinnedTable:
+    return sample.shared("table", lambda: BinnedTable(sample.x, sample.categorical, n_jobs))
 
 
-def table_with_arm(sample: Sample, n_jobs: int | None) -> Table:
-    def build() -> Table:
+def table_with_arm(sample: Sample, n_jobs: int | None) -> BinnedTable:
+    def build() -> BinnedTable:
         categorical = np.pad(sample.categorical, (0, arm_columns(sample.arms).shape[1]))
-        return Table(with_arm(sample.x, sample.arm, sample.arms), categorical, n_jobs)
+        return BinnedTable(with_arm(sample.x, sample.arm, sample.arms), categorical, n_jobs)
 
     return sample.shared("table with arm", build)
 

@@ -27,7 +27,7 @@ from uplift_core.models.contract import UpliftModel
 from uplift_core.models.dating import TrainingDates, UnrecordedDates, send_days
 from uplift_core.models.encoding import Encoding
 from uplift_core.models.fitted import Fitted
-from uplift_core.models.footing import Footing
+from uplift_core.models.footing import NuisanceModels
 from uplift_core.models.linear import Design, Linear
 from uplift_core.models.meta import CrossEffect
 from uplift_core.models.outcome import OutcomeModel
@@ -48,7 +48,7 @@ PARTS: dict[str, type] = {
     "encoding": Encoding,
     "fitted": Fitted,
     "linear": Linear,
-    "nuisances": Footing,
+    "nuisances": NuisanceModels,
     "outcome-model": OutcomeModel,
     "regressor": Regressor,
     "shape-factor": Factor,

@@ -24,7 +24,7 @@ def tiebreak_of(ids: pd.Series, seed: int) -> Hashes:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class GainBlock:
     """Column 0 is the control, which gains and spends nothing whatever it holds.
 
     gain       (rows, arms) predicted profit over sending nothing, after costs
@@ -39,8 +39,8 @@ class Block:
     def __len__(self) -> int:
         return len(self.gain)
 
-    def __getitem__(self, rows: slice) -> "Block":
-        return Block(self.gain[rows], self.cost[rows], self.tiebreak[rows])
+    def __getitem__(self, rows: slice) -> "GainBlock":
+        return GainBlock(self.gain[rows], self.cost[rows], self.tiebreak[rows])
 
     def __post_init__(self) -> None:
         if self.gain.shape != self.cost.shape or self.tiebreak.shape != self.gain.shape[:-1]:
@@ -48,10 +48,10 @@ class Block:
         if self.tiebreak.dtype != np.uint64:
             raise TypeError("tiebreak must hold uint64 hashes, as from `tiebreak_of`")
 
-    def contiguous(self) -> "Block":
+    def contiguous(self) -> "GainBlock":
         """In the one layout that the kernels are compiled for."""
         gain = np.ascontiguousarray(self.gain, dtype=np.float64)
-        return Block(gain, np.ascontiguousarray(self.cost, dtype=np.float64), self.tiebreak)
+        return GainBlock(gain, np.ascontiguousarray(self.cost, dtype=np.float64), self.tiebreak)
 
     def require_finite(self) -> None:
         if not (np.isfinite(self.gain).all() and np.isfinite(self.cost).all()):
@@ -62,15 +62,15 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class Audience:
+class GainBlocks:
     """Blocks recut to one size, so that sums round the same way however they arrive."""
 
-    source: Iterable[Block]
+    source: Iterable[GainBlock]
     rows: int
     arms: int
 
     @classmethod
-    def of(cls, source: Iterable[Block]) -> "Audience":
+    def of(cls, source: Iterable[GainBlock]) -> "GainBlocks":
         if isinstance(source, Iterator):
             raise TypeError("blocks are read several times, so a one-off iterator will not do")
         rows = arms = 0
@@ -80,7 +80,7 @@ class Audience:
             arms = block.gain.shape[1]
         return cls(source, rows, arms)
 
-    def __iter__(self) -> Iterator[tuple[slice, Block]]:
+    def __iter__(self) -> Iterator[tuple[slice, GainBlock]]:
         """Each block, with its place among all the rows."""
         start = stop = 0
         pieces = []
@@ -97,10 +97,10 @@ class Audience:
             raise ValueError("the blocks changed between two readings")
 
 
-def _joined(pieces: list[Block]) -> Block:
+def _joined(pieces: list[GainBlock]) -> GainBlock:
     if len(pieces) == 1:
         return pieces[0].contiguous()
-    return Block(
+    return GainBlock(
         np.concatenate([piece.gain for piece in pieces]),
         np.concatenate([piece.cost for piece in pieces]),
         np.concatenate([piece.tiebreak for piece in pieces]),

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.policy.blocks import Audience, Block, Hashes
+from uplift_core.policy.blocks import GainBlock, GainBlocks, Hashes
 from uplift_core.policy.cutoff import take_best_moves
 from uplift_core.policy.hull import Moves, hull_moves, move_keys
 from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND, Limits
@@ -18,42 +18,42 @@ ROUNDS_PER_LIMIT = 4
 
 
 def allocate(gain: Floats, cost: Floats, tiebreak: Hashes, limits: Limits) -> Ints:
-    """The arm for each row, as int8. `Block` describes the arrays."""
-    return allocate_blocks([Block(gain, cost, tiebreak).contiguous()], limits)
+    """The arm for each row, as int8. `GainBlock` describes the arrays."""
+    return allocate_blocks([GainBlock(gain, cost, tiebreak).contiguous()], limits)
 
 
-def allocate_blocks(blocks: Iterable[Block], limits: Limits) -> Ints:
+def allocate_blocks(blocks: Iterable[GainBlock], limits: Limits) -> Ints:
     """As `allocate`, holding one byte a row. `blocks` is read many times, in the same order."""
-    audience = Audience.of(blocks)
+    audience = GainBlocks.of(blocks)
     arm: Ints = np.zeros(audience.rows, dtype=np.int8)
     if audience.rows == 0:
         return arm
-    room = limits.room(audience.arms)
-    used: Floats = np.zeros_like(room)
+    remaining = limits.remaining(audience.arms)
+    used: Floats = np.zeros_like(remaining)
     if limits.max_per_offer or (limits.budget is not None and limits.max_contacts is not None):
-        arm = priced_arms(Market(audience, room, limits.hurdle))
-        used = _trim(audience, room, arm)
+        arm = priced_arms(Market(audience, remaining, limits.hurdle))
+        used = _trim(audience, remaining, arm)
     _fill(audience, limits, arm, used)
     return arm
 
 
-def _trim(audience: Audience, room: Floats, arm: Ints) -> Floats:
+def _trim(audience: GainBlocks, remaining: Floats, arm: Ints) -> Floats:
     """Drop the least valuable customers from each limit that is exceeded. Returns what is used."""
     used = _used(audience, arm)
-    for limit in reversed(range(len(room))):
-        if used[limit] <= room[limit]:
+    for limit in reversed(range(len(remaining))):
+        if used[limit] <= remaining[limit]:
             continue
         wanted = arm.copy()
         if limit >= FIRST_ARM:
             wanted[arm != limit - FIRST_ARM] = 0
         arm -= wanted
-        only_this = np.where(np.arange(len(room)) == limit, room, np.inf)
+        only_this = np.where(np.arange(len(remaining)) == limit, remaining, np.inf)
         take_best_moves(audience, partial(_claims, wanted, limit == SPEND), only_this, arm)
         used = _used(audience, arm)
     return used
 
 
-def _claims(wanted: Ints, by_return: bool, rows: slice, block: Block) -> Moves:
+def _claims(wanted: Ints, by_return: bool, rows: slice, block: GainBlock) -> Moves:
     row = np.flatnonzero(wanted[rows])
     offer = wanted[rows][row]
     spend = np.maximum(block.cost[row, offer], 0)
@@ -63,27 +63,29 @@ def _claims(wanted: Ints, by_return: bool, rows: slice, block: Block) -> Moves:
     return Moves(row, np.zeros_like(offer), offer, spend, move_keys(priority, block.tiebreak[row]))
 
 
-def _fill(audience: Audience, limits: Limits, arm: Ints, used: Floats) -> None:
+def _fill(audience: GainBlocks, limits: Limits, arm: Ints, used: Floats) -> None:
     """Use the room that is left. Whoever one round refuses falls back on the offers still open."""
-    room = limits.room(audience.arms)
+    remaining = limits.remaining(audience.arms)
 
-    def upgrades(left: Floats, rows: slice, block: Block) -> Moves:
+    def upgrades(left: Floats, rows: slice, block: GainBlock) -> Moves:
         return hull_moves(block, arm[rows], left, limits.hurdle, limits.budget is not None)
 
-    left = np.maximum(room - used, 0)
-    for _ in range(ROUNDS_PER_LIMIT * len(room)):
+    left = np.maximum(remaining - used, 0)
+    for _ in range(ROUNDS_PER_LIMIT * len(remaining)):
         stopped_by = take_best_moves(audience, partial(upgrades, left), left, arm)
         if stopped_by is None and not limits.max_per_offer:
             return
         was_full = left[FIRST_ARM:] < 1
-        left = np.maximum(room - _used(audience, arm), 0)
+        left = np.maximum(remaining - _used(audience, arm), 0)
         if (left[FIRST_ARM:][was_full] >= 1).any():
             continue
-        if stopped_by is None or (stopped_by == SPEND and left[SPEND] < SMALL_CHANGE * room[SPEND]):
+        if stopped_by is None or (
+            stopped_by == SPEND and left[SPEND] < SMALL_CHANGE * remaining[SPEND]
+        ):
             return
 
 
-def _used(audience: Audience, arm: Ints) -> Floats:
+def _used(audience: GainBlocks, arm: Ints) -> Floats:
     used = np.zeros(FIRST_ARM + audience.arms)
     for rows, block in audience:
         contacted = np.flatnonzero(arm[rows])

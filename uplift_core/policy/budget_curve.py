@@ -8,7 +8,7 @@ import pandas as pd
 from uplift_core.arrays import Floats, Ints
 from uplift_core.compiled import kernel, row_blocks, thread_map
 from uplift_core.metrics.estimate import Estimate, critical_value
-from uplift_core.policy.blocks import Block, Hashes
+from uplift_core.policy.blocks import GainBlock, Hashes
 from uplift_core.policy.hull import Moves, hull_moves, move_keys
 from uplift_core.policy.limits import Limits
 
@@ -47,9 +47,9 @@ def spend_curve(
 
     `inflation` widens the band: FOLD_INFLATION when the predictions come from several folds.
     """
-    customers = Block(gain, cost, tiebreak)
+    customers = GainBlock(gain, cost, tiebreak)
     customers.require_finite()
-    Block(realised_gain, realised_cost, tiebreak).require_finite()
+    GainBlock(realised_gain, realised_cost, tiebreak).require_finite()
     rows = len(customers)
     hurdle = Limits(min_return=min_return).hurdle
     cuts = _cuts(_all_moves(customers[:: 1 + rows // SAMPLE_ROWS], hurdle), points)
@@ -80,10 +80,10 @@ def spend_curve(
     return SpendCurve(pd.DataFrame(table), float(budget[-1]), best_profit)
 
 
-def _all_moves(block: Block, hurdle: float) -> Moves:
+def _all_moves(block: GainBlock, hurdle: float) -> Moves:
     nobody = np.zeros(len(block), dtype=np.int8)
-    room = Limits().room(block.gain.shape[1])
-    return hull_moves(block.contiguous(), nobody, room, hurdle, by_return=True)
+    remaining = Limits().remaining(block.gain.shape[1])
+    return hull_moves(block.contiguous(), nobody, remaining, hurdle, by_return=True)
 
 
 def _cuts(sample: Moves, points: int) -> Hashes:
@@ -103,7 +103,7 @@ def _untargeted(realised_gain: Floats, realised_cost: Floats, spend: Floats) -> 
     gain = np.einsum("ij->j", realised_gain, dtype=np.float64) / len(realised_gain)
     cost = np.einsum("ij->j", realised_cost, dtype=np.float64) / len(realised_cost)
     gain -= gain[0]
-    moves = _all_moves(Block(gain[None], cost[None], np.zeros(1, dtype=np.uint64)), 0.0)
+    moves = _all_moves(GainBlock(gain[None], cost[None], np.zeros(1, dtype=np.uint64)), 0.0)
     corner_spend = np.append(0, moves.spend.cumsum())
     corner_gain = np.append(0, gain[moves.new_arm])
     last_free = np.count_nonzero(corner_spend <= 0) - 1

@@ -10,14 +10,14 @@ import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.compiled import kernel
-from uplift_core.policy.blocks import Audience, Block
+from uplift_core.policy.blocks import GainBlock, GainBlocks
 from uplift_core.policy.hull import Moves
 from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND
 
 DIGIT_BITS = 16
 SORTABLE_MOVES = 200_000
 
-Proposer = Callable[[slice, Block], Moves]
+Proposer = Callable[[slice, GainBlock], Moves]
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,14 @@ class Margin:
 
 
 @dataclass(frozen=True, eq=False)
-class Histogram:
+class ReturnHistogram:
     """The moves within a margin, by one digit of their keys. Those of separate rows add up."""
 
     use: Floats
     counts: Ints
 
     @classmethod
-    def of(cls, proposals: Iterable[Moves], margin: Margin, shift: int) -> "Histogram":
+    def of(cls, proposals: Iterable[Moves], margin: Margin, shift: int) -> "ReturnHistogram":
         use = np.zeros((2**DIGIT_BITS, len(margin.used)))
         counts = np.zeros(2**DIGIT_BITS, dtype=np.int64)
         for moves in proposals:
@@ -46,11 +46,13 @@ class Histogram:
             _add_use(digit, moves.old_arm, moves.new_arm, moves.spend, use, counts)
         return cls(use, counts)
 
-    def __add__(self, other: "Histogram") -> "Histogram":
-        return Histogram(self.use + other.use, self.counts + other.counts)
+    def __add__(self, other: "ReturnHistogram") -> "ReturnHistogram":
+        return ReturnHistogram(self.use + other.use, self.counts + other.counts)
 
 
-def take_best_moves(audience: Audience, propose: Proposer, room: Floats, arm: Ints) -> int | None:
+def take_best_moves(
+    audience: GainBlocks, propose: Proposer, remaining: Floats, arm: Ints
+) -> int | None:
     """Write the moves that fit into `arm`. Returns the limit that stopped them, if one did."""
 
     def proposals() -> Iterator[Moves]:
@@ -58,8 +60,10 @@ def take_best_moves(audience: Audience, propose: Proposer, room: Floats, arm: In
             moves = propose(rows, block)
             yield moves._replace(row=moves.row + rows.start)
 
-    margin = find_margin(lambda margin, shift: Histogram.of(proposals(), margin, shift), room)
-    left = room - margin.used
+    margin = find_margin(
+        lambda margin, shift: ReturnHistogram.of(proposals(), margin, shift), remaining
+    )
+    left = remaining - margin.used
     stopped_by = None
     marginal = []
     for moves in proposals():
@@ -86,17 +90,17 @@ def _take_in_order(moves: Moves, left: Floats, arm: Ints) -> int | None:
     return None if limit < 0 else limit
 
 
-def find_margin(histogram: Callable[[Margin, int], Histogram], room: Floats) -> Margin:
+def find_margin(histogram: Callable[[Margin, int], ReturnHistogram], remaining: Floats) -> Margin:
     """`histogram` covers every customer, for a margin and the shift that gives the digit."""
     top = 2**64 - 1
-    margin = Margin(0, top, np.zeros_like(room))
-    if np.isinf(room).all():
+    margin = Margin(0, top, np.zeros_like(remaining))
+    if np.isinf(remaining).all():
         return Margin(top, top, margin.used)
     for shift in range(64 - DIGIT_BITS, -1, -DIGIT_BITS):
         digits = histogram(margin, shift)
         filled = np.flatnonzero(digits.counts)
         used = np.vstack([margin.used, margin.used + digits.use[filled].cumsum(axis=0)])
-        too_much = np.flatnonzero((used[1:] > room).any(axis=1))
+        too_much = np.flatnonzero((used[1:] > remaining).any(axis=1))
         if len(too_much) == 0 and margin.low == 0:
             return Margin(top, top, used[-1])
         # Summed in another order, a margin that was a hair too much may now just fit.
@@ -131,15 +135,17 @@ def _add_use(
 
 
 @kernel
-def _count_fitting(old_arm: Ints, new_arm: Ints, spend: Floats, room: Floats) -> tuple[int, int]:
+def _count_fitting(
+    old_arm: Ints, new_arm: Ints, spend: Floats, remaining: Floats
+) -> tuple[int, int]:
     """How many moves fit, and the limit that the next would break; if none, -1."""
-    used = np.zeros_like(room)
+    used = np.zeros_like(remaining)
     for move in range(len(spend)):
         _use(old_arm[move], new_arm[move], spend[move], used)
-        for limit in range(len(room)):
-            if used[limit] > room[limit]:
+        for limit in range(len(remaining)):
+            if used[limit] > remaining[limit]:
                 return move, limit
-    room -= used
+    remaining -= used
     return len(spend), -1
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.compiled import kernel
-from uplift_core.policy.blocks import Block, Hashes
+from uplift_core.policy.blocks import GainBlock, Hashes
 from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND
 
 
@@ -41,7 +41,9 @@ def move_keys(priority: Floats, tiebreak: Hashes) -> Hashes:
     return (falling.astype(np.uint64) << np.uint64(32)) | (tiebreak >> np.uint64(32))
 
 
-def hull_moves(block: Block, arm: Ints, room: Floats, hurdle: float, by_return: bool) -> Moves:
+def hull_moves(
+    block: GainBlock, arm: Ints, remaining: Floats, hurdle: float, by_return: bool
+) -> Moves:
     """Moves from each row's `arm` to offers that have room.
 
     `by_return` follows the upper-left hull of (cost, gain) and ranks by gain per cost.
@@ -52,7 +54,17 @@ def hull_moves(block: Block, arm: Ints, room: Floats, hurdle: float, by_return: 
     old_arm, new_arm = np.empty((2, most), dtype=np.int8)
     spend, priority = np.empty((2, most))
     count = _climb(
-        block.gain, block.cost, arm, room, hurdle, by_return, row, old_arm, new_arm, spend, priority
+        block.gain,
+        block.cost,
+        arm,
+        remaining,
+        hurdle,
+        by_return,
+        row,
+        old_arm,
+        new_arm,
+        spend,
+        priority,
     )
     key = move_keys(priority[:count], block.tiebreak[row[:count]])
     return Moves(row[:count], old_arm[:count], new_arm[:count], spend[:count], key)
@@ -63,7 +75,7 @@ def _climb(
     gain: Floats,
     cost: Floats,
     start_arm: Ints,
-    room: Floats,
+    remaining: Floats,
     hurdle: float,
     by_return: bool,
     rows: Ints,
@@ -75,11 +87,11 @@ def _climb(
     count = 0
     for row in range(len(gain)):
         arm = int(start_arm[row])
-        if arm == 0 and room[CONTACTS] < 1:
+        if arm == 0 and remaining[CONTACTS] < 1:
             continue
         held_gain = gain[row, arm] if arm else 0.0
         held_cost = max(cost[row, arm], 0.0) if arm else 0.0
-        affordable = held_cost + room[SPEND]
+        affordable = held_cost + remaining[SPEND]
         last_priority = np.inf
         while True:
             best, best_priority, best_cost = 0, 0.0, 0.0
@@ -89,7 +101,7 @@ def _climb(
                 more_cost = offer_cost - held_cost
                 if more_gain <= 0 or more_gain <= hurdle * more_cost:
                     continue
-                if room[FIRST_ARM + offer] < 1 or offer_cost > affordable:
+                if remaining[FIRST_ARM + offer] < 1 or offer_cost > affordable:
                     continue
                 if by_return:
                     priority = more_gain / more_cost if more_cost > 0 else np.inf

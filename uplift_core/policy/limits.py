@@ -69,14 +69,14 @@ class Limits:
         """Just under `min_return`, so that a return of exactly that much clears it."""
         return self.min_return * (1 - ROUNDING)
 
-    def room(self, arms: int) -> Floats:
-        room = np.full(FIRST_ARM + arms, np.inf)
+    def remaining(self, arms: int) -> Floats:
+        remaining = np.full(FIRST_ARM + arms, np.inf)
         if self.budget is not None:
-            room[SPEND] = self.budget * (1 + ROUNDING)
+            remaining[SPEND] = self.budget * (1 + ROUNDING)
         if self.max_contacts is not None:
-            room[CONTACTS] = math.floor(self.max_contacts)
+            remaining[CONTACTS] = math.floor(self.max_contacts)
         for arm, cap in self.max_per_offer.items():
             if arm not in range(1, arms):
                 raise InputError(f"There is a cap on offer {arm}, but offers are 1 to {arms - 1}.")
-            room[FIRST_ARM + arm] = math.floor(cap)
-        return room
+            remaining[FIRST_ARM + arm] = math.floor(cap)
+        return remaining

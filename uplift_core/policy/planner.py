@@ -9,7 +9,7 @@ from uplift_core.metrics.estimate import critical_value
 
 
 @dataclass(frozen=True)
-class Plan:
+class SampleSize:
     """Equal arms, the control among them."""
 
     per_arm: int
@@ -20,7 +20,7 @@ class Plan:
         return self.per_arm * self.arms
 
 
-def plan_for_rate(base_rate: float, uplift: float, arms: int = 2, power: float = 0.8) -> Plan:
+def plan_for_rate(base_rate: float, uplift: float, arms: int = 2, power: float = 0.8) -> SampleSize:
     """For a yes/no outcome. `uplift` is the smallest change worth finding: 0.01 is one point."""
     offer_rate = base_rate + uplift
     if not 0 < base_rate < 1:
@@ -31,14 +31,14 @@ def plan_for_rate(base_rate: float, uplift: float, arms: int = 2, power: float =
     return _plan(variance, uplift, arms, power)
 
 
-def plan_for_amount(spread: float, uplift: float, arms: int = 2, power: float = 0.8) -> Plan:
+def plan_for_amount(spread: float, uplift: float, arms: int = 2, power: float = 0.8) -> SampleSize:
     """For a numeric outcome. `spread` is its standard deviation over all customers, zeros too."""
     if not 0 < spread < math.inf:
         raise InputError("The outcome's standard deviation must be above zero.")
     return _plan(2 * spread**2, uplift, arms, power)
 
 
-def _plan(variance: float, uplift: float, arms: int, power: float) -> Plan:
+def _plan(variance: float, uplift: float, arms: int, power: float) -> SampleSize:
     """Enough for an offer's 95% interval, allowing for the other offers, to exclude zero."""
     if not 0 < abs(uplift) < math.inf:
         raise InputError("Give the smallest uplift worth finding. It cannot be zero.")
@@ -47,4 +47,4 @@ def _plan(variance: float, uplift: float, arms: int, power: float) -> Plan:
     if not 0.5 <= power < 1:
         raise InputError("The chance of finding the uplift must be at least 50% and below 100%.")
     standard_errors = critical_value(arms - 1) + NormalDist().inv_cdf(power)
-    return Plan(math.ceil(variance * (standard_errors / uplift) ** 2), arms)
+    return SampleSize(math.ceil(variance * (standard_errors / uplift) ** 2), arms)

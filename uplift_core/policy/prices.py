@@ -15,7 +15,7 @@ from scipy.optimize import linprog
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.compiled import kernel
-from uplift_core.policy.blocks import Audience, Block
+from uplift_core.policy.blocks import GainBlock, GainBlocks
 from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND
 
 TOLERANCE = 1e-6  # Of the total gain.
@@ -25,22 +25,22 @@ HASH_BINS = 1024
 
 @dataclass(frozen=True, eq=False)
 class Market:
-    audience: Audience
-    room: Floats
+    audience: GainBlocks
+    remaining: Floats
     hurdle: float
 
-    def choices(self, block: Block, prices: Floats) -> tuple[Ints, float, Floats]:
+    def choices(self, block: GainBlock, prices: Floats) -> tuple[Ints, float, Floats]:
         """Each row's arm at these prices, with their total gain and their use of each limit."""
         fee = prices[CONTACTS] + prices[FIRST_ARM:]
-        fee[np.minimum(self.room[FIRST_ARM:], self.room[CONTACTS]) < 1] = np.inf
+        fee[np.minimum(self.remaining[FIRST_ARM:], self.remaining[CONTACTS]) < 1] = np.inf
         arm = np.empty(len(block), dtype=np.int8)
-        use = np.zeros_like(self.room)
+        use = np.zeros_like(self.remaining)
         rate = self.hurdle + prices[SPEND]
-        gain = _choose(block.gain, block.cost, rate, fee, self.room[SPEND], arm, use)
+        gain = _choose(block.gain, block.cost, rate, fee, self.remaining[SPEND], arm, use)
         return arm, gain - self.hurdle * use[SPEND], use
 
     def totals(self, prices: Floats) -> tuple[float, Floats]:
-        gain, use = 0.0, np.zeros_like(self.room)
+        gain, use = 0.0, np.zeros_like(self.remaining)
         for _, block in self.audience:
             _, block_gain, block_use = self.choices(block, prices)
             gain += block_gain
@@ -73,26 +73,26 @@ def priced_arms(market: Market) -> Ints:
 
 
 def _best_mix(market: Market) -> tuple[list[Floats], Floats]:
-    priced = np.flatnonzero(np.isfinite(market.room) & (market.room > 0))
-    room = market.room[priced]
+    priced = np.flatnonzero(np.isfinite(market.remaining) & (market.remaining > 0))
+    remaining = market.remaining[priced]
     # Contacting nobody always fits, so the mix is never without an answer.
-    prohibitive = np.zeros_like(market.room)
+    prohibitive = np.zeros_like(market.remaining)
     prohibitive[CONTACTS] = np.inf
     price_lists = [prohibitive]
     gains, uses = [0.0], [np.zeros(len(priced))]
     shares = np.ones(1)
-    prices = best_prices = np.zeros_like(market.room)
+    prices = best_prices = np.zeros_like(market.remaining)
     ceiling, reached = np.inf, 0.0
     for _ in range(SEARCHES_PER_LIMIT * (len(priced) + 1)):
         gain, use = market.totals(prices)
-        bound = gain + float(prices[priced] @ (room - use[priced]))
+        bound = gain + float(prices[priced] @ (remaining - use[priced]))
         if bound < ceiling:
             ceiling, best_prices = bound, prices
         if ceiling - reached <= TOLERANCE * ceiling:
             break
         price_lists.append(prices)
         gains.append(gain)
-        uses.append(use[priced] / room)
+        uses.append(use[priced] / remaining)
         mix = linprog(
             -np.array(gains) / ceiling,
             A_ub=np.array(uses).T,
@@ -105,16 +105,16 @@ def _best_mix(market: Market) -> tuple[list[Floats], Floats]:
         shares, reached = mix.x, -mix.fun * ceiling
         # The mix's own prices swing wildly; going only part of the way needs far fewer passes.
         prices = best_prices / 2
-        prices[priced] += np.maximum(-mix.ineqlin.marginals, 0) * ceiling / room / 2
+        prices[priced] += np.maximum(-mix.ineqlin.marginals, 0) * ceiling / remaining / 2
     in_mix = np.flatnonzero(shares > 0)
     return [price_lists[index] for index in in_mix], shares[in_mix]
 
 
-def _options(market: Market, block: Block, price_lists: list[Floats]) -> Ints:
+def _options(market: Market, block: GainBlock, price_lists: list[Floats]) -> Ints:
     return np.column_stack([market.choices(block, prices)[0] for prices in price_lists])
 
 
-def _disputes(options: Ints, block: Block) -> Iterator[tuple[bytes, Ints, Floats]]:
+def _disputes(options: Ints, block: GainBlock) -> Iterator[tuple[bytes, Ints, Floats]]:
     """Each pattern of disagreement, its rows, and their uniform draws below HASH_BINS."""
     disputed = np.flatnonzero((options != options[:, :1]).any(axis=1))
     hashes = pd.util.hash_array(block.tiebreak[disputed])

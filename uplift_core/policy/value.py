@@ -9,7 +9,7 @@ from uplift_core.compiled import kernel
 from uplift_core.metrics.estimate import Estimate, Moments
 
 
-def robust_scores(expected: Floats, arm: Ints, realised: Floats, propensity: Floats) -> Floats:
+def aipw_scores(expected: Floats, arm: Ints, realised: Floats, propensity: Floats) -> Floats:
     """(rows, arms): for each customer, an unbiased guess of the result under each arm.
 
     `expected` must come from a model that never saw the row.

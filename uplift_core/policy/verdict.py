@@ -43,7 +43,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class VerdictEvidence:
     """All that a verdict needs to know of the rows' profit scores.
 
     averages           under each arm for everyone
@@ -61,7 +61,7 @@ def reach_verdict(
     personal: Floats, single: Floats, inflation: float, costs: Floats, customers: int
 ) -> Verdict:
     """From each row's profit score under the personal policy and, (rows, arms), under each arm."""
-    evidence = Evidence(
+    evidence = VerdictEvidence(
         rows=len(single),
         averages=single.mean(axis=0),
         gains=[Estimate.of_mean(personal - action, inflation) for action in single.T],
@@ -70,7 +70,7 @@ def reach_verdict(
     return weigh(evidence, inflation, costs, customers)
 
 
-def weigh(evidence: Evidence, inflation: float, costs: Floats, customers: int) -> Verdict:
+def weigh(evidence: VerdictEvidence, inflation: float, costs: Floats, customers: int) -> Verdict:
     """`costs` are each single action's. Which of those looks best is itself partly luck.
 
     So the policy must beat every one of them, or the best by enough to allow for picking it.
@@ -99,7 +99,7 @@ def weigh(evidence: Evidence, inflation: float, costs: Floats, customers: int) -
     return Verdict("single_offer" if best else "no_offer", best, gain, offers, over_second, needed)
 
 
-def _over_second(evidence: Evidence, offers: list[int]) -> Estimate | None:
+def _over_second(evidence: VerdictEvidence, offers: list[int]) -> Estimate | None:
     if len(offers) < 2:
         return None
     first, second = offers[:2]

@@ -27,7 +27,7 @@ def send_day_of_test(project: Project, run: Run) -> SendDay | None:
 
     None if no feature is a date.
     """
-    if not date_columns(run.study.readings, run.study.judged.features):
+    if not date_columns(run.study.readings, run.study.eval_rows.features):
         return None
     if known := _known_with_data(project, run):
         return known

@@ -63,7 +63,7 @@ def current_backtest(project: Project, run: Run) -> Backtest | None:
 
 def date_columns(run: Run) -> list[str]:
     """The likeliest to be the day of the send comes first."""
-    test = run.study.judged
+    test = run.study.eval_rows
     dates = send_day.date_columns(run.study.readings, (*test.extras, *test.features))
     given = run.dataset.summary.roles.sent
     return sorted(dates, key=lambda name: (name != given, not send_day.is_send_name(name)))

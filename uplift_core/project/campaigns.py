@@ -45,7 +45,7 @@ class Campaign:
 
     @property
     def test(self) -> Experiment:
-        return self.run.study.judged
+        return self.run.study.eval_rows
 
     @cached_property
     def ledger(self) -> Path:
@@ -69,7 +69,7 @@ class Campaign:
 def freeze_run(run: Run, campaign: Folder) -> None:
     """Without the folds' own models and the rows that were never judged, which are most of it."""
     unneeded = ["fold-*.npz", f"{CHECKSUMS}.json"]
-    if len(run.study.judged) < run.study.test_rows:
+    if len(run.study.eval_rows) < run.study.test_rows:
         unneeded.append("experiment/*")
     files = (path.relative_to(run.folder.path) for path in run.folder.path.rglob("*.*"))
     frozen = Folder(campaign.file(RUN))

@@ -8,7 +8,7 @@ from uplift_core.data.source import Source
 from uplift_core.project.choices import ECONOMICS
 from uplift_core.project.drafts import Setup, start_draft
 from uplift_core.project.home import Home
-from uplift_core.project.intake import Request, confirm
+from uplift_core.project.intake import LoadRequest, confirm
 from uplift_core.project.store import Project
 from uplift_core.project.uploads import store_upload
 
@@ -21,6 +21,6 @@ def create_demo(home: Home) -> Project:
     roles = replace(demo.ROLES, exclude=("order_value",))
     setup = Setup(source, roles, is_demo=True)
     start_draft(project, setup)
-    confirm(project, Request.of(project, setup, project.file))
+    confirm(project, LoadRequest.of(project, setup, project.file))
     project.write(ECONOMICS, demo.ECONOMICS)
     return project

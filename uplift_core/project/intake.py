@@ -35,7 +35,7 @@ LARGE_BYTES = 32 * 2**20
 
 
 @dataclass(frozen=True)
-class Request:
+class LoadRequest:
     """A setup, with where its files are now and the size and time of change of each."""
 
     setup: Setup
@@ -43,13 +43,13 @@ class Request:
     stamps: tuple[tuple[int, int], ...]
 
     @classmethod
-    def of(cls, project: Project, setup: Setup, find_data_file: FindDataFile) -> "Request":
+    def of(cls, project: Project, setup: Setup, find_data_file: FindDataFile) -> "LoadRequest":
         located = locate(project, setup.source, find_data_file)
         stats = [Path(part.path).stat() for part in all_parts(located)]
         return cls(setup, located, tuple((stat.st_size, stat.st_mtime_ns) for stat in stats))
 
     @classmethod
-    def from_arguments(cls, arguments: dict[str, Any]) -> "Request":
+    def from_arguments(cls, arguments: dict[str, Any]) -> "LoadRequest":
         return TypeAdapter(cls).validate_python(arguments)
 
     @property
@@ -62,7 +62,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Inspected:
-    request: Request
+    request: LoadRequest
     inspection: Inspection
 
 
@@ -83,7 +83,7 @@ def take_file(project: Project, reference: str, find_data_file: FindDataFile) ->
 def _setup_for(project: Project, source: Source, find_data_file: FindDataFile) -> Setup:
     """With what was said about the project's earlier file, as far as this one has its columns."""
     setup, draft, data = Setup(source), read_draft(project), project.current(DATA)
-    request = Request.of(project, setup, find_data_file)
+    request = LoadRequest.of(project, setup, find_data_file)
     columns = _columns_of(project, request)
     summary = read_dataset(data).summary if data else None
     earlier = draft.setup if draft else Setup(source, summary.roles) if summary else None
@@ -94,7 +94,7 @@ def _setup_for(project: Project, source: Source, find_data_file: FindDataFile) -
     return earlier.for_another_file(source, columns or known)
 
 
-def _columns_of(project: Project, request: Request) -> list[str]:
+def _columns_of(project: Project, request: LoadRequest) -> list[str]:
     """Nothing if they are not known yet. A small file's inspection is kept for the Data page."""
     if not request.is_large:
         found = inspect_source(request.located, request.setup.roles)
@@ -109,12 +109,14 @@ def _columns_of(project: Project, request: Request) -> list[str]:
     return []
 
 
-def stored_inspection(project: Project, request: Request) -> Inspection | None:
+def stored_inspection(project: Project, request: LoadRequest) -> Inspection | None:
     stored = project.work.recall(INSPECTED, Inspected)
     return stored.inspection if stored and stored.request == request else None
 
 
-def inspect(project: Project, request: Request, scheduler: str | None = None) -> Inspection | None:
+def inspect(
+    project: Project, request: LoadRequest, scheduler: str | None = None
+) -> Inspection | None:
     """None if a job was started, after which `stored_inspection` has the answer."""
     if request.is_large:
         start_job(project, READ, asdict(request) | on_cluster(request.located, scheduler))
@@ -122,7 +124,7 @@ def inspect(project: Project, request: Request, scheduler: str | None = None) ->
     return _inspect(project, request)
 
 
-def confirm(project: Project, request: Request, scheduler: str | None = None) -> None:
+def confirm(project: Project, request: LoadRequest, scheduler: str | None = None) -> None:
     """Make the request's files the project's data, now or by a job."""
     if request.is_large:
         start_job(project, CONFIRM, asdict(request) | on_cluster(request.located, scheduler))
@@ -146,23 +148,23 @@ def training_arguments(
 
 def read_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
     progress(0.2, "Reading and checking the file")
-    _inspect(project, Request.from_arguments(arguments))
+    _inspect(project, LoadRequest.from_arguments(arguments))
     return {}
 
 
 def confirm_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
-    _confirm(project, Request.from_arguments(arguments), progress)
+    _confirm(project, LoadRequest.from_arguments(arguments), progress)
     return {}
 
 
-def _inspect(project: Project, request: Request) -> Inspection:
+def _inspect(project: Project, request: LoadRequest) -> Inspection:
     inspection = inspect_source(request.located, request.setup.roles)
     with project.locked():  # It also makes the folder, which an imported project lacks.
         project.work.write(INSPECTED, Inspected(request, inspection))
     return inspection
 
 
-def _confirm(project: Project, request: Request, progress: Progress) -> None:
+def _confirm(project: Project, request: LoadRequest, progress: Progress) -> None:
     setup = request.setup
     progress(0.1, "Reading the file")
     table = read_table(request.located)

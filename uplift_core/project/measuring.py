@@ -7,7 +7,7 @@ from typing import TypeVar
 from uplift_core.campaign.measurement import Measurement, Measurer
 from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
 from uplift_core.campaign.record import RANDOM
-from uplift_core.campaign.sequel import Sequel, slice_as_test
+from uplift_core.campaign.sequel import SliceExperiment, slice_as_test
 from uplift_core.data.order_rules import OrderRules
 from uplift_core.data.roles import Roles
 from uplift_core.data.source import Source
@@ -17,11 +17,11 @@ from uplift_core.project.choices import ECONOMICS
 from uplift_core.project.disk import remove, replacing
 from uplift_core.project.drafts import Setup, start_draft
 from uplift_core.project.home import Home
-from uplift_core.project.intake import Request, confirm
+from uplift_core.project.intake import LoadRequest, confirm
 from uplift_core.project.opt_outs import copy_opt_outs
 from uplift_core.project.store import Label, Project
 from uplift_core.project.uploads import store_upload
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 
 RESULT, ANSWERS, HABITS = "result", "answers", "measuring"
 NEXT_ROLES, NEXT_ROWS = "next-test", "next-test.parquet"
@@ -59,11 +59,11 @@ class CampaignAnswers:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class OutcomeFindings:
     """There is a `result` if anyone was held out, and a `sequel` if there was a random slice."""
 
     result: Measurement | None
-    sequel: Sequel | None
+    sequel: SliceExperiment | None
     answers: CampaignAnswers
     window: int | None
 
@@ -72,7 +72,7 @@ def read_habits(project: Project) -> MeasuringHabits:
     return project.find(HABITS, MeasuringHabits) or MeasuringHabits()
 
 
-def examine_outcomes(project: Project, campaign: Campaign, outcomes: Outcomes) -> Findings:
+def examine_outcomes(project: Project, campaign: Campaign, outcomes: Outcomes) -> OutcomeFindings:
     """Writes nothing. What `outcomes` leave open is taken from earlier answers."""
     record, run, table = campaign.record, campaign.run, read_table(outcomes.source)
     summary, habits = run.dataset.summary, read_habits(project)
@@ -83,18 +83,18 @@ def examine_outcomes(project: Project, campaign: Campaign, outcomes: Outcomes) -
     settled = Outcomes(outcomes.source, export.outcome, export.id_column, options)
 
     listed_on = campaign.folder.read("label", Label).created.astimezone().date()
-    accounts = Accounts(run.study, record.economics)
-    measurer = Measurer(record, accounts, summary, campaign.ledger, listed_on)
+    dr_scores = DRScores(run.study, record.economics)
+    measurer = Measurer(record, dr_scores, summary, campaign.ledger, listed_on)
     result = sequel = None
     with project.scratch.folder() as scratch, measurer.matched(table, settled, scratch) as matched:
         if record.can_be_measured:
             result = measurer.measure(matched)
         if record.count(*RANDOM):
             sequel = slice_as_test(record, summary, campaign.folder.path, matched.database)
-    return Findings(result, sequel, CampaignAnswers(export, sent), window)
+    return OutcomeFindings(result, sequel, CampaignAnswers(export, sent), window)
 
 
-def keep_findings(project: Project, campaign: Campaign, findings: Findings) -> None:
+def keep_findings(project: Project, campaign: Campaign, findings: OutcomeFindings) -> None:
     """In place of any earlier ones."""
     folder, export = campaign.folder, findings.answers.export
     with project.locked():
@@ -141,7 +141,7 @@ def project_from_slice(home: Home, project: Project, campaign: Campaign) -> Proj
     copy_opt_outs(project, new)
     start_draft(new, setup)
     new.write(ECONOMICS, campaign.record.economics)
-    confirm(new, Request.of(new, setup, new.file))
+    confirm(new, LoadRequest.of(new, setup, new.file))
     return new
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from uplift_core.data.summary import Summary
-from uplift_core.policy.planner import Plan, plan_for_amount, plan_for_rate
+from uplift_core.policy.planner import SampleSize, plan_for_amount, plan_for_rate
 from uplift_core.project.dataset import read_test_array
 from uplift_core.project.store import Generation, Project
 
@@ -24,7 +24,7 @@ class NextTest:
     outcome: str = ""
 
     @property
-    def plan(self) -> Plan:
+    def plan(self) -> SampleSize:
         plan_for = plan_for_rate if self.is_yes_no else plan_for_amount
         return plan_for(self.base, self.uplift, self.arms, self.power)
 

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from uplift_core.campaign.opt_outs import OptOutList, OptOuts, pick, picked
 from uplift_core.campaign.record import Suppression
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.request import ListRequest
 from uplift_core.data.id_lists import Sheet, read_sheets
 from uplift_core.data.notes import listed, quoted
 from uplift_core.data.reading.workbook import filled_sheets
@@ -86,7 +86,7 @@ def read_opt_outs(source: Source, earlier: Sequence[OptOutList]) -> OptOuts:
     return OptOuts(about, sheets)
 
 
-def opt_outs_for(project: Project, request: Request) -> list[OptOuts]:
+def opt_outs_for(project: Project, request: ListRequest) -> list[OptOuts]:
     """The remembered lists and the request's own, as it would leave them. Nothing is stored."""
     if drafted := read_send_draft(project).suppress:
         raise InputError(
@@ -107,12 +107,12 @@ def opt_outs_for(project: Project, request: Request) -> list[OptOuts]:
     return _with_columns(list(lists.values()), request)
 
 
-def _given(request: Request) -> set[str]:
+def _given(request: ListRequest) -> set[str]:
     return {source.parts[0].file_name for source in request.suppress}
 
 
 def remember_applied(
-    project: Project, request: Request, lists: Sequence[OptOuts], applied: Sequence[Suppression]
+    project: Project, request: ListRequest, lists: Sequence[OptOuts], applied: Sequence[Suppression]
 ) -> None:
     """After a list has been made. What someone changed or removed meanwhile stays so."""
     with project.locked():
@@ -217,7 +217,7 @@ def _holds_all_of(new: OptOuts, old: OptOuts) -> bool:
     )
 
 
-def _with_columns(lists: list[OptOuts], request: Request) -> list[OptOuts]:
+def _with_columns(lists: list[OptOuts], request: ListRequest) -> list[OptOuts]:
     """A column given without its file is for each of the request's own files that has it."""
     names = [each.about.name for each in lists]
     own = _given(request) or set(names)

@@ -50,7 +50,7 @@ class OutcomesDraft:
 
 
 @dataclass(frozen=True)
-class Request:
+class MeasureRequest:
     """`source` is the draft's, with its file located."""
 
     campaign: str
@@ -58,12 +58,12 @@ class Request:
     source: Source
 
     @classmethod
-    def from_arguments(cls, arguments: dict[str, Any]) -> "Request":
+    def from_arguments(cls, arguments: dict[str, Any]) -> "MeasureRequest":
         return TypeAdapter(cls).validate_python(arguments)
 
     @property
     def arguments(self) -> dict[str, Any]:
-        return dict(TypeAdapter(Request).dump_python(self, mode="json"))
+        return dict(TypeAdapter(MeasureRequest).dump_python(self, mode="json"))
 
     def is_task_of(self, job: Job) -> bool:
         return job.task == MEASURE and job.arguments == self.arguments
@@ -100,7 +100,7 @@ def remove_outcomes(project: Project, campaign: Campaign) -> None:
         forget_answers(project, campaign)
 
 
-def take_in(project: Project, campaign: Campaign, request: Request) -> None:
+def take_in(project: Project, campaign: Campaign, request: MeasureRequest) -> None:
     """Afterwards the draft is no longer pending, or it holds questions about the file."""
     if campaign.record.rows > LARGE_AUDIENCE or needs_worker([request.source.path]):
         start_job(project, MEASURE, request.arguments)
@@ -109,13 +109,13 @@ def take_in(project: Project, campaign: Campaign, request: Request) -> None:
 
 
 def measure_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
-    request = Request.from_arguments(arguments)
+    request = MeasureRequest.from_arguments(arguments)
     progress(0.2, "Measuring")
     _take_in(project, open_campaign(project, request.campaign), request)
     return {}
 
 
-def _take_in(project: Project, campaign: Campaign, request: Request) -> None:
+def _take_in(project: Project, campaign: Campaign, request: MeasureRequest) -> None:
     draft, findings = request.draft, None
     try:
         outcomes = Outcomes(request.source, draft.outcome, draft.id_column, draft.options)

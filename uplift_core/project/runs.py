@@ -19,7 +19,7 @@ from uplift_core.arrays import Ints
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
-from uplift_core.models.footing import Outlook
+from uplift_core.models.footing import NuisancePredictions
 from uplift_core.models.storage import load_model, save_model
 from uplift_core.project.checksums import require_intact, seal
 from uplift_core.project.dataset import (
@@ -73,7 +73,7 @@ def model_folder(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class DiskShelf:
+class DiskModelStore:
     folder: Folder
 
     def path(self, name: str, fold: int) -> Path:
@@ -107,18 +107,18 @@ class Run:
     @cached_property
     def study(self) -> Study:
         record, folder = self.record, self.folder
-        judged = read_experiment(folder, "judged" if record.is_holdout else "experiment")
-        rows, names = len(judged), record.arrays
-        outlook = Outlook(
+        eval_rows = read_experiment(folder, "judged" if record.is_holdout else "experiment")
+        rows, names = len(eval_rows), record.arrays
+        nuisances = NuisancePredictions(
             read_array(folder, names.outcome, rows),
-            None if judged.is_yes_no else read_array(folder, names.purchase, rows),
+            None if eval_rows.is_yes_no else read_array(folder, names.purchase, rows),
             {column: read_array(folder, name, rows) for column, name in names.order_values.items()},
         )
         predictions = {
             spec.name: read_array(folder, f"{model_folder(spec.name)}/held-out", rows)
             for spec in record.plan.models
         }
-        held_out = Customers(judged.ids, judged.columns, outlook, predictions)
+        out_of_fold = Customers(eval_rows.ids, eval_rows.columns, nuisances, predictions)
         fold = read_array(folder, "fold", rows)
         probed = len(fold[probe_rows(rows, record.probe_rows)])
         second = {
@@ -128,9 +128,9 @@ class Run:
         }
         return Study(
             record.plan,
-            judged,
+            eval_rows,
             fold,
-            held_out,
+            out_of_fold,
             record.test_rows,
             record.priced_for,
             record.forests,
@@ -145,7 +145,9 @@ class Run:
         """Every row of the test, judged or not; or its sample, if a cluster trained on it."""
         study = self.study
         return (
-            study.judged if len(study.judged) == study.test_rows else read_experiment(self.folder)
+            study.eval_rows
+            if len(study.eval_rows) == study.test_rows
+            else read_experiment(self.folder)
         )
 
     def split(self, whole: Experiment) -> Ints:
@@ -154,11 +156,11 @@ class Run:
         if not self.record.is_holdout:
             return study.fold
         if name is None:
-            return split_by_ids(whole, study.judged)
+            return split_by_ids(whole, study.eval_rows)
         return read_array(self.folder, name, len(whole))
 
     def scorer(self, models: list[str], fold: int = ALL_ROWS) -> Scorer:
-        scorer = load_scorer(DiskShelf(self.folder), self.study.arm_names, models, fold)
+        scorer = load_scorer(DiskModelStore(self.folder), self.study.arm_names, models, fold)
         if fold == ALL_ROWS:
             require_faithful_refit(self.study, scorer)
         return scorer
@@ -196,23 +198,27 @@ def open_run(generation: Generation) -> Run:
 
 def write_study(folder: Folder, study: Study, split: Ints | None = None) -> None:
     """All but the fitted models, which training shelves as it goes. `split` is of all rows."""
-    outlook, is_holdout = study.held_out.outlook, len(study.judged) < study.test_rows
+    nuisances, is_holdout = study.out_of_fold.nuisances, len(study.eval_rows) < study.test_rows
     names = ArrayNames(
         outcome="nuisance-outcome",
-        order_values={name: f"nuisance-value-{n}" for n, name in enumerate(outlook.order_values)},
+        order_values={name: f"nuisance-value-{n}" for n, name in enumerate(nuisances.order_values)},
         purchase="nuisance-purchase",
         split="split" if is_holdout and split is not None else None,
     )
     if is_holdout:
-        write_experiment(Folder(folder.file("judged")), study.judged)
-    arrays = {"fold": study.fold, names.outcome: outlook.outcome, names.purchase: outlook.purchase}
-    arrays |= {name: outlook.order_values[column] for column, name in names.order_values.items()}
+        write_experiment(Folder(folder.file("judged")), study.eval_rows)
+    arrays = {
+        "fold": study.fold,
+        names.outcome: nuisances.outcome,
+        names.purchase: nuisances.purchase,
+    }
+    arrays |= {name: nuisances.order_values[column] for column, name in names.order_values.items()}
     for name, array in (arrays | ({names.split: split} if names.split else {})).items():
         if array is not None:
             write_array(folder, name, array)
-    for name, array in study.held_out.predictions.items():
+    for name, array in study.out_of_fold.predictions.items():
         write_array(folder, f"{model_folder(name)}/held-out", array)
-    for name, array in study.second_opinions.items():
+    for name, array in study.next_fold_predictions.items():
         write_array(folder, f"{model_folder(name)}/second", array)
     about = study.plan, study.priced_for, study.test_rows, is_holdout, study.probe_rows
     folder.write("run", RunRecord(*about, names, dict(study.forests), study.totals))

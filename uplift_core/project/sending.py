@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 from uplift_core.campaign.audience import AudienceFile, score_file
 from uplift_core.campaign.passes import Item, Result, on_threads
 from uplift_core.campaign.planning import Trained, plan_campaign
-from uplift_core.campaign.request import Layout, Request
+from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.project.audience_answers import remember, with_remembered
 from uplift_core.project.campaign_drafts import SendDraft, change_send_draft, read_send_draft
@@ -31,7 +31,7 @@ from uplift_core.project.runs import RUN, Run, usable_run
 from uplift_core.project.store import Project, checked_name
 from uplift_core.project.uploads import file_name
 from uplift_core.report.exports import Export, Exporter
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
 from uplift_core.study.training import Progress
@@ -61,7 +61,7 @@ HERE = Machine()
 def new_campaign(
     project: Project,
     targeting: Targeting,
-    request: Request,
+    request: ListRequest,
     progress: Progress,
     machine: Machine = HERE,
 ) -> Iterator[Campaign]:
@@ -75,7 +75,7 @@ def new_campaign(
         run = usable_run(project, generation)
         answers = with_remembered(project, run, request.answers)
         request = replace(request, name=name, answers=answers)
-        decision = Decision(Accounts(run.study, read_economics(project)))
+        decision = Decision(DRScores(run.study, read_economics(project)))
         trained = Trained(
             run.id, decision, run.dataset.summary, run.scorer, run.experiment, run.split
         )
@@ -119,7 +119,7 @@ def score_task(
 
     The argument MADE_FROM is the page's draft as it was when the button was pressed.
     """
-    request = TypeAdapter(Request).validate_python(arguments)
+    request = TypeAdapter(ListRequest).validate_python(arguments)
     draft = TypeAdapter(SendDraft).validate_python(
         arguments.get(MADE_FROM) or read_send_draft(project)
     )

@@ -11,7 +11,7 @@ from uplift_core.study.training import kept_from
 
 
 @dataclass(frozen=True)
-class Standing:
+class RunStatus:
     """`outdated_by` says in a sentence why the run is not what training would give now."""
 
     to_train: tuple[ModelSpec, ...]
@@ -24,20 +24,20 @@ class Standing:
         return self.run is not None and not self.outdated_by
 
 
-def read_standing(project: Project) -> Standing:
+def read_standing(project: Project) -> RunStatus:
     plan, economics = read_plan(project), read_economics(project)
     try:
         run = current_run(project)
         if run is None:
-            return Standing(plan.models)
+            return RunStatus(plan.models)
         if run.is_outdated(project):
-            return Standing(plan.models, (), run, "The data has changed since the last training.")
+            return RunStatus(plan.models, (), run, "The data has changed since the last training.")
         study = run.study
     except InputError:
-        return Standing(plan.models, outdated_by="The last results are damaged.")
+        return RunStatus(plan.models, outdated_by="The last results are damaged.")
     if study.totals and study.totals.costs != economics.per_customer:
         reason = "The costs have changed, so the results now rest on a sample of the test."
-        return Standing(plan.models, (), run, reason)
+        return RunStatus(plan.models, (), run, reason)
     kept = tuple(s for s in kept_from(study, plan) if not study.is_outdated(s.name, economics))
     to_train = tuple(spec for spec in plan.models if spec not in kept)
     if not plan.trains_like(study.plan):
@@ -51,4 +51,4 @@ def read_standing(project: Project) -> Standing:
         reason = "The costs have changed since the models that learn from them were trained."
     else:
         reason = ""
-    return Standing(to_train, kept, run, reason)
+    return RunStatus(to_train, kept, run, reason)

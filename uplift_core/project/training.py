@@ -12,13 +12,20 @@ from uplift_core.project.batch import batch_of
 from uplift_core.project.choices import ECONOMICS, PLAN, read_economics, read_plan
 from uplift_core.project.dataset import DATA, read_dataset, read_experiment, write_dataset
 from uplift_core.project.folder import Folder
-from uplift_core.project.runs import RUN, DiskShelf, Run, current_run, model_folder, write_study
+from uplift_core.project.runs import (
+    RUN,
+    DiskModelStore,
+    Run,
+    current_run,
+    model_folder,
+    write_study,
+)
 from uplift_core.project.store import Project
 from uplift_core.study.folds import PROBE_ROWS, assign_folds
 from uplift_core.study.model_checks import require_trainable_models
 from uplift_core.study.plan import Plan
 from uplift_core.study.room import require_room
-from uplift_core.study.training import FOOTING, Trainer, kept_from
+from uplift_core.study.training import NUISANCE, CrossFitter, kept_from
 
 
 def train_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
@@ -69,10 +76,12 @@ def _train(
         draft.link_from(data, "dataset.json", "experiment")
         fold = assign_folds(experiment, plan, ids_repeat=dataset.summary.roles.repeats == "keep")
         if last and (kept := [spec.name for spec in kept_from(previous, plan)]):
-            draft.link_from(last.folder, *map(model_folder, [FOOTING, *kept]))
+            draft.link_from(last.folder, *map(model_folder, [NUISANCE, *kept]))
             fold = last.split(experiment)  # The kept models are honest only on their own.
-        shelf = DiskShelf(draft)
-        study = Trainer(experiment, fold, plan, economics, shelf, previous, progress).train()
+        model_store = DiskModelStore(draft)
+        study = CrossFitter(
+            experiment, fold, plan, economics, model_store, previous, progress
+        ).train()
         progress(1.0, "Saving")
         write_study(draft, study, fold)
     return draft.id
@@ -86,7 +95,9 @@ def _reusable_run(project: Project, fingerprint: str) -> Run | None:
             return None
         study, record = run.study, run.record
         is_split_lost = record.is_holdout and record.arrays.split is None
-        if record.probe_rows != PROBE_ROWS or (is_split_lost and are_blank(study.judged.ids).any()):
+        if record.probe_rows != PROBE_ROWS or (
+            is_split_lost and are_blank(study.eval_rows.ids).any()
+        ):
             return None
         for fold in range(-1, study.folds):
             run.scorer([spec.name for spec in study.plan.models], fold)

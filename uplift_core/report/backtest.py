@@ -30,7 +30,7 @@ def policy_label(backtest: BacktestResults, name: str) -> str:
 def backtest_summary(
     backtest: BacktestResults, study: Study, lead: str, economics: Economics, date_column: str
 ) -> str:
-    profits, words = backtest.profits(lead), OutcomeWords.of(study.judged)
+    profits, words = backtest.profits(lead), OutcomeWords.of(study.eval_rows)
     earned = formats.money_estimate(backtest.overall(lead), economics.currency)
     gained = sum(profit.low > 0 for profit in profits)
     lost = sum(profit.high < 0 for profit in profits)

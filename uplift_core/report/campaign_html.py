@@ -26,7 +26,7 @@ from uplift_core.report.policy_table import estimate_titles, policy_table
 from uplift_core.report.sample_notice import sample_notice
 from uplift_core.report.segment_words import rule_words
 from uplift_core.report.verdict import doubts, headline, without_costs
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.comparison import Comparison
 from uplift_core.study.decision import Decision
@@ -40,10 +40,10 @@ def report_html(record: Record, study: Study, summary: Summary, data: str) -> by
     """`data` names the test's file and its fingerprint."""
     open_rows = record.count(Status.NOT_TARGETED, Status.CONTACTED, Status.HELD_OUT)
     economics = replace(record.economics, audience_size=max(open_rows, 1))
-    decision = Decision(Accounts(study, economics))
+    decision = Decision(DRScores(study, economics))
     budgeted = Budgeted(decision, replace(record.targeting, policy=record.policy))
     # The verdict that the list was made under, which is for the audience size that was entered.
-    as_entered = Budgeted(Decision(Accounts(study, record.economics)), record.targeting)
+    as_entered = Budgeted(Decision(DRScores(study, record.economics)), record.targeting)
     if as_entered.limited.advised.policy.name == budgeted.limited.advised.policy.name:
         as_entered = budgeted  # The same advice, in this audience's own shares.
     policies = policy_table(decision, budgeted.limits.are_set)
@@ -54,10 +54,10 @@ def report_html(record: Record, study: Study, summary: Summary, data: str) -> by
         text=text,
         table=_table,
         notice=sample_notice(study, record.economics),
-        words=OutcomeWords.of(study.judged),
+        words=OutcomeWords.of(study.eval_rows),
         doubts=_doubts(as_entered, summary),
         today=date.today(),
-        figures=forecast_figures(record, study.judged),
+        figures=forecast_figures(record, study.eval_rows),
         groups=_who_gets_what(budgeted),
         verdict=headline(as_entered),
         limits=text.limits_in_words(record.targeting, economics.currency),
@@ -72,7 +72,7 @@ def report_html(record: Record, study: Study, summary: Summary, data: str) -> by
 
 
 def _doubts(budgeted: Budgeted, summary: Summary) -> list[str]:
-    found = [without_costs(budgeted.decision.accounts), *doubts(budgeted, summary)]
+    found = [without_costs(budgeted.decision.dr_scores), *doubts(budgeted, summary)]
     if budgeted.is_overruled:
         found.append(f"This list overrules the test's verdict (“{headline(budgeted)}”).")
     return list(filter(None, found))
@@ -84,14 +84,14 @@ def _table(rows: list[dict[str, str]], name: str, estimates: Collection[str] = (
 
 def _who_gets_what(budgeted: Budgeted) -> list[dict[str, str]]:
     """The policy's choices among the test's customers, by the simple rules of its segments."""
-    study, choice = budgeted.decision.accounts.study, budgeted.result.choice
+    study, choice = budgeted.decision.dr_scores.study, budgeted.result.choice
     tree, names = study.segment_trees.shown, study.arm_names
     given = pd.DataFrame(
-        {name: choice.gets(arm, len(study.judged)) for arm, name in enumerate(names)}
+        {name: choice.gets(arm, len(study.eval_rows)) for arm, name in enumerate(names)}
     )
     shares = given.groupby(tree.leaf).mean().sort_values(names[0], kind="stable")
     sizes = np.bincount(tree.leaf) / len(tree.leaf)
-    rest = "nothing" if study.judged.control_is_untreated else arm_words(names, names[0])
+    rest = "nothing" if study.eval_rows.control_is_untreated else arm_words(names, names[0])
     labels = [rest, *(arm_words(names, name) for name in names[1:])]
     return [
         {
@@ -109,13 +109,13 @@ def _mix_in_words(mix: pd.Series) -> str:
 
 
 def _charts(budgeted: Budgeted) -> list[tuple[str, Markup]]:
-    decision, study = budgeted.decision, budgeted.decision.accounts.study
-    gain = decision.accounts.economics.gain_word.capitalize()
+    decision, study = budgeted.decision, budgeted.decision.dr_scores.study
+    gain = decision.dr_scores.economics.gain_word.capitalize()
     by_policy = profit_chart(decision, budgeted.limits.are_set)
     figures = {f"{gain} of each policy, with no limits": by_policy}
     if (by_spend := spend_chart(budgeted)) is not None:
         figures[f"{gain} against spend"] = by_spend
-    for arm, offer in enumerate(study.judged.offers, start=1):
+    for arm, offer in enumerate(study.eval_rows.offers, start=1):
         comparison = Comparison(study, arm)
         if comparison.rankings:
             title = f"How well each model ranks for {arm_words(study.arm_names, offer)}"

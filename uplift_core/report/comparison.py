@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pandas as pd
 
-from uplift_core.metrics.qini import Standing
+from uplift_core.metrics.qini import QiniResult
 from uplift_core.report import formats
 from uplift_core.report.ab_result import PER_CUSTOMERS
 from uplift_core.report.estimate_columns import UNKNOWN, Row
@@ -35,7 +35,7 @@ def comparison_explanation(comparison: Comparison) -> str:
     found = ["Customers may respond alike, or this test may be too small to tell."]
     if any(standing.beats_random for standing in comparison.standings):
         found = [_top_against_random(comparison), _rivals(comparison)]
-    return " ".join(filter(None, [*found, OutcomeWords.of(comparison.study.judged).direction]))
+    return " ".join(filter(None, [*found, OutcomeWords.of(comparison.study.eval_rows).direction]))
 
 
 def download_of(
@@ -51,7 +51,7 @@ def _top_against_random(comparison: Comparison) -> str:
     top, overall = comparison.top_and_overall
     if top is None or overall is None:
         return ""
-    test = comparison.study.judged
+    test = comparison.study.eval_rows
     verb = "cut" if test.lower_is_better else "raised"
     gained = top.times(PER_CUSTOMERS)
     write = formats.number_like(max(abs(gained.low), abs(gained.high)))
@@ -90,13 +90,13 @@ def model_label(comparison: Comparison, name: str, outdated: Collection[str]) ->
     return comparison.title(name) + (" (out of date)" if name in outdated else "")
 
 
-def against_random(standing: Standing) -> str:
+def against_random(standing: QiniResult) -> str:
     if standing.beats_random:
         return "Yes"
     return "No, worse" if standing.qini.high < 0 else "Too close to call"
 
 
-def against_best(standing: Standing) -> str:
+def against_best(standing: QiniResult) -> str:
     if standing.is_best:
         return "The best here"
     return "Too close to call" if standing.tied_with_best else "No, behind"

@@ -52,7 +52,7 @@ def curve_chart(
         heights = best[curve] / (lines[curve].scale if normalised else 1)
         title = "True uplift" if comparison.knows_truth else "Perfect, in hindsight"
         figure.add_trace(line(best["share"], heights, title, CEILING))
-    is_rate = curve == "lift" and comparison.study.judged.is_yes_no
+    is_rate = curve == "lift" and comparison.study.eval_rows.is_yes_no
     figure.update_yaxes(tickformat=".1~%" if is_rate else None)
     figure.update_yaxes(hoverformat=".2%" if is_rate else ",.4~r")
     return figure.update_xaxes(tickformat=".0%", range=[0, 1.005])
@@ -89,7 +89,7 @@ def _random_ends(points: pd.DataFrame, curve: str) -> list[float]:
 
 
 def _y_title(comparison: Comparison, curve: str, normalised: bool) -> str:
-    words = OutcomeWords.of(comparison.study.judged)
+    words = OutcomeWords.of(comparison.study.eval_rows)
     if normalised:
         return f"{CURVE_TITLES[curve]}, as a multiple of the overall effect"
     return {

@@ -30,10 +30,10 @@ class KeyFigure:
 
 
 def limited_figures(result: LimitedPolicy) -> list[KeyFigure]:
-    accounts = result.decision.accounts
-    test, out_of = accounts.study.judged, f"Out of {formats.count(accounts.audience_size)}"
+    dr_scores = result.decision.dr_scores
+    test, out_of = dr_scores.study.eval_rows, f"Out of {formats.count(dr_scores.audience_size)}"
     return [
-        *_totals(test, accounts.economics, result.profit, result.spend, result.extra_outcome),
+        *_totals(test, dr_scores.economics, result.profit, result.spend, result.extra_outcome),
         KeyFigure("Customers given an offer", formats.count(result.contacted), out_of),
     ]
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from uplift_core.report import formats
 from uplift_core.report.estimate_columns import UNKNOWN, Row, as_numbers, as_text
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.break_even import OfferAccount
 
 FOR_ALL, FOR_PICKED = "Break-even, sent to everyone", "Break-even, sent to those chosen"
@@ -15,26 +15,26 @@ ESTIMATES = (FOR_ALL, FOR_PICKED, DISCOUNT, ANYWAY)
 COST = "Cost per contact"
 
 
-def offer_table(accounts: Accounts, offers: list[OfferAccount]) -> pd.DataFrame:
+def offer_table(dr_scores: DRScores, offers: list[OfferAccount]) -> pd.DataFrame:
     """As text. The discounts are totals for the audience."""
-    currency = accounts.economics.currency
-    table = as_text(_rows(accounts, offers), partial(formats.money_estimate, currency=currency))
+    currency = dr_scores.economics.currency
+    table = as_text(_rows(dr_scores, offers), partial(formats.money_estimate, currency=currency))
     return table.assign(**{COST: table[COST].map(lambda cost: formats.money(cost, currency))})
 
 
-def offer_numbers(accounts: Accounts, offers: list[OfferAccount]) -> pd.DataFrame:
-    return as_numbers(_rows(accounts, offers))
+def offer_numbers(dr_scores: DRScores, offers: list[OfferAccount]) -> pd.DataFrame:
+    return as_numbers(_rows(dr_scores, offers))
 
 
-def _rows(accounts: Accounts, offers: list[OfferAccount]) -> list[Row]:
+def _rows(dr_scores: DRScores, offers: list[OfferAccount]) -> list[Row]:
     return [
         {
             "Offer": account.offer,
             COST: float(account.contact_cost),
             FOR_ALL: account.break_even_for_all,
             FOR_PICKED: account.break_even_for_picked or UNKNOWN,
-            DISCOUNT: account.discount.times(accounts.audience_size),
-            ANYWAY: account.discount_anyway.times(accounts.audience_size),
+            DISCOUNT: account.discount.times(dr_scores.audience_size),
+            ANYWAY: account.discount_anyway.times(dr_scores.audience_size),
         }
         for account in offers
     ]

@@ -47,7 +47,7 @@ def percentile_text(test: Experiment, rows: list[Row]) -> pd.DataFrame:
 
 
 def top_rows(comparison: Comparison, share: float, outdated: Collection[str]) -> list[Row]:
-    uplift = OutcomeWords.of(comparison.study.judged).uplift
+    uplift = OutcomeWords.of(comparison.study.eval_rows).uplift
     return [
         {
             "Model": model_label(comparison, standing.name, outdated),

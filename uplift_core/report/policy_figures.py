@@ -10,7 +10,7 @@ from uplift_core.report.chart_parts import band, label, line, money_axis, new_fi
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.report.palette import CONTROL, GREY, Style, policy_style
 from uplift_core.report.policy_table import policy_rows
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 
@@ -19,37 +19,37 @@ ROW_HEIGHT, LINE_HEIGHT, LETTERS_IN_A_LINE = 26, 16, 48
 
 def profit_chart(decision: Decision, has_limits: bool = False) -> go.Figure:
     """A dot and its interval for each policy, in the order of the table."""
-    accounts, rows = decision.accounts, policy_rows(decision, has_limits)
+    dr_scores, rows = decision.dr_scores, policy_rows(decision, has_limits)
     titles = [wrap(row.title, LETTERS_IN_A_LINE) for row in rows]
     row_height = max(ROW_HEIGHT, LINE_HEIGHT * max(map(len, titles)))
-    figure = new_figure(_profit_title(accounts), "", height=90 + row_height * len(rows))
+    figure = new_figure(_profit_title(dr_scores), "", height=90 + row_height * len(rows))
     for row, lines in zip(rows, titles, strict=True):
-        profit = row.result.profit.times(accounts.audience_size)
-        colour = policy_style(accounts.study, row.result.name).colour
+        profit = row.result.profit.times(dr_scores.audience_size)
+        colour = policy_style(dr_scores.study, row.result.name).colour
         figure.add_scatter(
             x=[profit.value],
             y=["<br>".join(map(label, lines))],
             mode="markers",
             marker={"color": colour, "size": 10},
             error_x=whiskers([profit], colour),
-            hovertext=label(formats.money_estimate(profit, accounts.economics.currency)),
+            hovertext=label(formats.money_estimate(profit, dr_scores.economics.currency)),
             hoverinfo="y+text",
         )
     figure.update_yaxes(type="category", autorange="reversed", dtick=1, showgrid=False)
     figure.update_xaxes(
-        showgrid=True, zeroline=True, zerolinecolor=GREY, **money_axis(accounts.economics.currency)
+        showgrid=True, zeroline=True, zerolinecolor=GREY, **money_axis(dr_scores.economics.currency)
     )
     return figure.update_layout(showlegend=False, margin_t=10)
 
 
 def spend_chart(budgeted: Budgeted) -> go.Figure | None:
     """Totals for the audience. None if the policy pays for nothing, so that there is no curve."""
-    accounts, policy, points = budgeted.decision.accounts, budgeted.charted.policy, budgeted.curve
+    dr_scores, policy, points = budgeted.decision.dr_scores, budgeted.charted.policy, budgeted.curve
     if points is None:
         return None
-    style = replace(policy_style(accounts.study, policy.name), dash="solid")
+    style = replace(policy_style(dr_scores.study, policy.name), dash="solid")
     spend = points["spend"]
-    figure = new_figure("Spend", _profit_title(accounts))
+    figure = new_figure("Spend", _profit_title(dr_scores))
     figure.add_trace(band(spend, points["low"], points["high"], policy.title, style))
     figure.add_trace(line(spend, points["profit"], policy.title, style))
     figure.add_trace(line(spend, points["untargeted"], "Best use without targeting", CONTROL))
@@ -62,8 +62,8 @@ def spend_chart(budgeted: Budgeted) -> go.Figure | None:
     budget = budgeted.targeting.budget
     if budget is not None and budget <= 1.5 * spend.max():
         figure.add_vline(budget, line={"color": GREY, "dash": "dash"}, annotation_text="Budget")
-    figure.update_xaxes(rangemode="tozero", **money_axis(accounts.economics.currency))
-    return figure.update_yaxes(**money_axis(accounts.economics.currency))
+    figure.update_xaxes(rangemode="tozero", **money_axis(dr_scores.economics.currency))
+    return figure.update_yaxes(**money_axis(dr_scores.economics.currency))
 
 
 def _point(name: str, spend: float, profit: float, style: Style, symbol: str) -> go.Scatter:
@@ -71,6 +71,6 @@ def _point(name: str, spend: float, profit: float, style: Style, symbol: str) ->
     return go.Scatter(x=[spend], y=[profit], name=name, mode="markers", marker=marker)
 
 
-def _profit_title(accounts: Accounts) -> str:
-    reference = OutcomeWords.of(accounts.study.judged).reference
-    return f"Extra {accounts.economics.gain_word} over {reference}"
+def _profit_title(dr_scores: DRScores) -> str:
+    reference = OutcomeWords.of(dr_scores.study.eval_rows).reference
+    return f"Extra {dr_scores.economics.gain_word} over {reference}"

@@ -41,7 +41,7 @@ def policy_rows(decision: Decision, has_limits: bool = False) -> list[PolicyRow]
 
 
 def estimate_titles(decision: Decision) -> tuple[str, ...]:
-    return SPEND, ERUPT, f"Extra {decision.accounts.economics.gain_word}", GAIN
+    return SPEND, ERUPT, f"Extra {decision.dr_scores.economics.gain_word}", GAIN
 
 
 def who_gets_what(shares: dict[str, float], between: str = " · ") -> str:
@@ -51,9 +51,9 @@ def who_gets_what(shares: dict[str, float], between: str = " · ") -> str:
 
 def policy_table(decision: Decision, has_limits: bool = False) -> pd.DataFrame:
     """As text, users' own included. Money is the total for the audience."""
-    accounts = decision.accounts
-    money = partial(formats.money_estimate, currency=accounts.economics.currency)
-    is_rate = accounts.study.judged.is_yes_no
+    dr_scores = decision.dr_scores
+    money = partial(formats.money_estimate, currency=dr_scores.economics.currency)
+    is_rate = dr_scores.study.eval_rows.is_yes_no
     outcome = formats.percent_estimate if is_rate else formats.number_estimate
     rows = [
         {
@@ -84,7 +84,7 @@ def _same(row: PolicyRow) -> str:
 
 
 def _estimates(decision: Decision, result: PolicyResult) -> dict[str, Estimate]:
-    size = decision.accounts.audience_size
+    size = decision.dr_scores.audience_size
     totals = (
         result.spend.times(size),
         result.erupt,

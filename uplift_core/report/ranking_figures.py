@@ -13,7 +13,7 @@ from uplift_core.study.forest_report import ForestReport
 
 
 def percentile_chart(comparison: Comparison, model: str, bins: pd.DataFrame) -> go.Figure:
-    test, uplift = comparison.study.judged, bin_estimates(bins, "uplift")
+    test, uplift = comparison.study.eval_rows, bin_estimates(bins, "uplift")
     observed = f"Observed {_uplift_title(comparison)}"
     figure = new_figure("Customers, ranked best first", observed, height=340)
     style = model_style(comparison.study.plan, model)
@@ -71,10 +71,10 @@ def forest_history_chart(forest: ForestReport, arm_names: tuple[str, ...]) -> go
 
 
 def _uplift_title(comparison: Comparison) -> str:
-    test = comparison.study.judged
+    test = comparison.study.eval_rows
     return OutcomeWords.of(test).uplift.lower() + (", percentage points" if test.is_yes_no else "")
 
 
 def _uplift_axis(comparison: Comparison) -> dict[str, str]:
-    is_rate = comparison.study.judged.is_yes_no
+    is_rate = comparison.study.eval_rows.is_yes_no
     return {"tickformat": ".2~%", "hoverformat": "+.2%"} if is_rate else {}

@@ -8,10 +8,10 @@ from uplift_core.study.study import Study
 def sample_notice(study: Study, economics: Economics) -> str:
     """Empty unless the study kept only some of its held-out rows."""
     totals = study.totals
-    if totals is None or totals.held_out_rows == len(study.judged):
+    if totals is None or totals.held_out_rows == len(study.eval_rows):
         return ""
     trained = f"Trained on a cluster, from {count(study.test_rows)} rows."
-    everyone, sample = count(totals.held_out_rows), count(len(study.judged))
+    everyone, sample = count(totals.held_out_rows), count(len(study.eval_rows))
     if totals.costs != economics.per_customer:
         return (
             f"{trained} The costs have changed since, so every figure comes from a random {sample} "

@@ -15,17 +15,17 @@ from uplift_core.study.segments.measuring import Band
 from uplift_core.study.segments.summary import Segmentation
 
 
-def segments_figure(found: Segmentation, judged: Experiment) -> go.Figure:
+def segments_figure(found: Segmentation, eval_rows: Experiment) -> go.Figure:
     groups = [
         f"Segment {number}<br>{formats.percent(segment.share, decimals=0)}"
         for number, segment in enumerate(found.segments, start=1)
     ]
     who = [segment_words.rule_words(segment.rule) for segment in found.segments]
     uplifts = [segment.uplift for segment in found.segments]
-    return _uplift_by_group("", groups, who, uplifts, judged)
+    return _uplift_by_group("", groups, who, uplifts, eval_rows)
 
 
-def profile_figure(bands: list[Band], judged: Experiment) -> go.Figure:
+def profile_figure(bands: list[Band], eval_rows: Experiment) -> go.Figure:
     groups = [
         f"{label(_band_name(band))}<br>{formats.percent(band.share, decimals=0)}" for band in bands
     ]
@@ -33,7 +33,7 @@ def profile_figure(bands: list[Band], judged: Experiment) -> go.Figure:
     feature = bands[0].condition.feature
     when = "" if feature.send_day is None else f" (days{segment_words.BEFORE})"
     title = f"{feature.name}{when}, with each group's share of customers"
-    return _uplift_by_group(title, groups, who, [band.uplift for band in bands], judged)
+    return _uplift_by_group(title, groups, who, [band.uplift for band in bands], eval_rows)
 
 
 def importance_figure(importance: Importance) -> go.Figure:
@@ -68,15 +68,17 @@ def _uplift_by_group(
     groups: Sequence[str],
     who: Sequence[str],
     uplifts: Sequence[Mapping[str, Estimate | None]],
-    judged: Experiment,
+    eval_rows: Experiment,
 ) -> go.Figure:
     """`groups` are the axis's labels, already escaped."""
-    scale, unit = (100, " (pts)") if judged.is_yes_no else (1, "")
-    figure = new_figure(x_title, f"Change in “{judged.outcome_name}”{unit}", height=340)
-    for arm, offer in enumerate(judged.offers, start=1):
+    scale, unit = (100, " (pts)") if eval_rows.is_yes_no else (1, "")
+    figure = new_figure(x_title, f"Change in “{eval_rows.outcome_name}”{unit}", height=340)
+    for arm, offer in enumerate(eval_rows.offers, start=1):
         known = {place: each for place, own in enumerate(uplifts) if (each := own[offer])}
-        changes = [segment_words.in_file_direction(e, judged).times(scale) for e in known.values()]
-        style, nudge = arm_style(arm), 0.5 * (arm / len(judged.arm_names) - 0.5)
+        changes = [
+            segment_words.in_file_direction(e, eval_rows).times(scale) for e in known.values()
+        ]
+        style, nudge = arm_style(arm), 0.5 * (arm / len(eval_rows.arm_names) - 0.5)
         figure.add_scatter(
             x=[place + nudge for place in known],
             y=[change.value for change in changes],
@@ -85,7 +87,7 @@ def _uplift_by_group(
             marker={"color": style.colour, "symbol": style.marker, "size": 10},
             error_y=whiskers(changes, style.colour),
             hovertext=[
-                label(f"{offer}: {segment_words.uplift_words(each, judged)}")
+                label(f"{offer}: {segment_words.uplift_words(each, eval_rows)}")
                 + f"<br>{label(who[place])}"
                 for place, each in known.items()
             ],

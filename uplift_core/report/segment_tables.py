@@ -13,25 +13,25 @@ from uplift_core.study.segments.measuring import Band
 from uplift_core.study.segments.summary import Segmentation
 
 
-def segment_rows(found: Segmentation, judged: Experiment) -> list[Row]:
+def segment_rows(found: Segmentation, eval_rows: Experiment) -> list[Row]:
     return [
         {
             "Segment": str(number),
             "Who": segment_words.rule_words(segment.rule),
             "Size": formats.percent(segment.share, decimals=0),
-            "Give": segment_words.offer_words(segment, judged),
-            **_uplift_cells(segment.uplift, judged),
+            "Give": segment_words.offer_words(segment, eval_rows),
+            **_uplift_cells(segment.uplift, eval_rows),
         }
         for number, segment in enumerate(found.segments, start=1)
     ]
 
 
-def band_rows(bands: list[Band], judged: Experiment) -> list[Row]:
+def band_rows(bands: list[Band], eval_rows: Experiment) -> list[Row]:
     return [
         {
             "Who": segment_words.condition_words(band.condition),
             "Size": formats.percent(band.share),
-            **_uplift_cells(band.uplift, judged),
+            **_uplift_cells(band.uplift, eval_rows),
         }
         for band in bands
     ]
@@ -49,18 +49,18 @@ def importance_rows(importance: Importance) -> list[Row]:
 
 
 def segments_json(
-    found: Segmentation, importance: Importance, judged: Experiment, sql: str
+    found: Segmentation, importance: Importance, eval_rows: Experiment, sql: str
 ) -> dict[str, Any]:
     def changes(uplift: Mapping[str, Estimate | None]) -> dict[str, Any]:
         return {
-            offer: each and asdict(segment_words.in_file_direction(each, judged))
+            offer: each and asdict(segment_words.in_file_direction(each, eval_rows))
             for offer, each in uplift.items()
         }
 
     return {
         "confirmed": found.confirmed,
-        "better": "lower" if judged.lower_is_better else "higher",
-        "findings": segment_words.findings(found, judged),
+        "better": "lower" if eval_rows.lower_is_better else "higher",
+        "findings": segment_words.findings(found, eval_rows),
         "segments": [
             {
                 "rule": segment_words.rule_words(segment.rule),
@@ -79,8 +79,10 @@ def segments_json(
     }
 
 
-def _uplift_cells(uplift: Mapping[str, Estimate | None], judged: Experiment) -> dict[str, Estimate]:
+def _uplift_cells(
+    uplift: Mapping[str, Estimate | None], eval_rows: Experiment
+) -> dict[str, Estimate]:
     return {
-        uplift_heading(offer): segment_words.in_file_direction(each or UNKNOWN, judged)
+        uplift_heading(offer): segment_words.in_file_direction(each or UNKNOWN, eval_rows)
         for offer, each in uplift.items()
     }

@@ -61,51 +61,53 @@ def _as_in_file(feature: Feature, figure: str) -> str:
     return f"{unit}{' ' * unit[-1].isalpha()}{figure}"
 
 
-def in_file_direction(uplift: Estimate, judged: Experiment) -> Estimate:
+def in_file_direction(uplift: Estimate, eval_rows: Experiment) -> Estimate:
     """The change in the outcome as the file has it: less churn is a fall."""
-    return uplift.times(-1) if judged.lower_is_better else uplift
+    return uplift.times(-1) if eval_rows.lower_is_better else uplift
 
 
-def uplift_words(uplift: Estimate | None, judged: Experiment) -> str:
+def uplift_words(uplift: Estimate | None, eval_rows: Experiment) -> str:
     if uplift is None:
         return TOO_FEW
-    return change_words(in_file_direction(uplift, judged), judged)
+    return change_words(in_file_direction(uplift, eval_rows), eval_rows)
 
 
-def change_words(change: Estimate, judged: Experiment, among: Sequence[Estimate] = ()) -> str:
-    if judged.is_yes_no:
+def change_words(change: Estimate, eval_rows: Experiment, among: Sequence[Estimate] = ()) -> str:
+    if eval_rows.is_yes_no:
         return formats.points_estimate(change, among)
     return formats.money_estimate(change, signed=True, among=among)
 
 
-def effects_words(uplifts: Mapping[str, Estimate | None], judged: Experiment) -> str:
-    return "; ".join(f"“{name}” {uplift_words(each, judged)}" for name, each in uplifts.items())
+def effects_words(uplifts: Mapping[str, Estimate | None], eval_rows: Experiment) -> str:
+    return "; ".join(f"“{name}” {uplift_words(each, eval_rows)}" for name, each in uplifts.items())
 
 
-def offer_words(segment: Segment, judged: Experiment) -> str:
-    sends_nothing = segment.offer == judged.arm_names[0] and judged.control_is_untreated
+def offer_words(segment: Segment, eval_rows: Experiment) -> str:
+    sends_nothing = segment.offer == eval_rows.arm_names[0] and eval_rows.control_is_untreated
     return ("Nothing" if sends_nothing else segment.offer) + " (close call)" * segment.close_call
 
 
-def measure_words(judged: Experiment) -> str:
+def measure_words(eval_rows: Experiment) -> str:
     """What an uplift is a change in, and against what."""
-    reference = "no offer" if judged.control_is_untreated else f"“{judged.arm_names[0]}”"
-    unit = "in percentage points" if judged.is_yes_no else "per customer"
-    return f"change in {judged.outcome_name} against {reference}, {unit}"
+    reference = "no offer" if eval_rows.control_is_untreated else f"“{eval_rows.arm_names[0]}”"
+    unit = "in percentage points" if eval_rows.is_yes_no else "per customer"
+    return f"change in {eval_rows.outcome_name} against {reference}, {unit}"
 
 
-def basis_words(judged: Experiment, sent: SendDay | None) -> str:
+def basis_words(eval_rows: Experiment, sent: SendDay | None) -> str:
     """Which way is better, and what dates are counted from if a feature is one."""
-    return f"{OutcomeWords.of(judged).direction} {sent.description if sent else ''}".strip()
+    return f"{OutcomeWords.of(eval_rows).direction} {sent.description if sent else ''}".strip()
 
 
-def findings(found: Segmentation, judged: Experiment) -> list[str]:
+def findings(found: Segmentation, eval_rows: Experiment) -> list[str]:
     """A few sentences: who responds, and who is put off; or that no group stands out."""
     if not found.confirmed:
-        everyone = effects_words(found.overall, judged)
-        return [_nothing_found(found), f"Change in {judged.outcome_name} overall: {everyone}."]
-    gains = _by_group(helped(found), ("works on", "work on"), judged)
-    losses = _by_group(harmed(found), _harm_verbs(judged), judged) + singled_out(found, judged)
+        everyone = effects_words(found.overall, eval_rows)
+        return [_nothing_found(found), f"Change in {eval_rows.outcome_name} overall: {everyone}."]
+    gains = _by_group(helped(found), ("works on", "work on"), eval_rows)
+    losses = _by_group(harmed(found), _harm_verbs(eval_rows), eval_rows) + singled_out(
+        found, eval_rows
+    )
     return [*(gains or [NONE_HELPED]), *(losses or [NONE_HARMED])]
 
 
@@ -125,10 +127,10 @@ def by_rule(found: list[Finding]) -> dict[Rule, list[Finding]]:
     return groups
 
 
-def singled_out(found: Segmentation, judged: Experiment) -> list[str]:
+def singled_out(found: Segmentation, eval_rows: Experiment) -> list[str]:
     """Those put off whom the model finds, though no short rule does."""
-    verb, _ = _harm_verbs(judged)
-    return [_flagged(group, verb, judged) for group in found.put_off]
+    verb, _ = _harm_verbs(eval_rows)
+    return [_flagged(group, verb, eval_rows) for group in found.put_off]
 
 
 def method_words(found: Segmentation) -> str:
@@ -150,31 +152,33 @@ def _nothing_found(found: Segmentation) -> str:
     )
 
 
-def _by_group(found: list[Finding], verbs: tuple[str, str], judged: Experiment) -> list[str]:
+def _by_group(found: list[Finding], verbs: tuple[str, str], eval_rows: Experiment) -> list[str]:
     """A sentence for each group. `verbs` are for one offer and for several."""
     sentences = []
     for rule, own in by_rule(found).items():
         share = formats.percent(own[0].share, decimals=0)
         who = f"the {share} whose {rule_words(rule)}" if rule else "every segment"
         offers = " and ".join(f"“{each.offer}”" for each in own)
-        effects = " and ".join(uplift_words(each.uplift, judged) for each in own)
-        sentences.append(f"{offers} {verbs[len(own) > 1]} {who}: {judged.outcome_name} {effects}.")
+        effects = " and ".join(uplift_words(each.uplift, eval_rows) for each in own)
+        sentences.append(
+            f"{offers} {verbs[len(own) > 1]} {who}: {eval_rows.outcome_name} {effects}."
+        )
     return sentences
 
 
-def _harm_verbs(judged: Experiment) -> tuple[str, str]:
-    if judged.control_is_untreated:
+def _harm_verbs(eval_rows: Experiment) -> tuple[str, str]:
+    if eval_rows.control_is_untreated:
         return "puts off", "put off"
-    worse = f"worse than “{judged.arm_names[0]}” for"
+    worse = f"worse than “{eval_rows.arm_names[0]}” for"
     return f"does {worse}", f"do {worse}"
 
 
-def _flagged(group: PutOff, verb: str, judged: Experiment) -> str:
+def _flagged(group: PutOff, verb: str, eval_rows: Experiment) -> str:
     share, matching = (formats.percent(part, decimals=0) for part in (group.share, group.matching))
     typical = f" For {matching} of them, {rule_words(group.typical)}." if group.typical else ""
     return (
         f"“{group.offer}” {verb} the {share} whom the model singles out: "
-        f"{judged.outcome_name} {uplift_words(group.uplift, judged)}.{typical}"
+        f"{eval_rows.outcome_name} {uplift_words(group.uplift, eval_rows)}.{typical}"
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.metrics.qini import Standing, compare_rankings
+from uplift_core.metrics.qini import QiniResult, compare_rankings
 from uplift_core.report.verdict import verdict_text
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision, PolicyResult
@@ -16,11 +16,11 @@ from uplift_core.study.targeting import Targeting
 def training_json(decision: Decision, budgeted: Budgeted | None = None) -> dict[str, Any]:
     """The verdict is that of `budgeted`'s limits. The policies have none."""
     budgeted = budgeted or Budgeted(decision, Targeting())
-    study, verdict = decision.accounts.study, budgeted.limited.verdict
+    study, verdict = decision.dr_scores.study, budgeted.limited.verdict
     advised, distinct = budgeted.limited.advised, decision.distinct_policies
     profit = decision.table[advised.policy.name].profit
     if advised.is_held_back:
-        profit = advised.profit.times(1 / decision.accounts.audience_size)
+        profit = advised.profit.times(1 / decision.dr_scores.audience_size)
     same_as = {other: name for name, others in distinct.items() for other in others}
     return _whole_test(study) | {
         "models": _models(study),
@@ -58,23 +58,23 @@ def _whole_test(study: Study) -> dict[str, Any]:
         "arms": {name: {"rows": rows, "mean": mean} for name, rows, mean in arms},
         "cluster": {
             "held_out_rows": totals.held_out_rows,
-            "kept_rows": len(study.judged),
+            "kept_rows": len(study.eval_rows),
             "notes": totals.notes,
         },
     }
 
 
-def _standings(study: Study, offer: int) -> list[Standing]:
+def _standings(study: Study, offer: int) -> list[QiniResult]:
     if study.totals:
         qini = study.totals.qini[study.arm_names[offer]]
-        return [Standing(study.plan.lead.name, qini, Estimate(0, 0, 0), is_best=True)]
+        return [QiniResult(study.plan.lead.name, qini, Estimate(0, 0, 0), is_best=True)]
     rankings = rankings_for(study, offer)
     return compare_rankings(rankings) if rankings else []
 
 
 def _models(study: Study) -> list[dict[str, Any]]:
     models = []
-    for number, offer in enumerate(study.judged.offers, start=1):
+    for number, offer in enumerate(study.eval_rows.offers, start=1):
         models += [
             {
                 "name": standing.name,

@@ -7,14 +7,14 @@ import numpy as np
 
 from uplift_core.arrays import Floats
 from uplift_core.economics import Economics, Pricing, over_nothing
-from uplift_core.policy.value import robust_scores
+from uplift_core.policy.value import aipw_scores
 from uplift_core.study.customers import Customers
 from uplift_core.study.money import check_economics, realised_money
 from uplift_core.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)
-class Accounts:
+class DRScores:
     """`profit`, `spend` and `outcome` are (rows, arms) doubly robust scores.
 
     The first two leave out the fixed cost. Profit is over the control's, while spend is all that a
@@ -25,7 +25,7 @@ class Accounts:
     economics: Economics
 
     def __post_init__(self) -> None:
-        check_economics(self.study.judged, self.economics)
+        check_economics(self.study.eval_rows, self.economics)
 
     @property
     def audience_size(self) -> int:
@@ -36,26 +36,26 @@ class Accounts:
         return self.economics.fixed_cost / self.audience_size
 
     def pricing(self, customers: Customers) -> Pricing:
-        judged = self.study.judged
-        return customers.outlook.pricing(
-            self.economics, judged.arm_names, customers.columns, judged.is_negated
+        eval_rows = self.study.eval_rows
+        return customers.nuisances.pricing(
+            self.economics, eval_rows.arm_names, customers.columns, eval_rows.is_negated
         )
 
     @cached_property
     def _own_pricing(self) -> Pricing:
-        return self.pricing(self.study.held_out)
+        return self.pricing(self.study.out_of_fold)
 
     @cached_property
     def _realised(self) -> tuple[Floats, Floats]:
-        return realised_money(self.study.judged, self.economics, self._own_pricing)
+        return realised_money(self.study.eval_rows, self.economics, self._own_pricing)
 
     def _scores(self, expected: Floats, realised: Floats) -> Floats:
-        judged = self.study.judged
-        return robust_scores(expected, judged.arm, realised, judged.propensity)
+        eval_rows = self.study.eval_rows
+        return aipw_scores(expected, eval_rows.arm, realised, eval_rows.propensity)
 
     @cached_property
     def profit(self) -> Floats:
-        expected = self._own_pricing.profit(self.study.held_out.outlook.outcome)
+        expected = self._own_pricing.profit(self.study.out_of_fold.nuisances.outcome)
         return over_nothing(self._scores(expected, self._realised[0]))
 
     @cached_property
@@ -65,7 +65,7 @@ class Accounts:
 
     @cached_property
     def spend(self) -> Floats:
-        expected = self._own_pricing.spend(self.study.held_out.outlook.outcome)
+        expected = self._own_pricing.spend(self.study.out_of_fold.nuisances.outcome)
         return self._scores(expected, self.realised_spend)
 
     @property
@@ -85,7 +85,7 @@ class Accounts:
 
     @cached_property
     def outcome(self) -> Floats:
-        return self._scores(self.study.held_out.outlook.outcome, self.study.judged.outcome)
+        return self._scores(self.study.out_of_fold.nuisances.outcome, self.study.eval_rows.outcome)
 
     @cached_property
     def negligible(self) -> float:

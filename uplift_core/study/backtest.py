@@ -14,12 +14,12 @@ from uplift_core.experiment import Experiment, is_yes_no, share_of_own_arm
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.sample import balancing_weights
 from uplift_core.progress import Progress
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision, PolicyResult
 from uplift_core.study.folds import NEVER_JUDGED
 from uplift_core.study.plan import EVERYONE, Plan
 from uplift_core.study.study import Study
-from uplift_core.study.training import Trainer
+from uplift_core.study.training import CrossFitter
 
 PERIODS, MOST_PERIODS = 5, 24
 FEWEST_ROWS_OF_AN_ARM = 20
@@ -78,9 +78,9 @@ def roll_forward(
             _require_enough(test, np.flatnonzero(is_past), "before this period")
             rows = np.flatnonzero(is_past | is_now)
             fold = np.where(is_now[rows], 0, NEVER_JUDGED).astype(np.int8)
-            trainer = Trainer(test.take(rows), fold, plan, economics, progress=report)
+            cross_fitter = CrossFitter(test.take(rows), fold, plan, economics, progress=report)
             # The fixed cost is shared among as many customers as it is outside the backtest.
-            study = replace(trainer.train(refit=False), test_rows=len(test))
+            study = replace(cross_fitter.train(refit=False), test_rows=len(test))
         except InputError as error:
             yield replace(about, problem=str(error)), None
         else:
@@ -89,7 +89,7 @@ def roll_forward(
 
 def period_results(study: Study, economics: Economics) -> dict[str, PolicyResult]:
     """The models and each offer to everyone: the policies not chosen on the period itself."""
-    decision = Decision(Accounts(study, economics))
+    decision = Decision(DRScores(study, economics))
     return {
         name: decision.result(policy)
         for name, policy in decision.policies.items()
@@ -144,17 +144,17 @@ class BacktestResults:
     results: Sequence[dict[str, PolicyResult] | None]
 
     @property
-    def judged(self) -> list[tuple[Period, dict[str, PolicyResult]]]:
+    def eval_rows(self) -> list[tuple[Period, dict[str, PolicyResult]]]:
         pairs = zip(self.periods, self.results, strict=True)
         return [(period, results) for period, results in pairs if results]
 
     @property
     def policies(self) -> dict[str, PolicyResult]:
         """As in the first period that was judged: for their names, titles and marks."""
-        return self.judged[0][1] if self.judged else {}
+        return self.eval_rows[0][1] if self.eval_rows else {}
 
     def profits(self, policy: str) -> list[Estimate]:
-        return [results[policy].profit for _, results in self.judged]
+        return [results[policy].profit for _, results in self.eval_rows]
 
     def overall(self, policy: str) -> Estimate:
-        return pooled(self.profits(policy), [period.rows for period, _ in self.judged])
+        return pooled(self.profits(policy), [period.rows for period, _ in self.eval_rows])

@@ -7,8 +7,8 @@ import numpy as np
 from uplift_core.arrays import Floats
 from uplift_core.economics import Prices
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.value import Choice, robust_scores
-from uplift_core.study.accounts import Accounts
+from uplift_core.policy.value import Choice, aipw_scores
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.money import realised_money
 
 # Among fewer test customers than this, an interval says more about luck than about the offer.
@@ -34,49 +34,49 @@ class OfferAccount:
 
 
 def offer_accounts(
-    accounts: Accounts, choice: Choice, customers: Floats | None = None
+    dr_scores: DRScores, choice: Choice, customers: Floats | None = None
 ) -> list[OfferAccount]:
     """`customers` are the audience's on each arm, where limits leave fewer than `choice` picks."""
-    arms = len(accounts.study.arm_names)
-    picked = accounts.audience_size * choice.shares(arms)
+    arms = len(dr_scores.study.arm_names)
+    picked = dr_scores.audience_size * choice.shares(arms)
     kept = np.ones(arms) if customers is None else customers / picked.clip(1e-9)
-    return [_account(accounts, choice, arm, kept[arm]) for arm in range(1, arms)]
+    return [_account(dr_scores, choice, arm, kept[arm]) for arm in range(1, arms)]
 
 
-def _account(accounts: Accounts, choice: Choice, arm: int, kept: float) -> OfferAccount:
-    study, profit = accounts.study, accounts.profit[:, arm]
+def _account(dr_scores: DRScores, choice: Choice, arm: int, kept: float) -> OfferAccount:
+    study, profit = dr_scores.study, dr_scores.profit[:, arm]
     offer = study.arm_names[arm]
-    contact_cost = accounts.economics.contact_cost.get(offer, 0.0)
+    contact_cost = dr_scores.economics.contact_cost.get(offer, 0.0)
     gets_it = choice.gets(arm, len(profit))
     inflation = 1.0 if choice.arm is None else study.inflation
     picked = profit[gets_it > 0]
     for_picked = None
     if len(picked) >= FEWEST_PICKED:
         for_picked = Estimate.of_mean(picked, inflation).plus(contact_cost)
-    paid, paid_anyway = _discounts(accounts, arm)
+    paid, paid_anyway = _discounts(dr_scores, arm)
     return OfferAccount(
         offer=offer,
         contact_cost=contact_cost,
-        break_even_for_all=Estimate.of_mean(profit).plus(contact_cost - accounts.fixed_cost_each),
+        break_even_for_all=Estimate.of_mean(profit).plus(contact_cost - dr_scores.fixed_cost_each),
         break_even_for_picked=for_picked,
         discount=Estimate.of_mean(kept * gets_it * paid),
         discount_anyway=Estimate.of_mean(kept * gets_it * paid_anyway, inflation),
     )
 
 
-def _discounts(accounts: Accounts, arm: int) -> tuple[Floats, Floats]:
+def _discounts(dr_scores: DRScores, arm: int) -> tuple[Floats, Floats]:
     """Each row's score for the offer's discount, and for the part that it did not need to give.
 
     The second prices the control's purchases at this offer's discount. Someone whom the offer
     puts off is paid only if they still buy, so for them it is the first.
     """
-    study, judged = accounts.study, accounts.study.judged
-    pricing = accounts.pricing(study.held_out)
+    study, eval_rows = dr_scores.study, dr_scores.study.eval_rows
+    pricing = dr_scores.pricing(study.out_of_fold)
     prices, every_arm = pricing.prices, np.ones(len(study.arm_names))
     amount, share = prices.amount[arm] * every_arm, prices.share[arm] * every_arm
     pricing = replace(pricing, prices=Prices(prices.margin, 0 * every_arm, amount, share))
-    expected = pricing.spend(study.held_out.outlook.outcome)
-    _, realised = realised_money(judged, accounts.economics, pricing)
-    scores = robust_scores(expected, judged.arm, realised, judged.propensity)
+    expected = pricing.spend(study.out_of_fold.nuisances.outcome)
+    _, realised = realised_money(eval_rows, dr_scores.economics, pricing)
+    scores = aipw_scores(expected, eval_rows.arm, realised, eval_rows.propensity)
     is_put_off = expected[:, arm] < expected[:, 0]
     return scores[:, arm], np.where(is_put_off, scores[:, arm], scores[:, 0])

@@ -8,7 +8,7 @@ import pandas as pd
 from uplift_core.economics import over_nothing
 from uplift_core.policy.budget_curve import spend_curve
 from uplift_core.policy.limits import Limits
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.break_even import OfferAccount, offer_accounts
 from uplift_core.study.decision import Decision
 from uplift_core.study.limited import LimitedDecision, LimitedPolicy
@@ -26,7 +26,7 @@ class Budgeted:
 
     @cached_property
     def limits(self) -> Limits:
-        return self.targeting.limits(self.decision.accounts)
+        return self.targeting.limits(self.decision.dr_scores)
 
     @cached_property
     def limited(self) -> LimitedDecision:
@@ -55,8 +55,8 @@ class Budgeted:
     @cached_property
     def curve(self) -> pd.DataFrame | None:
         """`profit_by_spend`, which minds the floor on return and no other limit."""
-        accounts = self.decision.accounts
-        return profit_by_spend(accounts, self.charted.advice, self.targeting.min_return)
+        dr_scores = self.decision.dr_scores
+        return profit_by_spend(dr_scores, self.charted.advice, self.targeting.min_return)
 
     @cached_property
     def charted(self) -> LimitedPolicy:
@@ -70,20 +70,20 @@ class Budgeted:
     def offers(self) -> list[OfferAccount]:
         result = self.result
         customers = result.rehearsal.customers if result.is_held_back else None
-        return offer_accounts(self.decision.accounts, result.choice, customers)
+        return offer_accounts(self.decision.dr_scores, result.choice, customers)
 
 
-def profit_by_spend(accounts: Accounts, advice: Advice, min_return: float) -> pd.DataFrame | None:
+def profit_by_spend(dr_scores: DRScores, advice: Advice, min_return: float) -> pd.DataFrame | None:
     """Totals for the audience, with every cost: spend, profit, low, high and untargeted.
 
     It ends at the best spend. None if the policy pays for nothing.
     """
-    study = accounts.study
+    study = dr_scores.study
     curve = spend_curve(
         advice.priority,
         advice.spend,
-        accounts.profit,
-        over_nothing(accounts.spend),
+        dr_scores.profit,
+        over_nothing(dr_scores.spend),
         study.tiebreak,
         min_return,
         study.inflation,
@@ -91,9 +91,9 @@ def profit_by_spend(accounts: Accounts, advice: Advice, min_return: float) -> pd
     if curve.best_budget <= 0:
         return None
     profits = ["profit", "low", "high", "untargeted"]
-    totals = curve.points[["spend", *profits]] * accounts.audience_size
-    fixed = accounts.economics.fixed_cost * (curve.points["contacted"] > 0)
-    totals["spend"] += fixed + accounts.audience_size * accounts.spend[:, 0].mean()
+    totals = curve.points[["spend", *profits]] * dr_scores.audience_size
+    fixed = dr_scores.economics.fixed_cost * (curve.points["contacted"] > 0)
+    totals["spend"] += fixed + dr_scores.audience_size * dr_scores.spend[:, 0].mean()
     totals[profits] = totals[profits].sub(fixed, axis=0)
     # Keeping the money is also a use of it that needs no model.
     return totals.assign(untargeted=totals["untargeted"].clip(lower=0))

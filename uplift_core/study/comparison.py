@@ -11,7 +11,7 @@ from uplift_core.metrics.chart_lines import ChartLine, chart_lines, perfect_curv
 from uplift_core.metrics.curves import area_table
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.percentiles import top_overlap, uplift_at_top
-from uplift_core.metrics.qini import Standing, compare_rankings
+from uplift_core.metrics.qini import QiniResult, compare_rankings
 from uplift_core.metrics.ranking import Ranking
 from uplift_core.metrics.sklift_scores import SkliftScores, sklift_scores
 from uplift_core.study.rankings import rankings_for, rows_for
@@ -46,7 +46,7 @@ class Comparison:
         return rankings_for(self.study, self.arm)
 
     @cached_property
-    def standings(self) -> list[Standing]:
+    def standings(self) -> list[QiniResult]:
         """Best first."""
         if not self.rankings:
             return []
@@ -80,8 +80,10 @@ class Comparison:
     @property
     def knows_truth(self) -> bool:
         """The demo's true effects hold only for the outcome that they were simulated for."""
-        judged = self.study.judged
-        as_simulated = judged.outcome_name == demo.ROLES.outcome and not judged.lower_is_better
+        eval_rows = self.study.eval_rows
+        as_simulated = (
+            eval_rows.outcome_name == demo.ROLES.outcome and not eval_rows.lower_is_better
+        )
         return self.is_demo and as_simulated
 
     @cached_property
@@ -90,7 +92,7 @@ class Comparison:
         ranking = next(iter(self.rankings.values()))
         if not self.knows_truth:
             return perfect_curve(ranking)
-        chances = demo.true_chances(self.study.judged.columns)
+        chances = demo.true_chances(self.study.eval_rows.columns)
         uplift = (chances[self.offer] - chances[self.study.arm_names[0]]).to_numpy()
         return true_curve(ranking, uplift[rows_for(self.study, self.arm)])
 

@@ -9,7 +9,7 @@ import pandas as pd
 from uplift_core.arrays import Floats
 from uplift_core.models.encoding import Encoding
 from uplift_core.models.fitted import Fitted
-from uplift_core.models.footing import Footing, Outlook
+from uplift_core.models.footing import NuisanceModels, NuisancePredictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Customers:
 
     ids: pd.Series
     columns: pd.DataFrame
-    outlook: Outlook
+    nuisances: NuisancePredictions
     predictions: Mapping[str, Floats]
 
     def __len__(self) -> int:
@@ -28,7 +28,7 @@ class Customers:
         return Customers(
             self.ids.iloc[rows],
             self.columns.iloc[rows],
-            self.outlook.map(lambda array: array[rows]),
+            self.nuisances.map(lambda array: array[rows]),
             {name: array[rows] for name, array in self.predictions.items()},
         )
 
@@ -38,7 +38,7 @@ class Scorer:
     """The models that were trained on one set of rows."""
 
     arm_names: tuple[str, ...]
-    footing: Footing
+    nuisance_models: NuisanceModels
     models: Mapping[str, Fitted]
 
     def score(self, ids: pd.Series, columns: pd.DataFrame, n_jobs: int | None = None) -> Customers:
@@ -51,9 +51,11 @@ class Scorer:
                 encoded[names] = encoding.transform(columns)
             return encoded[names]
 
-        outlook = self.footing.predict(encode(self.footing.encoding), self.arm_names, n_jobs)
+        nuisances = self.nuisance_models.predict(
+            encode(self.nuisance_models.encoding), self.arm_names, n_jobs
+        )
         predictions = {}
         for name, fitted in self.models.items():
             fitted.model.n_jobs = n_jobs
             predictions[name] = fitted.predict(encode(fitted.model.encoding_), self.arm_names)
-        return Customers(ids, columns, outlook.map(lambda a: a.astype(np.float32)), predictions)
+        return Customers(ids, columns, nuisances.map(lambda a: a.astype(np.float32)), predictions)

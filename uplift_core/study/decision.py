@@ -9,7 +9,7 @@ from uplift_core.compiled import thread_map
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.policy.value import policy_mean
 from uplift_core.policy.verdict import Verdict, reach_verdict, weigh
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.folds import probe_rows
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.policies import Policy, list_policies
@@ -39,32 +39,32 @@ class PolicyResult:
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    accounts: Accounts
+    dr_scores: DRScores
 
     @cached_property
     def policies(self) -> dict[str, Policy]:
-        return list_policies(self.accounts)
+        return list_policies(self.dr_scores)
 
     @property
     def lead(self) -> Policy:
-        return self.policies[self.accounts.study.plan.lead.name]
+        return self.policies[self.dr_scores.study.plan.lead.name]
 
     @property
     def totals(self) -> Totals | None:
         """The study's sums over more rows than it kept, if they hold for these costs."""
-        totals = self.accounts.study.totals
-        return totals if totals and totals.costs == self.accounts.economics.per_customer else None
+        totals = self.dr_scores.study.totals
+        return totals if totals and totals.costs == self.dr_scores.economics.per_customer else None
 
     @cached_property
     def verdict(self) -> Verdict:
-        accounts, study = self.accounts, self.accounts.study
+        dr_scores, study = self.dr_scores, self.dr_scores.study
         if self.totals:
-            evidence = self.totals.evidence(accounts.fixed_cost_each)
-            return weigh(evidence, 1.0, accounts.single_costs, study.test_rows)
-        personal = self.lead.held_out.collect(accounts.profit) - self._fixed_cost(self.lead)
-        single = accounts.single_actions
+            evidence = self.totals.evidence(dr_scores.fixed_cost_each)
+            return weigh(evidence, 1.0, dr_scores.single_costs, study.test_rows)
+        personal = self.lead.out_of_fold.collect(dr_scores.profit) - self._fixed_cost(self.lead)
+        single = dr_scores.single_actions
         return reach_verdict(
-            personal, single, self.inflation(self.lead), accounts.single_costs, study.test_rows
+            personal, single, self.inflation(self.lead), dr_scores.single_costs, study.test_rows
         )
 
     @property
@@ -72,7 +72,7 @@ class Decision:
         return self.blanket(self.verdict.best_arm)
 
     def blanket(self, arm: int) -> Policy:
-        return self.policies[EVERYONE + self.accounts.study.arm_names[arm] if arm else "nobody"]
+        return self.policies[EVERYONE + self.dr_scores.study.arm_names[arm] if arm else "nobody"]
 
     @property
     def advised(self) -> Policy:
@@ -80,7 +80,7 @@ class Decision:
 
     @cached_property
     def table(self) -> dict[str, PolicyResult]:
-        _ = self.verdict, self.accounts.outcome  # Worked out once, before the threads need them.
+        _ = self.verdict, self.dr_scores.outcome  # Worked out once, before the threads need them.
         results = thread_map(self.result, self.policies.values())
         return {result.name: result for result in results}
 
@@ -90,7 +90,7 @@ class Decision:
 
         The one kept is the advised, or else the plainest, whose range is that of its choices alone.
         """
-        arms = range(len(self.accounts.study.arm_names))
+        arms = range(len(self.dr_scores.study.arm_names))
         kept: dict[str, list[str]] = {}
         in_order = [self.advised, *map(self.blanket, arms), self.lead, *self.policies.values()]
         for policy in dict.fromkeys(in_order):
@@ -108,17 +108,17 @@ class Decision:
 
         if only_arm(first) is not None or only_arm(second) is not None:
             return only_arm(first) == only_arm(second)
-        mine, theirs = first.held_out.arm, second.held_out.arm
+        mine, theirs = first.out_of_fold.arm, second.out_of_fold.arm
         return mine is not None and theirs is not None and np.array_equal(mine, theirs)
 
     def result(self, policy: Policy) -> PolicyResult:
-        accounts, study = self.accounts, self.accounts.study
+        dr_scores, study = self.dr_scores, self.dr_scores.study
         sums = self.totals.policies.get(policy.name) if self.totals else None
-        best_arm, choices = self.verdict.best_arm, self.rivals(policy)
+        best_arm, choices = self.verdict.best_arm, self.n_comparisons(policy)
         means = sums.means(best_arm, choices) if sums else self._means(policy, choices)
         fixed, erupt = self._fixed_cost(policy), means.outcome
-        if study.judged.lower_is_better:
-            erupt = erupt.times(-1).plus(1 if study.judged.is_yes_no else 0)
+        if study.eval_rows.lower_is_better:
+            erupt = erupt.times(-1).plus(1 if study.eval_rows.is_yes_no else 0)
         return PolicyResult(
             name=policy.name,
             title=f"{policy.title} (on the sample)" if self.totals and not sums else policy.title,
@@ -129,18 +129,18 @@ class Decision:
             profit=means.profit.plus(-fixed),
             over_single=means.over_single.plus(self._fixed_cost(self.best_single) - fixed),
             outdated=policy.model is not None
-            and study.is_outdated(policy.name, accounts.economics),
+            and study.is_outdated(policy.name, dr_scores.economics),
         )
 
     def _means(self, policy: Policy, choices: int) -> PolicyMeans:
-        accounts, choice, inflation = self.accounts, policy.held_out, self.inflation(policy)
+        dr_scores, choice, inflation = self.dr_scores, policy.out_of_fold, self.inflation(policy)
         return PolicyMeans(
-            shares=choice.shares(len(accounts.study.arm_names)).tolist(),
-            spend=policy_mean(choice, accounts.spend, 1.0),
-            outcome=policy_mean(choice, accounts.outcome, inflation),
-            profit=policy_mean(choice, accounts.profit, inflation, choices),
+            shares=choice.shares(len(dr_scores.study.arm_names)).tolist(),
+            spend=policy_mean(choice, dr_scores.spend, 1.0),
+            outcome=policy_mean(choice, dr_scores.outcome, inflation),
+            profit=policy_mean(choice, dr_scores.profit, inflation, choices),
             over_single=Estimate.of_mean(
-                choice.collect(accounts.profit) - accounts.profit[:, self.verdict.best_arm],
+                choice.collect(dr_scores.profit) - dr_scores.profit[:, self.verdict.best_arm],
                 inflation if choice.arm is not None else 1.0,
                 choices,
             ),
@@ -154,23 +154,23 @@ class Decision:
         two folds disagree: not at all for a rule that every fold finds, and twofold for noise.
         That share is doubled, because any two folds still have most of their rows in common.
         """
-        study = self.accounts.study
-        if policy.name not in study.second_opinions or policy.held_out.arm is None:
+        study = self.dr_scores.study
+        if policy.name not in study.next_fold_predictions or policy.out_of_fold.arm is None:
             return study.inflation
-        probe = probe_rows(len(study.judged), study.probe_rows)
-        again = replace(study.held_out.take(probe), predictions=study.second_opinions)
-        first = policy.held_out.arm[probe]
+        probe = probe_rows(len(study.eval_rows), study.probe_rows)
+        again = replace(study.out_of_fold.take(probe), predictions=study.next_fold_predictions)
+        first = policy.out_of_fold.arm[probe]
         departures = len(first) - np.bincount(first).max()
         disagreements = np.count_nonzero(policy.choose(again) != first)
         return float(np.sqrt(1 + min(2 * (disagreements + 1) / (departures + 1), 1)))
 
     def _fixed_cost(self, policy: Policy) -> float:
-        contacts_nobody = policy.held_out.shares(len(self.accounts.study.arm_names))[0] == 1
-        return 0.0 if contacts_nobody else self.accounts.fixed_cost_each
+        contacts_nobody = policy.out_of_fold.shares(len(self.dr_scores.study.arm_names))[0] == 1
+        return 0.0 if contacts_nobody else self.dr_scores.fixed_cost_each
 
-    def rivals(self, policy: Policy) -> int:
+    def n_comparisons(self, policy: Policy) -> int:
         """How many a policy would have been picked from. The lead was named beforehand."""
-        study = self.accounts.study
+        study = self.dr_scores.study
         if policy.name.startswith(EVERYONE):
-            return len(study.judged.offers)
+            return len(study.eval_rows.offers)
         return len(study.plan.models) if policy.model and policy.name != self.lead.name else 1

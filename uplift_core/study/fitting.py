@@ -13,8 +13,8 @@ from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.contract import small_seed
 from uplift_core.models.encoding import Encoding
 from uplift_core.models.fitted import Fitted
-from uplift_core.models.footing import Footing
-from uplift_core.models.priced import Takings, TwoStage
+from uplift_core.models.footing import NuisanceModels
+from uplift_core.models.priced import RealisedProfit, TwoStage
 from uplift_core.models.sample import Sample, balancing_weights, in_order_of_appearance
 from uplift_core.study.money import order_value_columns, realised_money
 from uplift_core.study.plan import Plan
@@ -57,13 +57,15 @@ class Fitter:
     def _own(self, values: np.ndarray) -> np.ndarray:
         return np.array(values) if self.rows is None else values[self.rows]
 
-    def footing(self) -> Footing:
+    def nuisance_models(self) -> NuisanceModels:
         order_values = {
             name: self._own(self.experiment.column(name).to_numpy(float))
             for name in order_value_columns(self.experiment)
         }
         seed, negated = small_seed(self.plan.seed), self.experiment.is_negated
-        return Footing.fit(self.sample, order_values, negated, seed, self.n_jobs, self.encoding)
+        return NuisanceModels.fit(
+            self.sample, order_values, negated, seed, self.n_jobs, self.encoding
+        )
 
     def fit(self, spec: ModelSpec) -> Fitted:
         """A priced model gets its first stage only; `price` completes it."""
@@ -79,12 +81,16 @@ class Fitter:
             sample = replace(self.sample, x=x, categorical=model.encoding_.categorical)
         return Fitted(model.fit_sample(sample), kept)
 
-    def price(self, fitted: Fitted, footing: Footing, economics: Economics) -> Fitted:
+    def price(
+        self, fitted: Fitted, nuisance_models: NuisanceModels, economics: Economics
+    ) -> Fitted:
         assert isinstance(fitted.model, TwoStage)
         sample, own = self.sample, self.experiment
         own = own if self.rows is None else own.take(self.rows)
         own = replace(own, arm=sample.arm, arm_names=sample.arm_names)
-        outlook = footing.predict(sample.x, sample.arm_names, self.n_jobs)
-        pricing = outlook.pricing(economics, own.arm_names, own.columns, own.is_negated)
-        fitted.model.fit_money(sample, Takings(pricing, realised_money(own, economics, pricing)[0]))
+        nuisances = nuisance_models.predict(sample.x, sample.arm_names, self.n_jobs)
+        pricing = nuisances.pricing(economics, own.arm_names, own.columns, own.is_negated)
+        fitted.model.fit_money(
+            sample, RealisedProfit(pricing, realised_money(own, economics, pricing)[0])
+        )
         return fitted

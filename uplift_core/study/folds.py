@@ -39,12 +39,12 @@ def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) ->
     return fold
 
 
-def split_by_ids(whole: Experiment, judged: Experiment) -> Ints:
+def split_by_ids(whole: Experiment, eval_rows: Experiment) -> Ints:
     """A hold-out split that was not stored. It is exact unless some rows have no ID."""
     # Rows spelt alike have always shared a fold, whichever other spellings joined them there.
     ids = id_text(whole.ids)
-    rest = ~np.asarray(pc.is_in(ids, id_text(judged.ids)))
+    rest = ~np.asarray(pc.is_in(ids, id_text(eval_rows.ids)))
     # Rows without an ID are never listed, so only their number matters.
     blanks = np.flatnonzero(are_blank(ids) & ~rest)
-    rest[blanks[: len(whole) - len(judged) - rest.sum()]] = True
+    rest[blanks[: len(whole) - len(eval_rows) - rest.sum()]] = True
     return np.where(rest, NEVER_JUDGED, 0).astype(np.int8)

@@ -11,9 +11,9 @@ from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.policy.limits import CONTACTS, FIRST_ARM, Limits
 from uplift_core.policy.value import Choice, best_arm, policy_mean
-from uplift_core.policy.verdict import Evidence, Verdict, weigh
+from uplift_core.policy.verdict import Verdict, VerdictEvidence, weigh
 from uplift_core.study.decision import Decision
-from uplift_core.study.peers import peers_by_offer
+from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import Advice, Policy, advise
 from uplift_core.study.projection import Projection, project
 from uplift_core.study.rehearsal import Rehearsal, rehearse
@@ -42,12 +42,12 @@ class LimitedPolicy:
 
     @cached_property
     def advice(self) -> Advice:
-        accounts = self.decision.accounts
-        return advise(accounts, self.policy, accounts.study.held_out)
+        dr_scores = self.decision.dr_scores
+        return advise(dr_scores, self.policy, dr_scores.study.out_of_fold)
 
     @cached_property
     def rehearsal(self) -> Rehearsal:
-        return rehearse(self.decision.accounts, self.advice, self.limits, self._size)
+        return rehearse(self.decision.dr_scores, self.advice, self.limits, self._size)
 
     @cached_property
     def is_held_back(self) -> bool:
@@ -59,14 +59,14 @@ class LimitedPolicy:
 
     @property
     def choice(self) -> Choice:
-        return Choice(self.rehearsal.arm) if self.is_held_back else self.policy.held_out
+        return Choice(self.rehearsal.arm) if self.is_held_back else self.policy.out_of_fold
 
     @cached_property
     def shares(self) -> dict[str, float]:
         if not self.is_held_back:
             return self.decision.table[self.policy.name].shares
         shares = (self.rehearsal.customers / self._size).tolist()
-        return dict(zip(self.decision.accounts.study.arm_names, shares, strict=True))
+        return dict(zip(self.decision.dr_scores.study.arm_names, shares, strict=True))
 
     @property
     def contacted(self) -> float:
@@ -80,27 +80,27 @@ class LimitedPolicy:
 
     @cached_property
     def earnings(self) -> Projection:
-        earned = self._project(self.decision.accounts.profit, self.advice.profit)
+        earned = self._project(self.decision.dr_scores.profit, self.advice.profit)
         return replace(earned, value=earned.value - self._fixed_cost)
 
     @cached_property
     def extra_outcome(self) -> Estimate:
         """Over the control. Where less is better, it is the reduction."""
         decision, policy = self.decision, self.policy
-        extra = over_nothing(decision.accounts.outcome)
+        extra = over_nothing(decision.dr_scores.outcome)
         if self.is_held_back:
             return self._estimate(self._project(extra, self.advice.uplift))
-        inflation, rivals = decision.inflation(policy), decision.rivals(policy)
-        return policy_mean(policy.held_out, extra, inflation, rivals).times(self._size)
+        inflation, n_comparisons = decision.inflation(policy), decision.n_comparisons(policy)
+        return policy_mean(policy.out_of_fold, extra, inflation, n_comparisons).times(self._size)
 
     @cached_property
     def spend(self) -> Estimate:
         """Within limits, its range includes the luck of redemptions."""
         if not self.limits.are_set:
             return self.decision.table[self.policy.name].spend.times(self._size)
-        accounts, tried = self.decision.accounts, self.rehearsal
-        predicted = tried.total(redemptions(accounts, self.advice)).sum()
-        predicted += self._size * control_redemptions(accounts, self.advice).mean()
+        dr_scores, tried = self.decision.dr_scores, self.rehearsal
+        predicted = tried.total(redemptions(dr_scores, self.advice)).sum()
+        predicted += self._size * control_redemptions(dr_scores, self.advice).mean()
         spend = tried.charges.costs.total(tried.customers, float(predicted))
         return spend.estimate.plus(self._fixed_cost)
 
@@ -110,27 +110,35 @@ class LimitedPolicy:
 
     @property
     def _size(self) -> int:
-        return self.decision.accounts.audience_size
+        return self.decision.dr_scores.audience_size
 
     @property
     def _fixed_cost(self) -> float:
         is_sent = self.rehearsal.customers[1:].any()
-        return self.decision.accounts.economics.fixed_cost if is_sent else 0.0
+        return self.decision.dr_scores.economics.fixed_cost if is_sent else 0.0
 
     @cached_property
-    def _peers(self) -> dict[int, Ints]:
-        return peers_by_offer(self.decision.accounts.study.judged, self.advice, self.rehearsal.arm)
+    def _reference_rows(self) -> dict[int, Ints]:
+        return reference_rows_by_offer(
+            self.decision.dr_scores.study.eval_rows, self.advice, self.rehearsal.arm
+        )
 
     def _project(self, scores: Floats, predicted: Floats) -> Projection:
         customers, totals = self.rehearsal.customers, self.rehearsal.total(predicted)
         each = (
-            project(scores[:, offer], predicted[:, offer], peers, customers[offer], totals[offer])
-            for offer, peers in self._peers.items()
+            project(
+                scores[:, offer],
+                predicted[:, offer],
+                reference_rows,
+                customers[offer],
+                totals[offer],
+            )
+            for offer, reference_rows in self._reference_rows.items()
         )
         return sum(each, Projection.of_nobody(len(scores)))
 
     def _estimate(self, projection: Projection) -> Estimate:
-        return projection.estimate(self.inflation, self.decision.rivals(self.policy))
+        return projection.estimate(self.inflation, self.decision.n_comparisons(self.policy))
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,16 +170,16 @@ class LimitedDecision:
         """Whether the limits hold back any action that the verdict weighs."""
         if not self.limits.are_set or self._reach is None:
             return False
-        everyone = self.decision.accounts.audience_size
+        everyone = self.decision.dr_scores.audience_size
         return bool((self._reach < everyone).any()) or self.lead.is_held_back
 
     @cached_property
     def verdict(self) -> Verdict:
         if not self.binds or self._reach is None:
             return self.decision.verdict
-        accounts, singles = self.decision.accounts, self._singles
-        size, rows = accounts.audience_size, len(accounts.study.judged)
-        evidence = Evidence(
+        dr_scores, singles = self.decision.dr_scores, self._singles
+        size, rows = dr_scores.audience_size, len(dr_scores.study.eval_rows)
+        evidence = VerdictEvidence(
             rows=rows,
             averages=np.array([single.value for single in singles]) / size,
             gains=[
@@ -182,36 +190,36 @@ class LimitedDecision:
                 ((singles[first] - singles[second]).errors * rows / size).var()
             ),
         )
-        costs = accounts.single_costs * np.append(0, self._reach) / size
-        verdict = weigh(evidence, self.lead.inflation, costs, accounts.study.test_rows)
+        costs = dr_scores.single_costs * np.append(0, self._reach) / size
+        verdict = weigh(evidence, self.lead.inflation, costs, dr_scores.study.test_rows)
         # A tight limit leaves few rows to judge on. The whole test's proof is not asked of them.
-        is_ahead = verdict.gain.value > accounts.negligible
+        is_ahead = verdict.gain.value > dr_scores.negligible
         if is_ahead and self.decision.verdict.kind == "personalise":
             return replace(verdict, kind="personalise", customers_needed=None)
         return verdict
 
     def single_profit(self, offer: int) -> Estimate:
         """The total for one offer, given without targeting."""
-        decision, study = self.decision, self.decision.accounts.study
+        decision, study = self.decision, self.decision.dr_scores.study
         if self.binds:
-            return self._singles[offer].estimate(1.0, len(study.judged.offers))
+            return self._singles[offer].estimate(1.0, len(study.eval_rows.offers))
         return LimitedPolicy(decision, decision.blanket(offer), Limits()).profit
 
     @cached_property
     def _reach(self) -> Floats | None:
         """How many can be given each offer. None if the budget cannot keep all on the control."""
-        accounts, limits, advice = self.decision.accounts, self.limits, self.lead.advice
-        size, arms = accounts.audience_size, len(accounts.study.arm_names)
-        room = limits.room(arms)
-        reach = np.minimum(room[FIRST_ARM + 1 :], min(size, room[CONTACTS]))
+        dr_scores, limits, advice = self.decision.dr_scores, self.limits, self.lead.advice
+        size, arms = dr_scores.audience_size, len(dr_scores.study.arm_names)
+        remaining = limits.remaining(arms)
+        reach = np.minimum(remaining[FIRST_ARM + 1 :], min(size, remaining[CONTACTS]))
         if limits.hurdle:
-            falls_short = accounts.profit.mean(axis=0) < limits.hurdle * accounts.single_costs
+            falls_short = dr_scores.profit.mean(axis=0) < limits.hurdle * dr_scores.single_costs
             reach[falls_short[1:]] = 0
         if limits.budget is None:
             return reach
-        redemption = redemptions(accounts, advice).mean(axis=0)
-        control = size * float(control_redemptions(accounts, advice).mean())
-        costs = calibrate_costs(accounts, advice, np.arange(len(advice.spend)) % arms)
+        redemption = redemptions(dr_scores, advice).mean(axis=0)
+        control = size * float(control_redemptions(dr_scores, advice).mean())
+        costs = calibrate_costs(dr_scores, advice, np.arange(len(advice.spend)) % arms)
         for offer in range(1, arms):
             charges = Charges(costs, limits)
             for _ in range(2):  # At expected costs, and then with the allowance for that many.
@@ -221,22 +229,22 @@ class LimitedDecision:
                 customers = min(reach[offer - 1], afforded)
                 predicted = control + customers * redemption[offer]
                 charges = Charges.for_risk(costs, limits, predicted, NO_SPEND)
-            if left < 0 and accounts.control_has_costs:
+            if left < 0 and dr_scores.control_has_costs:
                 return None
             reach[offer - 1] = customers
         return reach
 
     @cached_property
     def _singles(self) -> list[Projection]:
-        accounts, predicted = self.decision.accounts, self.lead.advice.profit
+        dr_scores, predicted = self.decision.dr_scores, self.lead.advice.profit
         rows = np.arange(len(predicted))
         singles = [Projection.of_nobody(len(rows))]
         for offer, customers in enumerate(np.asarray(self._reach), start=1):
             own = predicted[:, offer]
             earned = project(
-                accounts.profit[:, offer], own, rows, customers, customers * own.mean()
+                dr_scores.profit[:, offer], own, rows, customers, customers * own.mean()
             )
-            fixed = accounts.economics.fixed_cost if customers else 0.0
+            fixed = dr_scores.economics.fixed_cost if customers else 0.0
             singles.append(replace(earned, value=earned.value - fixed))
         return singles
 
@@ -250,7 +258,7 @@ def advised_within(decision: Decision, limits: Limits) -> Policy:
 
 def learned_inflation(decision: Decision, policy: Policy, arm: Ints) -> float:
     """The folds widen only what was learned, as in the policy table."""
-    choice, scores = Choice(arm), decision.accounts.profit
+    choice, scores = Choice(arm), decision.dr_scores.profit
     plain = policy_mean(choice, scores, 1.0).standard_error
-    most = decision.inflation(replace(policy, held_out=choice))
+    most = decision.inflation(replace(policy, out_of_fold=choice))
     return policy_mean(choice, scores, most).standard_error / plain if plain else most

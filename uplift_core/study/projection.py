@@ -39,9 +39,13 @@ class Projection:
 
 
 def project(
-    scores: Floats, predicted: Floats, peers: Ints, customers: float, predicted_total: float
+    scores: Floats,
+    predicted: Floats,
+    reference_rows: Ints,
+    customers: float,
+    predicted_total: float,
 ) -> Projection:
-    """The total for `customers` of an audience, from the held-out rows `peers` that are like them.
+    """The total for `customers` of an audience, from the test's `reference_rows` like them.
 
     It is the peers' mean score, moved along their own line of score against prediction to the
     audience's mean prediction. So a model is believed as far as it came true, and no further.
@@ -49,11 +53,11 @@ def project(
     errors = np.zeros(len(scores))
     if not customers:
         return Projection(0.0, errors)
-    x, y = predicted[peers].astype(float), scores[peers]
+    x, y = predicted[reference_rows].astype(float), scores[reference_rows]
     shift = predicted_total - customers * x.mean()
     mean, x, y = y.mean(), x - x.mean(), y - y.mean()
     slope, slope_variance = _slope(x, y)
-    errors[peers] = customers / len(peers) * (y - slope * x)
+    errors[reference_rows] = customers / len(reference_rows) * (y - slope * x)
     return Projection(float(customers * mean + slope * shift), errors, slope_variance * shift**2)
 
 

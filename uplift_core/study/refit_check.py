@@ -11,11 +11,11 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.data.checks.sampling import sample_rows
 from uplift_core.economics import over_nothing
 from uplift_core.errors import InputError
-from uplift_core.policy.value import robust_scores
-from uplift_core.study.accounts import Accounts
+from uplift_core.policy.value import aipw_scores
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.customers import Scorer
 from uplift_core.study.study import Study
-from uplift_core.study.training import FOOTING
+from uplift_core.study.training import NUISANCE
 
 GLANCE_ROWS, MOST_ROWS = 2_000, 200_000
 # A squared gap between two fits, as a share of how much the judged one varies between customers.
@@ -24,15 +24,15 @@ STANDARD_ERRORS = 3.5
 
 
 def require_faithful_refit(study: Study, refit: Scorer) -> None:
-    glance = _predictions(study, refit, sample_rows(len(study.judged), GLANCE_ROWS))
+    glance = _predictions(study, refit, sample_rows(len(study.eval_rows), GLANCE_ROWS))
     if not (suspects := [name for name, pair in glance.items() if _differ_grossly(*pair)]):
         return
-    rows = sample_rows(len(study.judged), MOST_ROWS)
+    rows = sample_rows(len(study.eval_rows), MOST_ROWS)
     predictions = _predictions(study, refit, rows)
     for name in suspects:
         judged, refitted = predictions[name]
         if _results_side_with(judged, refitted, _results(study, name)[rows]):
-            title = "The base rate" if name == FOOTING else study.plan.spec(name).title
+            title = "The base rate" if name == NUISANCE else study.plan.spec(name).title
             raise InputError(
                 f"{title} was fitted once more, on all of the test, to score "
                 "new customers. That fit disagrees with those that were judged, and matches the "
@@ -43,11 +43,13 @@ def require_faithful_refit(study: Study, refit: Scorer) -> None:
 
 def _predictions(study: Study, refit: Scorer, rows: Ints) -> dict[str, tuple[Floats, Floats]]:
     """The base rate, and each model's gains over the control: as judged, and as refitted."""
-    some = study.judged.take(rows)
+    some = study.eval_rows.take(rows)
     scored = refit.score(some.ids, some.columns)
-    pairs = {FOOTING: (study.held_out.outlook.outcome[rows, :1], scored.outlook.outcome[:, :1])}
+    pairs = {
+        NUISANCE: (study.out_of_fold.nuisances.outcome[rows, :1], scored.nuisances.outcome[:, :1])
+    }
     for name, by_arm in scored.predictions.items():
-        judged = study.held_out.predictions[name][rows]
+        judged = study.out_of_fold.predictions[name][rows]
         if study.plan.spec(name).entry.calibrated:
             pairs[name] = over_nothing(judged), over_nothing(by_arm)
     return pairs
@@ -55,11 +57,11 @@ def _predictions(study: Study, refit: Scorer, rows: Ints) -> dict[str, tuple[Flo
 
 def _results(study: Study, name: str) -> Floats:
     """Doubly robust scores of what the model predicts."""
-    if name != FOOTING and study.plan.spec(name).entry.priced:
-        return Accounts(study, study.priced_for).profit
-    test, expected = study.judged, study.held_out.outlook.outcome
-    scores = robust_scores(expected, test.arm, test.outcome, test.propensity)
-    return scores[:, :1] if name == FOOTING else over_nothing(scores)
+    if name != NUISANCE and study.plan.spec(name).entry.priced:
+        return DRScores(study, study.priced_for).profit
+    test, expected = study.eval_rows, study.out_of_fold.nuisances.outcome
+    scores = aipw_scores(expected, test.arm, test.outcome, test.propensity)
+    return scores[:, :1] if name == NUISANCE else over_nothing(scores)
 
 
 def _differ_grossly(judged: Floats, refitted: Floats) -> bool:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.policy.blocks import Block
+from uplift_core.policy.blocks import GainBlock
 from uplift_core.policy.budget import allocate_blocks
 from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND, Limits
 from uplift_core.policy.value import Choice, best_arm
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.policies import Advice
 from uplift_core.study.spending import (
     NO_SPEND,
@@ -51,7 +51,7 @@ class Rehearsal:
 
 
 def rehearse(
-    accounts: Accounts,
+    dr_scores: DRScores,
     advice: Advice,
     limits: Limits,
     audience: int,
@@ -64,20 +64,20 @@ def rehearse(
     """
     # As an audience's are stored, so that a list of these same customers breaks ties alike.
     priority = advice.priority.astype(np.float32).astype(float)
-    redemption = redemptions(accounts, advice).astype(np.float32).astype(float)
-    control = audience * float(control_redemptions(accounts, advice).mean())
+    redemption = redemptions(dr_scores, advice).astype(np.float32).astype(float)
+    control = audience * float(control_redemptions(dr_scores, advice).mean())
     scale = len(priority) / max(audience, 1)
 
     def at(charges: Charges) -> Rehearsal:
-        block, saved = charges.block(priority, redemption, accounts.study.tiebreak)
+        block, saved = charges.block(priority, redemption, dr_scores.study.tiebreak)
         left = None if limits.budget is None else charges.left_for_offers(audience, control)
-        room = limits_on_targeted(limits, left, saved / scale, holdout)
-        arm, customers = _allocate(block, room, scale, can_widen_budget=not saved)
+        remaining = limits_on_targeted(limits, left, saved / scale, holdout)
+        arm, customers = _allocate(block, remaining, scale, can_widen_budget=not saved)
         return Rehearsal(charges, arm, np.append(audience - customers.sum(), customers))
 
-    tried = at(Charges(CostCalibration(contact_costs(accounts)), limits, 0.0, committed.value))
+    tried = at(Charges(CostCalibration(contact_costs(dr_scores)), limits, 0.0, committed.value))
     for done in range(MOST_CORRECTIONS):
-        costs = calibrate_costs(accounts, advice, tried.arm)
+        costs = calibrate_costs(dr_scores, advice, tried.arm)
         predicted = control + (1 - holdout) * float(tried.total(redemption).sum())
         charges = Charges.for_risk(costs, limits, predicted, committed)
         if limits.budget is None or not (costs.error or committed.deviation or costs.factor != 1):
@@ -96,7 +96,7 @@ def limits_on_targeted(limits: Limits, left: float | None, saved: float, holdout
 
 
 def _allocate(
-    block: Block, limits: Limits, scale: float, can_widen_budget: bool
+    block: GainBlock, limits: Limits, scale: float, can_widen_budget: bool
 ) -> tuple[Ints, Floats]:
     """Each row's arm, and the audience's customers on each offer. A row is 1 / `scale` of them."""
     arms = block.gain.shape[1]
@@ -111,21 +111,21 @@ def _allocate(
     return arm, _customers_within(limits, block, arm, scale)
 
 
-def _customers_within(limits: Limits, block: Block, arm: Ints, scale: float) -> Floats:
+def _customers_within(limits: Limits, block: GainBlock, arm: Ints, scale: float) -> Floats:
     """Whole rows stand for too many or too few customers. This meets the limits as a list would."""
     arms = block.gain.shape[1]
-    room, cost = limits.room(arms), Choice(arm).collect(block.cost).clip(0) * (arm > 0)
-    room[CONTACTS] = min(room[CONTACTS], len(arm) / scale)
+    remaining, cost = limits.remaining(arms), Choice(arm).collect(block.cost).clip(0) * (arm > 0)
+    remaining[CONTACTS] = min(remaining[CONTACTS], len(arm) / scale)
     customers = np.bincount(arm, minlength=arms)[1:] / scale
     spend = np.bincount(arm, cost, arms)[1:] / scale
     kept = np.ones(arms - 1)
-    is_a_row_short = 0 < room[SPEND] - spend.sum() < cost.max() / scale
+    is_a_row_short = 0 < remaining[SPEND] - spend.sum() < cost.max() / scale
     if is_a_row_short and not np.array_equal(arm, best_arm(block.gain)):
-        kept *= room[SPEND] / spend.sum()
-    kept = np.minimum(kept, room[FIRST_ARM + 1 :] / customers.clip(1))
+        kept *= remaining[SPEND] / spend.sum()
+    kept = np.minimum(kept, remaining[FIRST_ARM + 1 :] / customers.clip(1))
     for limit, use in ((CONTACTS, customers), (SPEND, spend)):
-        if kept @ use > room[limit]:
-            kept *= room[limit] / (kept @ use)
+        if kept @ use > remaining[limit]:
+            kept *= remaining[limit] / (kept @ use)
     return np.where(np.isclose(kept, 1, 1e-9), customers, np.floor(kept * customers + 1e-6))
 
 

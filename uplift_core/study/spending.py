@@ -14,11 +14,11 @@ import numpy as np
 from uplift_core.arrays import Floats, Ints
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate, critical_value
-from uplift_core.policy.blocks import Block, Hashes
+from uplift_core.policy.blocks import GainBlock, Hashes
 from uplift_core.policy.limits import Limits
 from uplift_core.policy.value import Choice, best_arm
-from uplift_core.study.accounts import Accounts
-from uplift_core.study.peers import peers_by_offer
+from uplift_core.study.accounts import DRScores
+from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import Advice
 
 # How far predicted redemptions may plausibly be off, before any held-out row is seen.
@@ -142,7 +142,9 @@ class Charges:
             self.limits.budget - self.reserve - customers * self.costs.contact[0] - control
         )
 
-    def block(self, priority: Floats, redemption: Floats, tiebreak: Hashes) -> tuple[Block, float]:
+    def block(
+        self, priority: Floats, redemption: Floats, tiebreak: Hashes
+    ) -> tuple[GainBlock, float]:
         """Customers to allocate among, and what they save whatever the budget.
 
         An offer that is both better and cheaper than the control is always given, unless a cap
@@ -154,49 +156,53 @@ class Charges:
             priority = priority + limits.hurdle * self.surcharge * redemption
         has_caps = limits.max_contacts is not None or limits.max_per_offer
         if limits.budget is None or has_caps or cost.min(initial=0) >= 0:
-            return Block(priority, cost, tiebreak), 0.0
+            return GainBlock(priority, cost, tiebreak), 0.0
         saved = -Choice(best_arm(np.where(cost <= 0, priority, -1))).collect(cost)
-        return Block(priority, cost + saved[:, None], tiebreak), float(saved.sum())
+        return GainBlock(priority, cost + saved[:, None], tiebreak), float(saved.sum())
 
 
-def contact_costs(accounts: Accounts) -> Floats:
-    return accounts.economics.prices(accounts.study.arm_names).contact
+def contact_costs(dr_scores: DRScores) -> Floats:
+    return dr_scores.economics.prices(dr_scores.study.arm_names).contact
 
 
-def redemptions(accounts: Accounts, advice: Advice) -> Floats:
+def redemptions(dr_scores: DRScores, advice: Advice) -> Floats:
     """(rows, arms): the part of predicted spend over the control's that is paid on a purchase."""
-    return advice.spend - over_nothing(contact_costs(accounts)[None])
+    return advice.spend - over_nothing(contact_costs(dr_scores)[None])
 
 
-def control_redemptions(accounts: Accounts, advice: Advice) -> Floats:
-    return np.asarray(advice.control_spend - contact_costs(accounts)[0])
+def control_redemptions(dr_scores: DRScores, advice: Advice) -> Floats:
+    return np.asarray(advice.control_spend - contact_costs(dr_scores)[0])
 
 
-def calibrate_costs(accounts: Accounts, advice: Advice, arm: Ints) -> CostCalibration:
+def calibrate_costs(dr_scores: DRScores, advice: Advice, arm: Ints) -> CostCalibration:
     """For customers like the held-out rows, each given its `arm`."""
-    contact, judged, economics = contact_costs(accounts), accounts.study.judged, accounts.economics
+    contact, eval_rows, economics = (
+        contact_costs(dr_scores),
+        dr_scores.study.eval_rows,
+        dr_scores.economics,
+    )
     if not any([*economics.conversion_cost.values(), *economics.discount_share.values()]):
         return CostCalibration(contact)
-    by_arm = redemptions(accounts, advice) + control_redemptions(accounts, advice)[:, None]
+    by_arm = redemptions(dr_scores, advice) + control_redemptions(dr_scores, advice)[:, None]
     given = np.bincount(arm, minlength=len(contact))
-    peers = peers_by_offer(judged, advice, arm)
+    reference_rows = reference_rows_by_offer(eval_rows, advice, arm)
     if by_arm[:, 0].any():
-        peers[0] = np.flatnonzero(arm == 0)
-    paid = accounts.realised_spend - contact[judged.arm]
-    predicted, real = np.zeros((2, len(judged)))
+        reference_rows[0] = np.flatnonzero(arm == 0)
+    paid = dr_scores.realised_spend - contact[eval_rows.arm]
+    predicted, real = np.zeros((2, len(eval_rows)))
     noise = unseen = 0.0
-    for number, rows in peers.items():
+    for number, rows in reference_rows.items():
         weight = given[number] / max(len(rows), 1) if arm.any() else 1.0
-        expected, scores = by_arm[rows, number], accounts.spend[rows, number] - contact[number]
+        expected, scores = by_arm[rows, number], dr_scores.spend[rows, number] - contact[number]
         predicted[rows] += weight * expected
         real[rows] += weight * scores
         # A score magnifies its row's surprise by 1 / propensity.
-        noise += weight * float(((scores - expected) ** 2 * judged.propensity[rows]).sum())
+        noise += weight * float(((scores - expected) ** 2 * eval_rows.propensity[rows]).sum())
         # One purchase more than these rows had, or a group with none would look certain.
-        if len(buyers := np.flatnonzero((judged.arm == number) & (paid != 0))):
-            unseen += weight**2 * float(np.mean((paid[buyers] / judged.propensity[buyers]) ** 2))
+        if len(buyers := np.flatnonzero((eval_rows.arm == number) & (paid != 0))):
+            unseen += weight**2 * float(np.mean((paid[buyers] / eval_rows.propensity[buyers]) ** 2))
     total = abs(float(predicted.sum()))
-    if total <= len(judged) * accounts.negligible:
+    if total <= len(eval_rows) * dr_scores.negligible:
         return CostCalibration(contact)
     ratio = float(real.sum() / predicted.sum())
     variance = (float(((real - ratio * predicted) ** 2).sum()) + unseen) / total**2

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from uplift_core.errors import InputError
 from uplift_core.policy.limits import BUDGET_RISK, Limits
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
 from uplift_core.study.limited import advised_within
 from uplift_core.study.policies import Policy, find_policy
@@ -23,19 +23,19 @@ class Targeting:
 
     def chosen(self, decision: Decision) -> Policy:
         if self.policy is None:
-            return advised_within(decision, self.limits(decision.accounts))
+            return advised_within(decision, self.limits(decision.dr_scores))
         return find_policy(decision.policies, self.policy)
 
     def fitted_to(self, decision: Decision) -> "Targeting":
         """Without a policy or a cap that a later training has left with nothing to name."""
-        offers = decision.accounts.study.judged.offers
+        offers = decision.dr_scores.study.eval_rows.offers
         caps = {offer: cap for offer, cap in self.max_per_offer.items() if offer in offers}
         policy = self.policy if self.policy in decision.policies else None
         return replace(self, policy=policy, max_per_offer=caps)
 
-    def limits(self, accounts: Accounts) -> Limits:
+    def limits(self, dr_scores: DRScores) -> Limits:
         """The fixed cost comes out of the budget first."""
-        names = accounts.study.arm_names
+        names = dr_scores.study.arm_names
         if unknown := sorted(set(self.max_per_offer) - set(names[1:])):
             raise InputError(
                 f"There is a cap on {unknown[0]!r}, which is not an offer of this test."
@@ -43,5 +43,5 @@ class Targeting:
         caps = {names.index(offer): cap for offer, cap in self.max_per_offer.items()}
         budget = self.budget
         if budget is not None and budget > 0:
-            budget = max(budget - accounts.economics.fixed_cost, 0)
+            budget = max(budget - dr_scores.economics.fixed_cost, 0)
         return Limits(budget, self.max_contacts, caps, self.min_return, self.budget_risk)

@@ -6,7 +6,7 @@ import numpy as np
 
 from uplift_core.economics import Economics
 from uplift_core.metrics.estimate import Estimate, Moments
-from uplift_core.policy.verdict import Evidence
+from uplift_core.policy.verdict import VerdictEvidence
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ class Totals:
     def held_out_rows(self) -> int:
         return next(iter(self.policies.values())).profit.rows
 
-    def evidence(self, fixed_cost_each: float) -> Evidence:
+    def evidence(self, fixed_cost_each: float) -> VerdictEvidence:
         lead, *singles = self.policies.values()
         fixed = fixed_cost_each * (np.arange(len(singles)) > 0)
         own_fixed = fixed_cost_each if any(lead.rows[1:]) else 0.0
-        return Evidence(
+        return VerdictEvidence(
             rows=self.held_out_rows,
             averages=np.array([single.profit.mean for single in singles]) - fixed,
             gains=[

@@ -14,7 +14,7 @@ from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.fitted import Fitted
-from uplift_core.models.footing import Footing, Outlook
+from uplift_core.models.footing import NuisanceModels, NuisancePredictions
 from uplift_core.models.forest import UpliftForest
 from uplift_core.progress import Progress
 from uplift_core.study.customers import Customers, Scorer
@@ -25,14 +25,14 @@ from uplift_core.study.money import check_economics
 from uplift_core.study.plan import Plan
 from uplift_core.study.study import Study
 
-FOOTING = ""  # no model has this name
+NUISANCE = ""  # no model has this name
 ALL_ROWS = -1  # in place of a fold's number
 # Up to here folds are trained side by side, a thread each; above, memory matters more.
 SIDE_BY_SIDE_CELLS = 20_000_000
 SCORING_ROWS = 250_000
 
 
-class Shelf(Protocol):
+class ModelStore(Protocol):
     """Where fitted models are kept, by name and by the fold that they never saw."""
 
     def put(self, name: str, fold: int, model: Any) -> None: ...
@@ -41,7 +41,7 @@ class Shelf(Protocol):
 
 
 @dataclass
-class MemoryShelf:
+class MemoryModelStore:
     models: dict[tuple[str, int], Any] = field(default_factory=dict)
 
     def put(self, name: str, fold: int, model: Any) -> None:
@@ -52,9 +52,11 @@ class MemoryShelf:
 
 
 def load_scorer(
-    shelf: Shelf, arms: tuple[str, ...], names: list[str], fold: int = ALL_ROWS
+    model_store: ModelStore, arms: tuple[str, ...], names: list[str], fold: int = ALL_ROWS
 ) -> Scorer:
-    return Scorer(arms, shelf.get(FOOTING, fold), {name: shelf.get(name, fold) for name in names})
+    return Scorer(
+        arms, model_store.get(NUISANCE, fold), {name: model_store.get(name, fold) for name in names}
+    )
 
 
 def kept_from(previous: Study | None, plan: Plan) -> list[ModelSpec]:
@@ -65,14 +67,14 @@ def kept_from(previous: Study | None, plan: Plan) -> list[ModelSpec]:
 
 
 @dataclass(eq=False)
-class Trainer:
-    """`shelf` must already hold the footing and the models that are `kept_from` `previous`."""
+class CrossFitter:
+    """`model_store` must hold the nuisance models, and those `kept_from` `previous`."""
 
     experiment: Experiment
     fold: Ints
     plan: Plan
     economics: Economics = field(default_factory=Economics)
-    shelf: Shelf = field(default_factory=MemoryShelf)
+    model_store: ModelStore = field(default_factory=MemoryModelStore)
     previous: Study | None = None
     progress: Progress = lambda fraction, text: None
 
@@ -111,14 +113,14 @@ class Trainer:
         scorer = self._fit(fold, n_jobs)
         self._step("Scoring held-out customers")
         if fold != ALL_ROWS and self.fold.max() > 0:
-            self._give_second_opinion(scorer, fold, n_jobs)
+            self._predict_for_next_fold(scorer, fold, n_jobs)
         rows = np.flatnonzero(self.fold == fold) if fold != ALL_ROWS else np.arange(0)
         blocks = (
             self.experiment.take(rows[block]) for block in row_blocks(len(rows), SCORING_ROWS)
         )
         return [scorer.score(block.ids, block.columns, n_jobs) for block in blocks]
 
-    def _give_second_opinion(self, scorer: Scorer, fold: int, n_jobs: int) -> None:
+    def _predict_for_next_fold(self, scorer: Scorer, fold: int, n_jobs: int) -> None:
         probe = np.arange(len(self.fold))[probe_rows(len(self.fold))]
         asked = (self.fold[probe] + 1) % (self.fold.max() + 1) == fold
         some = self.experiment.take(probe[asked])
@@ -130,20 +132,24 @@ class Trainer:
         rows = None if fold == ALL_ROWS else np.flatnonzero(self.fold != fold)
         fitter = Fitter(self.experiment, rows, self.plan, n_jobs)
         self._step("Learning the base rate")
-        footing: Footing = self.shelf.get(FOOTING, fold) if self._kept else fitter.footing()
+        nuisance_models: NuisanceModels = (
+            self.model_store.get(NUISANCE, fold) if self._kept else fitter.nuisance_models()
+        )
         if not self._kept:
-            self.shelf.put(FOOTING, fold, footing)
+            self.model_store.put(NUISANCE, fold, nuisance_models)
         models: dict[str, Fitted] = {}
         for spec in self._todo:
             self._step(f"Training {spec.title}")
-            fitted = self.shelf.get(spec.name, fold) if spec in self._kept else fitter.fit(spec)
+            fitted = (
+                self.model_store.get(spec.name, fold) if spec in self._kept else fitter.fit(spec)
+            )
             if spec.entry.priced:
-                fitted = fitter.price(fitted, footing, self.economics)
+                fitted = fitter.price(fitted, nuisance_models, self.economics)
             if fold == ALL_ROWS and isinstance(fitted.model, UpliftForest):
                 self._forests[spec.name] = describe_forest(fitted.model, fitter.rebalanced[0])
-            self.shelf.put(spec.name, fold, fitted)
+            self.model_store.put(spec.name, fold, fitted)
             models[spec.name] = fitted
-        return Scorer(self.experiment.arm_names, footing, models)
+        return Scorer(self.experiment.arm_names, nuisance_models, models)
 
     def _step(self, text: str) -> None:
         with self._lock:
@@ -152,7 +158,7 @@ class Trainer:
 
     def _assemble(self, by_fold: list[list[Customers]]) -> Study:
         is_judged = self.fold != NEVER_JUDGED
-        judged = self.experiment if is_judged.all() else self.experiment.take(is_judged)
+        eval_rows = self.experiment if is_judged.all() else self.experiment.take(is_judged)
         fold, parts = self.fold[is_judged], [part for own in by_fold for part in own]
         file_order = np.argsort(np.argsort(fold, kind="stable"))
 
@@ -164,15 +170,22 @@ class Trainer:
             if self.previous is None or spec in self._todo:
                 predictions[spec.name] = join([part.predictions[spec.name] for part in parts])
                 continue
-            predictions[spec.name] = self.previous.held_out.predictions[spec.name]
-            if spec.name in self.previous.second_opinions:
-                self._second[spec.name] = self.previous.second_opinions[spec.name]
+            predictions[spec.name] = self.previous.out_of_fold.predictions[spec.name]
+            if spec.name in self.previous.next_fold_predictions:
+                self._second[spec.name] = self.previous.next_fold_predictions[spec.name]
             if spec.name in self.previous.forests:
                 self._forests[spec.name] = self.previous.forests[spec.name]
-        arrays = [join(list(own)) for own in zip(*(p.outlook.arrays for p in parts), strict=True)]
-        outlook = Outlook.from_arrays(arrays, list(parts[0].outlook.order_values))
-        held_out = Customers(judged.ids, judged.columns, outlook, predictions)
+        arrays = [join(list(own)) for own in zip(*(p.nuisances.arrays for p in parts), strict=True)]
+        nuisances = NuisancePredictions.from_arrays(arrays, list(parts[0].nuisances.order_values))
+        out_of_fold = Customers(eval_rows.ids, eval_rows.columns, nuisances, predictions)
         rows = len(self.experiment)
         return Study(
-            self.plan, judged, fold, held_out, rows, self.economics, self._forests, self._second
+            self.plan,
+            eval_rows,
+            fold,
+            out_of_fold,
+            rows,
+            self.economics,
+            self._forests,
+            self._second,
         )

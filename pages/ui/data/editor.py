@@ -23,7 +23,7 @@ from uplift_core.server.settings import scheduler
 class Editor:
     project: Project
     draft: Draft
-    request: intake.Request
+    request: intake.LoadRequest
     found: Inspection
 
     @property
@@ -60,7 +60,7 @@ def open_editor(project: Project) -> Editor | None:
     if draft is None:
         return None
     try:
-        request = intake.Request.of(project, draft.setup, data_file)
+        request = intake.LoadRequest.of(project, draft.setup, data_file)
     except InputError as error:
         st.warning(plain(error), icon=":material/warning:")
         return None
@@ -68,7 +68,7 @@ def open_editor(project: Project) -> Editor | None:
     return Editor(project, draft, request, found)
 
 
-def _inspect(project: Project, request: intake.Request) -> Inspection:
+def _inspect(project: Project, request: intake.LoadRequest) -> Inspection:
     if request.is_large:
         job = show_job(project, intake.READ)
         if job and job.active:

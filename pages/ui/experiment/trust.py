@@ -67,4 +67,4 @@ def overlap(summary: Summary) -> None:
 
 def _confirm_again(project: Project) -> None:
     if draft := read_draft(project):
-        intake.confirm(project, intake.Request.of(project, draft.setup, data_file), scheduler())
+        intake.confirm(project, intake.LoadRequest.of(project, draft.setup, data_file), scheduler())

@@ -12,7 +12,7 @@ from pages.ui.send.reading import ask, column_names, located, show_file, stamp
 from pages.ui.stored import stored
 from pages.ui.text import code
 from uplift_core.campaign.audience import audience_id
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.request import ListRequest
 from uplift_core.data import demo
 from uplift_core.data.audience import ROW_NUMBER, read_chunks
 from uplift_core.data.names import find
@@ -31,7 +31,7 @@ PROBE_ROWS = 2_000
 
 
 @dataclass(frozen=True)
-class Audience:
+class ChosenAudience:
     """`source` is located, and None for the test's own customers."""
 
     rows: int
@@ -50,7 +50,7 @@ def save_audience(project: Project, source: Source) -> None:
 
 def choose_audience(
     project: Project, run: Run, draft: SendDraft, columns: list[str]
-) -> Audience | None:
+) -> ChosenAudience | None:
     """None until there is one that can be scored."""
     summary, is_demo = run.dataset.summary, run.dataset.is_demo
     options = {
@@ -73,16 +73,18 @@ def choose_audience(
     )
     id_name = summary.id_column or ROW_NUMBER
     if who == "test":
-        return Audience(summary.rows, id_name)
+        return ChosenAudience(summary.rows, id_name)
     if who == "demo":
         path = demo_campaign.audience_file(project)
-        return Audience(demo.AUDIENCE_ROWS, id_name, Source(str(path)))
+        return ChosenAudience(demo.AUDIENCE_ROWS, id_name, Source(str(path)))
     with layout.showing_input_errors():
         return _from_file(project, run, draft, columns)
     return None
 
 
-def _from_file(project: Project, run: Run, draft: SendDraft, columns: list[str]) -> Audience | None:
+def _from_file(
+    project: Project, run: Run, draft: SendDraft, columns: list[str]
+) -> ChosenAudience | None:
     if draft.audience is None:
         if picked := pick_file("CSV, Excel or Parquet", f"audience {draft.files_taken}"):
             source = Source(picked.add_to(project))
@@ -102,7 +104,7 @@ def _from_file(project: Project, run: Run, draft: SendDraft, columns: list[str])
         names = column_names(source)
         if summary.id_column is None or find(summary.id_column, names) is None:
             _choose_id(project, draft, names, summary.id_column)
-        request = Request(source, draft.id_column)
+        request = ListRequest(source, draft.id_column)
         audience = _examined(stamp(source), run.id, draft.id_column, columns, request, summary)
     except Unanswered as asked:
         ask(asked.question, draft.audience, change)
@@ -130,9 +132,9 @@ def _examined(
     run_id: str,
     chosen_id: str | None,
     columns: list[str],
-    _request: Request,
+    _request: ListRequest,
     _summary: Summary,
-) -> Audience:
+) -> ChosenAudience:
     source, id_column = _request.audience, audience_id(_request, _summary)
     assert source
     next(read_chunks(source, _summary.readings, id_column, columns, PROBE_ROWS))
@@ -140,4 +142,4 @@ def _examined(
         rows = sum(partition.rows for partition in list_partitions(source.path))
     else:
         rows = sum(map(len, open_parts(source.parts).blocks()))
-    return Audience(rows, id_column or ROW_NUMBER, source, chosen_id)
+    return ChosenAudience(rows, id_column or ROW_NUMBER, source, chosen_id)

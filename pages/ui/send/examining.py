@@ -39,7 +39,7 @@ def choose_list_day(
 ) -> None:
     """Only for a file, since the test's own customers are as they were on its day."""
     study = run.study
-    if source is None or not date_columns(study.readings, study.judged.features):
+    if source is None or not date_columns(study.readings, study.eval_rows.features):
         return
     fields = st.container(horizontal=True)
     with fields:

@@ -4,7 +4,7 @@ import math
 
 import streamlit as st
 
-from pages.ui.send.audience import Audience, save
+from pages.ui.send.audience import ChosenAudience, save
 from pages.ui.stored import stored
 from pages.ui.text import plain
 from uplift_core.campaign.holdout import holdout_tradeoff
@@ -25,10 +25,10 @@ def choose_holdout(
     decision: Decision,
     targeting: Targeting,
     draft: SendDraft,
-    audience: Audience,
+    audience: ChosenAudience,
 ) -> float:
     """A new audience starts at the proposed share. The test's own list starts whole."""
-    economics = decision.accounts.economics
+    economics = decision.dr_scores.economics
     tradeoff = _tradeoff(run.id, repr((economics, targeting)), audience.rows, decision, targeting)
     proposed = tradeoff.proposed().share if tradeoff else 0.0
     share = draft.holdout
@@ -49,7 +49,7 @@ def choose_holdout(
     return share
 
 
-def choose_slice(project: Project, draft: SendDraft, audience: Audience) -> float:
+def choose_slice(project: Project, draft: SendDraft, audience: ChosenAudience) -> float:
     share = draft.random_share
     stored(
         st.slider,
@@ -87,6 +87,6 @@ def _what_it_buys(tradeoff: HoldoutTradeoff, share: float, currency: str) -> str
 def _tradeoff(
     run_id: str, settings: str, rows: int, _decision: Decision, _targeting: Targeting
 ) -> HoldoutTradeoff | None:
-    accounts = _decision.accounts
-    policy, limits = _targeting.chosen(_decision), _targeting.limits(accounts)
-    return holdout_tradeoff(accounts, policy, limits, rows)
+    dr_scores = _decision.dr_scores
+    policy, limits = _targeting.chosen(_decision), _targeting.limits(dr_scores)
+    return holdout_tradeoff(dr_scores, policy, limits, rows)

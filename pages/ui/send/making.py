@@ -20,7 +20,7 @@ from pages.ui.text import plain
 from pages.ui.verdict import warn_without_costs
 from uplift_core.campaign.audience import columns_needed
 from uplift_core.campaign.planning import sendable_policy
-from uplift_core.campaign.request import Request
+from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.suppression import SETTINGS as OPT_OUT_SETTINGS
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.questions import Question
@@ -43,13 +43,13 @@ def show_form(
         policy = sendable_policy(decision, targeting)
     except InputError as error:
         layout.missing_step(str(error), "policy")
-    draft, accounts = read_send_draft(project), decision.accounts
+    draft, dr_scores = read_send_draft(project), decision.dr_scores
     warn_without_costs(decision)
     top = st.container(border=True, horizontal=True, vertical_alignment="center")
     asking = st.container()
     left, right = st.columns(2, border=True)
     with left:
-        audience = choose_audience(project, run, draft, columns_needed(accounts, policy))
+        audience = choose_audience(project, run, draft, columns_needed(dr_scores, policy))
         with layout.showing_input_errors():
             source = audience.source if audience else None
             choose_list_day(project, run, source, draft.sent, partial(_save_day, project))
@@ -60,7 +60,7 @@ def show_form(
     with right:
         if audience is not None:
             holdout = choose_holdout(project, run, decision, targeting, draft, audience)
-            request = Request(
+            request = ListRequest(
                 audience=audience.source,
                 id_column=audience.id_column,
                 holdout=holdout,
@@ -80,7 +80,7 @@ def show_form(
     with top:
         with st.container(gap=None):
             origin = "the verdict" if targeting.policy is None else "your choice"
-            limits = limits_in_words(targeting, accounts.economics.currency)
+            limits = limits_in_words(targeting, dr_scores.economics.currency)
             st.markdown(f"Policy: **{plain(policy.title)}** ({origin}), with {plain(limits)}.")
             page_link("policy", ":blue[Change the policy, or set a budget]", budget.TAB)
         start = partial(_start, project, request, draft)
@@ -106,7 +106,7 @@ def _ask(
             ask(question, draft.audience, partial(save_audience, project))
 
 
-def _is_as_asked(job: Job, request: Request) -> bool:
+def _is_as_asked(job: Job, request: ListRequest) -> bool:
     """A question holds only for the audience that it was about."""
     asked = job.arguments["audience"] and job.arguments["audience"]["path"]
     now = request.audience and request.audience.path
@@ -117,7 +117,7 @@ def _save_day(project: Project, day: str | None) -> None:
     save(project, sent=day)
 
 
-def _start(project: Project, request: Request | None, draft: SendDraft) -> None:
+def _start(project: Project, request: ListRequest | None, draft: SendDraft) -> None:
     assert request
     arguments = asdict(request) | {MADE_FROM: asdict(draft)}
     start_job(project, SCORE, arguments | on_cluster(request.audience, scheduler()))

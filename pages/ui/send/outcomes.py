@@ -19,8 +19,8 @@ from uplift_core.project.home import Home
 from uplift_core.project.measuring import has_next_test, last_measurement, project_from_slice
 from uplift_core.project.outcome_intake import (
     MEASURE,
+    MeasureRequest,
     OutcomesDraft,
-    Request,
     change_outcomes_draft,
     read_outcomes_draft,
     remove_outcomes,
@@ -50,7 +50,7 @@ def take_outcomes(project: Project, campaign: Campaign) -> None:
     with status, layout.showing_input_errors():
         form.ask(draft.questions)
         if draft.is_pending and not draft.questions:
-            _measure(project, campaign, Request(campaign.record.name, draft, source))
+            _measure(project, campaign, MeasureRequest(campaign.record.name, draft, source))
 
 
 def offer_next_test(project: Project, campaign: Campaign) -> None:
@@ -69,7 +69,7 @@ def offer_next_test(project: Project, campaign: Campaign) -> None:
         )
 
 
-def _measure(project: Project, campaign: Campaign, request: Request) -> None:
+def _measure(project: Project, campaign: Campaign, request: MeasureRequest) -> None:
     job = show_job(project, MEASURE)
     if job and job.active:
         return

@@ -16,7 +16,7 @@ from uplift_core.models.catalogue import ModelSpec
 from uplift_core.project.choices import read_economics, read_plan, read_targeting
 from uplift_core.project.dataset import Dataset
 from uplift_core.project.runs import Run
-from uplift_core.project.standing import Standing
+from uplift_core.project.standing import RunStatus
 from uplift_core.project.store import Project
 from uplift_core.report import formats
 from uplift_core.study.model_checks import require_trainable_models
@@ -27,7 +27,7 @@ WHAT_TRAINING_DOES = (
 )
 
 
-def train_button(project: Project, standing: Standing, dataset: Dataset) -> None:
+def train_button(project: Project, standing: RunStatus, dataset: Dataset) -> None:
     plan, rows = read_plan(project), (dataset.whole or dataset.summary).rows
     if standing.outdated_by:
         warn_outdated(standing.outdated_by)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data import assignment
-from uplift_core.data.assignment import Assignment, numeric_view
+from uplift_core.data.assignment import Propensities, numeric_view
 from uplift_core.data.checks import timing
 from uplift_core.data.checks.balance import BalanceTest, arm_gap, binned
 from uplift_core.data.checks.leak_search import NOTICEABLE_SHIFT, SAMPLE_ROWS
@@ -32,7 +32,7 @@ Gaps = dict[str, tuple[float, bool]]
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class DesignFindings:
     """`assignment` is None for a plain random split.
 
     unsettled     columns that differ between the arms, and are not known to be from before
@@ -40,21 +40,21 @@ class Findings:
     expected      the assignment, if the questions are answered as recommended and that is cheap
     """
 
-    assignment: Assignment | None
+    assignment: Propensities | None
     balance: tuple[Balance, ...]
     checks: tuple[Check, ...]
     unsettled: tuple[str, ...]
     is_in_doubt: bool
-    expected: Assignment | None
+    expected: Propensities | None
 
 
 def examine_design(
     frame: pd.DataFrame, choice: FeatureChoice, arm: Ints, outcome: Floats, roles: Roles
-) -> Findings:
+) -> DesignFindings:
     """Columns that are not features are looked at too: leaving one out does not undo a split."""
     columns = frame[[*choice.features, *choice.unused]]
 
-    def differing(gaps: Gaps, chances: Assignment | None) -> list[str]:
+    def differing(gaps: Gaps, chances: Propensities | None) -> list[str]:
         kept = chances.comparable if chances else slice(None)
         exempt = [name for name in choice.exemptions if frame[name][kept].nunique(False) > 1]
         return list(dict.fromkeys([*exempt, *_differing(gaps)]))
@@ -95,10 +95,10 @@ def examine_design(
     checks = [_balance_check(asked, [name for name in left if name in known], bool(chances))]
     if chances:
         checks.append(_assignment_check(chances, is_stated=not causes or bool(roles.propensity)))
-    return Findings(chances, balance, tuple(checks), tuple(unsettled), bool(likely), expected)
+    return DesignFindings(chances, balance, tuple(checks), tuple(unsettled), bool(likely), expected)
 
 
-def _stated_assignment(frame: pd.DataFrame, arm: Ints, roles: Roles) -> Assignment | None:
+def _stated_assignment(frame: pd.DataFrame, arm: Ints, roles: Roles) -> Propensities | None:
     if roles.propensity and roles.strata:
         raise InputError("Give either a column of chances or the strata, not both.")
     for name in filter(None, (roles.propensity, *roles.strata)):
@@ -114,7 +114,7 @@ def _stated_assignment(frame: pd.DataFrame, arm: Ints, roles: Roles) -> Assignme
 
 def _adjusting_for(
     frame: pd.DataFrame, causes: list[str], known: list[str], arm: Ints
-) -> Assignment:
+) -> Propensities:
     """A few large groups are balanced exactly by their own shares. Anything else needs a model."""
     by_group = _by_groups(frame, causes, arm)
     if by_group and not _differing(_gaps(frame[known], arm, by_group)):
@@ -122,7 +122,7 @@ def _adjusting_for(
     return assignment.estimated(frame[list(dict.fromkeys(causes + known))], arm)
 
 
-def _by_groups(frame: pd.DataFrame, causes: list[str], arm: Ints) -> Assignment | None:
+def _by_groups(frame: pd.DataFrame, causes: list[str], arm: Ints) -> Propensities | None:
     columns = frame[list(dict.fromkeys(causes))]
     groups = int(assignment.stratum_codes(columns).max()) + 1
     if groups > min(MOST_EXACT_STRATA, len(arm) / (50 * (int(arm.max()) + 1))):
@@ -130,7 +130,7 @@ def _by_groups(frame: pd.DataFrame, causes: list[str], arm: Ints) -> Assignment 
     return assignment.from_strata(columns, arm)
 
 
-def _gaps(features: pd.DataFrame, arm: Ints, chances: Assignment | None) -> Gaps:
+def _gaps(features: pd.DataFrame, arm: Ints, chances: Propensities | None) -> Gaps:
     weights = None
     if chances:
         if not np.bincount(arm[chances.comparable], minlength=int(arm.max()) + 1).all():
@@ -211,7 +211,7 @@ def _balance_check(asked: list[Question], differing: list[str], is_adjusted: boo
     return Check("Balance", "ok", f"The arms are alike in every feature{after}, within chance.")
 
 
-def _assignment_check(chances: Assignment, is_stated: bool) -> Check:
+def _assignment_check(chances: Propensities, is_stated: bool) -> Check:
     how = {
         "column": "is taken from",
         "strata": "is its share within each group of",

@@ -7,7 +7,7 @@ import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data.arms import Arms
-from uplift_core.data.assignment import Assignment
+from uplift_core.data.assignment import Propensities
 from uplift_core.data.checks import soundness
 from uplift_core.data.checks.design import examine_design
 from uplift_core.data.checks.leak_search import LeakSearch
@@ -33,7 +33,7 @@ class Examination:
     """`assignment` is None for a plain random split."""
 
     choice: FeatureChoice
-    assignment: Assignment | None = None
+    assignment: Propensities | None = None
     balance: tuple[Balance, ...] = ()
     checks: tuple[Check, ...] = ()
 
@@ -89,7 +89,7 @@ def examine(
 
 
 def _without_the_design(
-    choice: FeatureChoice, table: Table, frame: pd.DataFrame, chances: Assignment
+    choice: FeatureChoice, table: Table, frame: pd.DataFrame, chances: Propensities
 ) -> FeatureChoice:
     """An audience must have every feature, and it has no column about how the test was run."""
     causes = [name for name in chances.columns if name in choice.features]

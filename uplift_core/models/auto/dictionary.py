@@ -98,7 +98,7 @@ class Dictionary:
         return replace(shapes[0], offset=float(self.means[feature, 0])) if shapes else None
 
     def draw(
-        self, features: Ints, feature_prior: Floats, rows: "Moments", rng: np.random.Generator
+        self, features: Ints, feature_prior: Floats, rows: "ShapeSums", rng: np.random.Generator
     ) -> tuple[Factor, float]:
         """A factor in proportion to its posterior, and the log of all candidates' total."""
         sums = _bin_sums(self.bins.T, features, rows.terms)
@@ -121,7 +121,7 @@ class Dictionary:
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class ShapeSums:
     """terms: (rows, 5), each row's share of the sums that `evidence` takes."""
 
     terms: Floats

@@ -41,12 +41,12 @@ class AutoUplift(UpliftModel):
     def _fit(self, sample: Sample, seed: int) -> None:
         sample = sample.at_most(MAX_ROWS)
         outcomes = cross_fit_outcomes(sample, seed, self.n_jobs)
-        level = outcomes.held_out @ sample.shares
+        level = outcomes.out_of_fold @ sample.shares
         self.outcomes_, self.shares_ = outcomes.model, sample.shares
         self.scale_ = Scale.fit(sample, level)
         residuals = Residuals.of(sample, level, self.scale_.at(level))
         self.weights_: dict[str, float] = {}
-        self.parts_: dict[str, parts.Part] = {}
+        self.parts_: dict[str, parts.BlendPart] = {}
         unexplained = residuals.values
         if np.bincount(sample.arm).min() >= MIN_ARM_ROWS:
             training = parts.Training(sample, outcomes, residuals, seed, self.n_jobs)
@@ -61,7 +61,7 @@ class AutoUplift(UpliftModel):
         for place, (make, _) in enumerate(PARTS.values()):
             candidate = make(training)
             fits.append(candidate.fit)
-            variation = candidate.held_out - sample.weights @ candidate.held_out / len(sample)
+            variation = candidate.out_of_fold - sample.weights @ candidate.out_of_fold / len(sample)
             explained[:, place] = residuals.explained(variation)
         target = residuals.values - _arm_means(sample, residuals.values)[sample.arm]
         prior = np.array([weight for _, weight in PARTS.values()])

@@ -37,7 +37,7 @@ class Inputs:
     n_jobs: int | None
 
 
-class Part(Protocol):
+class BlendPart(Protocol):
     def predict(self, given: Inputs) -> Floats: ...
 
 
@@ -49,13 +49,13 @@ class Training:
     seed: int
     n_jobs: int | None
 
-    def cross_predict(self, fit: Callable[[int], Part], n_jobs: int | None = 1) -> Floats:
+    def cross_predict(self, fit: Callable[[int], BlendPart], n_jobs: int | None = 1) -> Floats:
         """`fit` takes the number of the part to leave out."""
-        uplift = np.empty(self.outcomes.held_out.shape)
+        uplift = np.empty(self.outcomes.out_of_fold.shape)
 
         def predict_part(number: int) -> None:
             part = self.outcomes.parts[number]
-            x, outcomes = self.sample.x[part], self.outcomes.held_out[part]
+            x, outcomes = self.sample.x[part], self.outcomes.out_of_fold[part]
             own = fit(number).predict(Inputs(x, outcomes, self.residuals.scale[part], self.n_jobs))
             # Each part's average comes from the other parts, so it would count against the model.
             uplift[part] = own - own.mean(axis=0)
@@ -66,8 +66,8 @@ class Training:
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    held_out: Floats
-    fit: Callable[[], Part]
+    out_of_fold: Floats
+    fit: Callable[[], BlendPart]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +82,11 @@ class Shapes:
 def shapes(training: Training) -> Candidate:
     data, seed = training.residuals, training.seed
 
-    def without(number: int) -> Part:
+    def without(number: int) -> BlendPart:
         rest = data.take(~training.outcomes.parts[number])
         return Shapes([search_shapes(rest, HELD_OUT_SWEEPS, seed + number)])
 
-    def on_all_rows() -> Part:
+    def on_all_rows() -> BlendPart:
         seeds = range(seed + 10, seed + 10 + FINAL_WALKS)
         return Shapes(
             thread_map(lambda s: search_shapes(data, FINAL_SWEEPS, s), seeds, training.n_jobs)
@@ -155,8 +155,10 @@ def boosted(training: Training) -> Candidate:
         }
         splits = [(target, part[target.rows]) for part in training.outcomes.parts]
         by_offer.append(table.cross_boost(splits, settings).boosters)
-    held_out = training.cross_predict(lambda number: Boosted([[own[number]] for own in by_offer]))
-    return Candidate(held_out, lambda: Boosted(by_offer))
+    out_of_fold = training.cross_predict(
+        lambda number: Boosted([[own[number]] for own in by_offer])
+    )
+    return Candidate(out_of_fold, lambda: Boosted(by_offer))
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +192,7 @@ def slopes(training: Training) -> Candidate:
                 matrix = np.column_stack([np.ones(len(rows)), matrix, own.values[block]])
                 grams[offer - 1, number] += matrix.T @ (matrix * own.weights[block, None])
 
-    def fit(left_out: int | None) -> Part:
+    def fit(left_out: int | None) -> BlendPart:
         kept = [number for number in range(len(parts)) if number != left_out]
         rows = len(sample) * (sample.shares[0] + sample.shares[1:]) * len(kept) / len(parts)
         each = [_ridge(gram[kept].sum(axis=0), n) for gram, n in zip(grams, rows, strict=True)]
@@ -217,7 +219,7 @@ def _ridge(gram: Floats, rows: float) -> Floats:
 
 def _effect_target(training: Training, offer: int) -> Target:
     """The R-learner's target for one offer: its mean, with these weights, is the uplift."""
-    sample, means = training.sample, training.outcomes.held_out
+    sample, means = training.sample, training.outcomes.out_of_fold
     rows: Ints = sample.rows_of(0, offer)
     share = sample.shares[offer] / (sample.shares[0] + sample.shares[offer])
     lever = (sample.arm[rows] == offer) - share

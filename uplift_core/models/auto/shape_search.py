@@ -12,7 +12,7 @@ import numpy as np
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.compiled import summing_kernel
-from uplift_core.models.auto.dictionary import Dictionary, Moments, evidence
+from uplift_core.models.auto.dictionary import Dictionary, ShapeSums, evidence
 from uplift_core.models.auto.residuals import Residuals
 from uplift_core.models.auto.shapes import BUMP, RAMP, Factor, ShapeModel, Term
 
@@ -25,7 +25,7 @@ TYPICAL_SHAPE_PRIOR = 0.02
 
 
 @dataclass(eq=False)
-class Fitted:
+class ShapeFit:
     term: Term
     column: Floats  # contrast times the centred term
     slope: float
@@ -46,7 +46,7 @@ def search_shapes(data: Residuals, sweeps: int, seed: int) -> ShapeModel:
 
 class _Walk:
     def __init__(self, data: Residuals, rng: np.random.Generator) -> None:
-        self.data, self.rng, self.fitted = data, rng, list[Fitted]()
+        self.data, self.rng, self.fitted = data, rng, list[ShapeFit]()
         self.dictionary = Dictionary.build(data.x, data.categorical)
         # A term acts on one offer, or on all of them alike.
         loadings = np.eye(data.arms)[1:]
@@ -79,7 +79,7 @@ class _Walk:
             term = self._redraw(stem, None, self.residual, breadth, handicap)
             self._add(self._fit(term, self.residual) if term else None, self.residual)
 
-    def _revise(self, old: Fitted) -> None:
+    def _revise(self, old: ShapeFit) -> None:
         self.fitted.remove(old)
         without = self.residual + np.float32(old.slope) * old.column
         factors = old.term.factors
@@ -91,7 +91,7 @@ class _Walk:
         term = self._redraw(stem, current, without, CHANGE_FEATURES, handicap)
         self._add(self._polish(self._fit(term, without), without) if term else None, without)
 
-    def _add(self, fitted: Fitted | None, without: Floats) -> None:
+    def _add(self, fitted: ShapeFit | None, without: Floats) -> None:
         self.residual = without
         if fitted and fitted.trust > 0:
             self.fitted.append(fitted)
@@ -103,7 +103,9 @@ class _Walk:
         """Draw among no term, `stem` alone, `stem` times any listed factor, and `current`."""
         prior = self._feature_prior()
         features = self._some_features(breadth, current)
-        rows = Moments(*_moments(stem.values(self.data.x, self.scale), *self._rows(stem, without)))
+        rows = ShapeSums(
+            *_moments(stem.values(self.data.x, self.scale), *self._rows(stem, without))
+        )
         factor, total = self.dictionary.draw(features, prior[features], rows, self.rng)
         price = np.log(FACTOR_ODDS) if stem.factors else 0.0
         odds = TERM_ODDS * (1 + len(self.fitted)) ** 0.5 / len(self.contrasts) ** 0.5
@@ -119,7 +121,7 @@ class _Walk:
         scores = np.array(list(options.values())) + self.rng.gumbel(size=len(options))
         return list(options)[int(scores.argmax())]
 
-    def _polish(self, fitted: Fitted, without: Floats) -> Fitted:
+    def _polish(self, fitted: ShapeFit, without: Floats) -> ShapeFit:
         """Metropolis steps off the dictionary's grid; the clearer the effect, the more of them."""
         for _ in range(int(np.clip(2 * np.log2(max(fitted.score, 1) / 4), 2, 16))):
             term = self._nudged(fitted.term)
@@ -155,9 +157,9 @@ class _Walk:
     def _rows(self, term: Term, without: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         return self.contrasts[term.contrast], self.precision, without, self.residual
 
-    def _fit(self, term: Term, without: Floats) -> Fitted:
+    def _fit(self, term: Term, without: Floats) -> ShapeFit:
         values = term.values(self.data.x, self.scale)
-        return Fitted(term, values, *_fit_term(values, *self._rows(term, without)))
+        return ShapeFit(term, values, *_fit_term(values, *self._rows(term, without)))
 
     def _refit(self) -> None:
         """All slopes at once, beside each offer's average effect."""

@@ -62,7 +62,7 @@ class FoldModel:
 
 def uplift_importance(study: Study, scorer_for: Callable[[list[str], int], Scorer]) -> Importance:
     """`scorer_for(models, fold)` gives the models that never saw that fold."""
-    spec, names = model_to_ask(study), list(study.judged.features)
+    spec, names = model_to_ask(study), list(study.eval_rows.features)
     # Wide rows are slower to predict, and take more memory.
     budget = MEASURING_PREDICTIONS // study.folds // (1 + len(names) // 100)
     models = [
@@ -86,14 +86,16 @@ def _fold_model(
 ) -> FoldModel:
     def predict(x: Floats) -> Floats:
         if spec is None:
-            return scorer.footing.predict(x, study.arm_names, 1).outcome
+            return scorer.nuisance_models.predict(x, study.arm_names, 1).outcome
         scorer.models[spec.name].model.n_jobs = 1
         return scorer.models[spec.name].predict(x, study.arm_names)
 
-    assert scorer.footing.encoding is not None
+    assert scorer.nuisance_models.encoding is not None
     rng = random_stream("importance rows", study.plan.seed)
     rows = rng.permutation(np.flatnonzero(study.fold == fold))[:most]
-    return FoldModel(predict, rows, scorer.footing.encoding.transform(study.judged.features, rows))
+    return FoldModel(
+        predict, rows, scorer.nuisance_models.encoding.transform(study.eval_rows.features, rows)
+    )
 
 
 def _most_used(models: list[FoldModel], count: int) -> list[int]:

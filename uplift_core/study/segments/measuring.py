@@ -9,7 +9,7 @@ from uplift_core.data.send_day import SendDay
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.policy.value import robust_scores
+from uplift_core.policy.value import aipw_scores
 from uplift_core.study.segments.bands import Bands
 from uplift_core.study.segments.conditions import Condition
 from uplift_core.study.study import Study
@@ -36,20 +36,20 @@ def model_to_ask(study: Study) -> ModelSpec | None:
 
 def uplift_scores(study: Study, rows: Ints) -> Floats:
     """(rows, offers) doubly robust scores."""
-    judged, expected = study.judged, study.held_out.outlook.outcome[rows]
-    scores = robust_scores(
-        expected, judged.arm[rows], judged.outcome[rows], judged.propensity[rows]
+    eval_rows, expected = study.eval_rows, study.out_of_fold.nuisances.outcome[rows]
+    scores = aipw_scores(
+        expected, eval_rows.arm[rows], eval_rows.outcome[rows], eval_rows.propensity[rows]
     )
     return over_nothing(scores)[:, 1:]
 
 
 def uplift_among(study: Study, rows: Ints) -> dict[str, Estimate | None]:
     """By offer; None where the rows are too few."""
-    arm, scores = study.judged.arm[rows], uplift_scores(study, rows)
+    arm, scores = study.eval_rows.arm[rows], uplift_scores(study, rows)
     sizes = np.bincount(arm, minlength=len(study.arm_names))
     least_variance = _expected_variance(study, rows)
-    uplift: dict[str, Estimate | None] = dict.fromkeys(study.judged.offers)
-    for number, offer in enumerate(study.judged.offers, start=1):
+    uplift: dict[str, Estimate | None] = dict.fromkeys(study.eval_rows.offers)
+    for number, offer in enumerate(study.eval_rows.offers, start=1):
         if min(sizes[0], sizes[number]) >= MIN_ARM_ROWS:
             seen = Estimate.of_mean(scores[:, number - 1])
             least = Estimate.around(seen.value, least_variance[[0, number]].sum() ** 0.5)
@@ -61,7 +61,7 @@ def uplift_among(study: Study, rows: Ints) -> dict[str, Estimate | None]:
 
 def uplift_along(study: Study, feature: str, sent: SendDay | None = None) -> list[Band]:
     """On every judged row, since no outcome chose the bands. Blanks and rare levels come last."""
-    column = study.judged.features[feature]
+    column = study.eval_rows.features[feature]
     bands = Bands.of(column, study.readings, PROFILE_BANDS, sent or study.send_day)
     band, profile = bands.band_of(column), []
     for number, condition in enumerate(bands.conditions()):
@@ -72,10 +72,10 @@ def uplift_along(study: Study, feature: str, sent: SendDay | None = None) -> lis
 
 def _expected_variance(study: Study, rows: Ints) -> Floats:
     """Of each arm's mean. A group in which nobody happened to buy shows no spread of its own."""
-    judged, arms = study.judged, len(study.arm_names)
-    if not judged.is_yes_no or not len(rows):
+    eval_rows, arms = study.eval_rows, len(study.arm_names)
+    if not eval_rows.is_yes_no or not len(rows):
         return np.zeros(arms)
-    arm = judged.arm[rows]
-    chance = study.held_out.outlook.outcome[rows, arm].clip(0, 1)
-    variance = chance * (1 - chance) / judged.propensity[rows] ** 2
+    arm = eval_rows.arm[rows]
+    chance = study.out_of_fold.nuisances.outcome[rows, arm].clip(0, 1)
+    variance = chance * (1 - chance) / eval_rows.propensity[rows] ** 2
     return np.bincount(arm, variance, arms) / len(rows) ** 2

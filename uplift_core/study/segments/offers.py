@@ -4,15 +4,15 @@ import numpy as np
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.policy.value import best_arm
-from uplift_core.study.segments.trees import Tree, Trees
+from uplift_core.study.segments.trees import RuleTree, RuleTrees
 
 
-def best_offers(tree: Tree, profit: Floats) -> Ints:
+def best_offers(tree: RuleTree, profit: Floats) -> Ints:
     """An arm for each rule, from (rows, arms) profit scores."""
     return _best_by_group(tree.leaf, profit, len(tree.rules))
 
 
-def held_out_offers(trees: Trees, profit: Floats) -> Ints:
+def held_out_offers(trees: RuleTrees, profit: Floats) -> Ints:
     """An arm for each row, by rules and offers that were both chosen without its fold."""
     arm = np.zeros(len(profit), np.int8)
     for fold, tree in enumerate(trees.by_fold):

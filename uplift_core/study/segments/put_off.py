@@ -38,7 +38,7 @@ def put_off_by(study: Study, offer: int) -> PutOff | None:
     spec = model_to_ask(study)
     if spec is None:
         return None
-    outcomes = study.held_out.predictions[spec.name]
+    outcomes = study.out_of_fold.predictions[spec.name]
     predicted = outcomes[:, offer] - outcomes[:, 0]
     if not (predicted < 0).any():
         return None
@@ -57,7 +57,7 @@ def put_off_by(study: Study, offer: int) -> PutOff | None:
 def _describe(study: Study, flagged: Flags) -> tuple[Rule, float]:
     """Adds, one at a time, the condition that makes the rule overlap the group most."""
     sample = slice(None, None, max(1, len(flagged) // DESCRIBING_ROWS))
-    features, flagged = study.judged.features.iloc[sample], flagged[sample]
+    features, flagged = study.eval_rows.features.iloc[sample], flagged[sample]
     conditions = [each for _, column in features.items() for each in _conditions(study, column)]
     met = np.array([each.holds(features[each.feature.name]) for each in conditions])
     rule: Rule = ()

@@ -20,7 +20,7 @@ ROWS, WEIGHT, TOTAL, WEIGHT_SQUARES, SQUARES = range(5)
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class SplitEvidence:
     """band      (rows, features)
     residual  the outcome less its prediction averaged over the arms
     weight    one over the chance of the row's arm
@@ -41,7 +41,7 @@ class Split:
     strength: float
 
 
-def best_split(evidence: Evidence, rows: Ints, min_rows: float) -> Split | None:
+def best_split(evidence: SplitEvidence, rows: Ints, min_rows: float) -> Split | None:
     sums = _sums_by_band(evidence, rows)
     tries = [
         (feature, order, looks)
@@ -63,7 +63,7 @@ def best_split(evidence: Evidence, rows: Ints, min_rows: float) -> Split | None:
     return Split(int(feature[which[best]]), first_bands, float(statistic[best]))
 
 
-def _sums_by_band(evidence: Evidence, rows: Ints) -> Floats:
+def _sums_by_band(evidence: SplitEvidence, rows: Ints) -> Floats:
     """(features, bands, arms, 5), of residuals centred within each arm."""
     arm, weight, residual = evidence.arm[rows], evidence.weight[rows], evidence.residual[rows]
     mass = np.bincount(arm, weight, evidence.arms).clip(1e-9)

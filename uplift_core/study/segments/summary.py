@@ -11,12 +11,12 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.data.calendars import day_number
 from uplift_core.data.send_day import SendDay
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.study.accounts import Accounts
+from uplift_core.study.accounts import DRScores
 from uplift_core.study.segments.conditions import Rule, counted_from
 from uplift_core.study.segments.measuring import uplift_among, uplift_scores
 from uplift_core.study.segments.offers import best_offers
 from uplift_core.study.segments.put_off import PutOff, put_off_by
-from uplift_core.study.segments.trees import Tree
+from uplift_core.study.segments.trees import RuleTree
 from uplift_core.study.study import Study
 
 FALSE_CLAIMS = 0.05
@@ -79,9 +79,9 @@ class Segmentation:
         )
 
 
-def find_segments(accounts: Accounts) -> Segmentation:
-    study = accounts.study
-    tree, offers = study.segment_trees.shown, study.judged.offers
+def find_segments(dr_scores: DRScores) -> Segmentation:
+    study = dr_scores.study
+    tree, offers = study.segment_trees.shown, study.eval_rows.offers
     members = [np.flatnonzero(tree.leaf == number) for number in range(len(tree.rules))]
     choosing = [rows[tree.grown_on[rows]] for rows in members]
     measuring = [rows[~tree.grown_on[rows]] for rows in members]
@@ -90,10 +90,10 @@ def find_segments(accounts: Accounts) -> Segmentation:
             rule=tree.rules[leaf],
             share=len(members[leaf]) / len(tree.leaf),
             offer=study.arm_names[arm],
-            close_call=_is_close_call(accounts.profit[members[leaf]], arm),
+            close_call=_is_close_call(dr_scores.profit[members[leaf]], arm),
             uplift=uplift_among(study, measuring[leaf]),
         )
-        for leaf, arm in enumerate(best_offers(tree, accounts.profit))
+        for leaf, arm in enumerate(best_offers(tree, dr_scores.profit))
     ]
     confirmed = len(segments) > 1 and _differences_recur(study, choosing, measuring)
     findings = _findings(study, tree, segments, measuring) if confirmed else []
@@ -104,7 +104,7 @@ def find_segments(accounts: Accounts) -> Segmentation:
         confirmed=confirmed,
         findings=findings,
         put_off=[group for offer in unexplained if (group := put_off_by(study, offer))],
-        overall=uplift_among(study, np.arange(len(study.judged))),
+        overall=uplift_among(study, np.arange(len(study.eval_rows))),
         choosing_rows=sum(map(len, choosing)),
         measuring_rows=sum(map(len, measuring)),
     )
@@ -120,7 +120,7 @@ def _is_close_call(profit: Floats, arm: int) -> bool:
 
 
 def _findings(
-    study: Study, tree: Tree, segments: list[Segment], measuring: Sequence[Ints]
+    study: Study, tree: RuleTree, segments: list[Segment], measuring: Sequence[Ints]
 ) -> list[Finding]:
     """Each branch is as wide as it can be, so that its rule is as short as it can be."""
     leaves_of: dict[Rule, list[int]] = {}
@@ -128,7 +128,7 @@ def _findings(
         for rule in path:
             leaves_of.setdefault(rule, []).append(leaf)
     findings = []
-    for offer, signs in zip(study.judged.offers, _clear_signs(segments).T, strict=True):
+    for offer, signs in zip(study.eval_rows.offers, _clear_signs(segments).T, strict=True):
         agreed = {rule for rule, own in leaves_of.items() if abs(signs[own].sum()) == len(own)}
         widest = (next((rule for rule in path if rule in agreed), None) for path in tree.paths)
         for rule in dict.fromkeys(each for each in widest if each is not None):

@@ -18,8 +18,8 @@ from uplift_core.study.segments.conditions import Rule, narrowed, rule_of_each_r
 from uplift_core.study.segments.splitting import (
     CATEGORY_BANDS,
     NUMBER_BANDS,
-    Evidence,
     Split,
+    SplitEvidence,
     best_split,
 )
 
@@ -31,7 +31,7 @@ MOST_ROWS, MOST_CELLS = 400_000, 12_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class RuleTree:
     """paths     for each leaf, the ever narrower rules from the root's to its own
     leaf      of each judged row
     grown_on  whether that row had a say in the rules
@@ -47,14 +47,14 @@ class Tree:
 
 
 @dataclass(frozen=True, eq=False)
-class Trees:
+class RuleTrees:
     """`by_fold[f]` never saw the rows whose `fold` is f."""
 
     fold: Ints
-    by_fold: list[Tree]
+    by_fold: list[RuleTree]
 
     @property
-    def shown(self) -> Tree:
+    def shown(self) -> RuleTree:
         """Named beforehand: the best-looking of the five would flatter."""
         return self.by_fold[0]
 
@@ -67,53 +67,53 @@ class Leaf:
 
 
 def grow_trees(
-    judged: Experiment,
+    eval_rows: Experiment,
     expected: Floats,
     fold: Ints,
     readings: Sequence[Reading],
     seed: int,
     sent: SendDay | None = None,
-) -> Trees:
+) -> RuleTrees:
     """`expected` is each row's held-out outcome under each arm."""
     if fold.max() == 0:  # A single hold-out is split among itself, keeping each ID together.
-        fold = (tiebreak_of(judged.ids, seed + 2) % FOLDS).astype(np.int8)
-    most = min(MOST_ROWS, MOST_CELLS // max(judged.features.shape[1], 1))
+        fold = (tiebreak_of(eval_rows.ids, seed + 2) % FOLDS).astype(np.int8)
+    most = min(MOST_ROWS, MOST_CELLS // max(eval_rows.features.shape[1], 1))
     used = np.flatnonzero(random_stream("segment rows", seed).random(len(fold)) * len(fold) < most)
-    evidence = _evidence(judged, expected, used, readings, sent)
+    evidence = _evidence(eval_rows, expected, used, readings, sent)
 
-    def without(left_out: int) -> Tree:
+    def without(left_out: int) -> RuleTree:
         grown_on = ((np.arange(FOLDS) - left_out - 1) % FOLDS < GROWING_FOLDS)[fold]
         paths = _grow(evidence, np.flatnonzero(grown_on[used]))
-        leaf = rule_of_each_row([path[-1] for path in paths], judged.features)
-        return Tree(paths, leaf, grown_on)
+        leaf = rule_of_each_row([path[-1] for path in paths], eval_rows.features)
+        return RuleTree(paths, leaf, grown_on)
 
-    return Trees(fold, thread_map(without, range(FOLDS)))
+    return RuleTrees(fold, thread_map(without, range(FOLDS)))
 
 
 def _evidence(
-    judged: Experiment,
+    eval_rows: Experiment,
     expected: Floats,
     rows: Ints,
     readings: Sequence[Reading],
     sent: SendDay | None,
-) -> Evidence:
-    features = judged.features.iloc[rows]
+) -> SplitEvidence:
+    features = eval_rows.features.iloc[rows]
     bands, band = [], np.empty(features.shape, np.uint8, order="F")
     for place, (_, column) in enumerate(features.items()):
         most = CATEGORY_BANDS if column.dtype == "category" else NUMBER_BANDS
         bands.append(Bands.of(column, readings, most, sent))
         band[:, place] = bands[-1].band_of(column)
-    return Evidence(
+    return SplitEvidence(
         bands=bands,
         band=np.ascontiguousarray(band),
-        arm=judged.arm[rows].astype(np.int8),
-        arms=len(judged.arm_names),
-        residual=judged.outcome[rows] - expected[rows].mean(axis=1, dtype=float),
-        weight=1 / judged.propensity[rows].astype(float),
+        arm=eval_rows.arm[rows].astype(np.int8),
+        arms=len(eval_rows.arm_names),
+        residual=eval_rows.outcome[rows] - expected[rows].mean(axis=1, dtype=float),
+        weight=1 / eval_rows.propensity[rows].astype(float),
     )
 
 
-def _grow(evidence: Evidence, rows: Ints) -> list[tuple[Rule, ...]]:
+def _grow(evidence: SplitEvidence, rows: Ints) -> list[tuple[Rule, ...]]:
     """Always takes the strongest split that is left."""
     smallest = SMALLEST_SHARE * len(rows)
 
