@@ -4,10 +4,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.ui import layout, navigation, steps
-from pages.ui.actions import one_draw
-from pages.ui.fragments import forget_fragments
-from pages.ui.stored import save_entries
+from pages.ui.shell import layout, navigation, steps
+from pages.ui.shell.actions import one_draw
+from pages.ui.shell.fragments import forget_fragments
+from pages.ui.shell.stored import save_entries
 from uplift_core.server import application
 
 ASSETS = Path(__file__).parent / "assets"

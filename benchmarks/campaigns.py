@@ -29,15 +29,15 @@ from uplift_core.campaign.record import SENT
 from uplift_core.campaign.request import ListRequest
 from uplift_core.data import demo
 from uplift_core.data.prepare import prepare
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.study.accounts import DRScores
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
+from uplift_core.study.cross_fitting import CrossFitter, load_scorer
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan, Split
 from uplift_core.study.targeting import Targeting
-from uplift_core.study.training import CrossFitter, load_scorer
 
 TEST_ROWS, AUDIENCE_ROWS = 10_000, 30_000
 SETUPS = (

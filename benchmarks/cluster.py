@@ -22,11 +22,11 @@ from benchmarks.local_cluster import local_cluster, true_profits
 from benchmarks.timing import run_command
 from uplift_core import UpliftForest
 from uplift_core.cli.main import main as liftboard
-from uplift_core.compiled import row_blocks
 from uplift_core.data import demo
-from uplift_core.models.footing import NuisancePredictions
-from uplift_core.project.runs import require_run
-from uplift_core.project.store import Project
+from uplift_core.models.nuisances import NuisancePredictions
+from uplift_core.parallel import row_blocks
+from uplift_core.store.project import Project
+from uplift_core.store.runs import require_run
 
 ROWS, PARTITION_ROWS, BUDGET_A_HEAD = 8_000_000, 250_000, 0.3
 WORKERS, MEMORY_LIMIT, USUAL_MEMORY = 2, 800 * 10**6, 2 * 10**9

@@ -14,12 +14,12 @@ import psutil
 from streamlit.testing.v1 import AppTest
 
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.project.choices import PLAN
-from uplift_core.project.demo_project import create_demo
-from uplift_core.project.home import Home
-from uplift_core.project.store import Project
-from uplift_core.project.training import train_task
+from uplift_core.store.choices import PLAN
+from uplift_core.store.home import Home
+from uplift_core.store.project import Project
 from uplift_core.study.plan import Plan
+from uplift_core.workflow.demo_project import create_demo
+from uplift_core.workflow.train import train_task
 
 PAGES = Path(__file__).parents[1] / "pages"
 MODELS = (ModelSpec.parse("t:base_learner=linear"),)

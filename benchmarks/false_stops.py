@@ -19,10 +19,10 @@ from scipy.special import expit, logit
 from uplift_core.arrays import Floats
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Source
 from uplift_core.data.summary import Summary
-from uplift_core.data.table import read_table
 from uplift_core.errors import InputError
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
 
 SENT = pd.Timestamp("2025-06-02")
 SPLITS = [

@@ -8,7 +8,7 @@ import pandas as pd
 
 from uplift_core.data import demo
 from uplift_core.economics import over_nothing
-from uplift_core.models.footing import NuisancePredictions
+from uplift_core.models.nuisances import NuisancePredictions
 
 LOOPBACK = "127.0.0.1"
 

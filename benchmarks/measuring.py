@@ -22,18 +22,18 @@ from uplift_core.campaign.planning import Trained, plan_campaign
 from uplift_core.campaign.record import SENT
 from uplift_core.campaign.request import ListRequest
 from uplift_core.data.prepare import prepare
-from uplift_core.data.questions import Unanswered
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
 from uplift_core.economics import Economics
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.study.accounts import DRScores
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
+from uplift_core.study.cross_fitting import CrossFitter, load_scorer
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
 from uplift_core.study.targeting import Targeting
-from uplift_core.study.training import CrossFitter, load_scorer
 
 SEND_DAY, WINDOW = date(2025, 3, 3), 14
 SOUND_FILES = 10

@@ -16,8 +16,8 @@ from pyarrow import csv
 from benchmarks.timing import median_seconds
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
 
 BLOCK_ROWS = 100_000
 

@@ -9,17 +9,17 @@ import numpy as np
 
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.models.catalogue import ModelSpec
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
 from uplift_core.report.formats import with_interval
-from uplift_core.study.accounts import DRScores
+from uplift_core.study.cross_fitting import CrossFitter
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
-from uplift_core.study.training import CrossFitter
 
 TESTS = {
     "starbucks": (Roles(), Economics(10.0, contact_cost={"Yes": 0.15})),

@@ -9,8 +9,8 @@ import pandas as pd
 from benchmarks.accuracy import squared_error
 from benchmarks.cases import CRITEO, Case
 from benchmarks.verdicts import as_experiment
-from uplift_core.data.rebalance import METHODS
 from uplift_core.models.catalogue import ModelSpec
+from uplift_core.models.rebalancing import METHODS
 from uplift_core.study.fitting import Fitter
 from uplift_core.study.plan import Plan
 

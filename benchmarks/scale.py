@@ -12,8 +12,8 @@ from benchmarks.accuracy import squared_error
 from benchmarks.cases import CRITEO, TEST_ROWS
 from benchmarks.peers import OUT
 from benchmarks.timing import run_command
-from uplift_core.project.runs import require_run
-from uplift_core.project.store import Project
+from uplift_core.store.project import Project
+from uplift_core.store.runs import require_run
 
 BLOCK_ROWS = 1_000_000
 CONTACT_COST = 0.01

@@ -16,12 +16,12 @@ from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.study.accounts import DRScores
+from uplift_core.study.cross_fitting import CrossFitter, MemoryModelStore, load_scorer
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
 from uplift_core.study.policies import Policy
-from uplift_core.study.training import CrossFitter, MemoryModelStore, load_scorer
 
 Drawn = tuple[pd.DataFrame, list[Floats]]
 NEW_CUSTOMERS = 10_000

@@ -4,7 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui import backtest, costs, curves, layout, rankings, refit, results
+from pages.ui.compare import curves, rankings
+from pages.ui.policy import backtest, costs, refit
+from pages.ui.shell import layout, results
 
 header = layout.header("compare")
 project = layout.require_project()

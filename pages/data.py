@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from pages.ui import layout, state
 from pages.ui.data import start
+from pages.ui.shell import layout, state
 
 layout.header("data")
 if state.current_project_id() is None:

@@ -1,9 +1,9 @@
 """What the test showed, and whether it can be trusted."""
 
-from pages.ui import layout
-from pages.ui.confirmed import require_data
 from pages.ui.experiment import planner, rebalancing, result, trust
-from uplift_core.project.dataset import read_dataset
+from pages.ui.shell import layout
+from pages.ui.shell.confirmed import require_data
+from uplift_core.store.dataset import read_dataset
 
 layout.header("experiment")
 project = layout.require_project()

@@ -4,7 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui import budget, costs, layout, policy_list, refit, results, targeting, verdict
+from pages.ui.policy import budget, costs, policy_list, refit, targeting, verdict
+from pages.ui.shell import layout, results
 from uplift_core.study.targeting import Targeting
 
 layout.header("policy")

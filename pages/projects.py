@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from pages.ui import layout, state
-from pages.ui.display import download_file
-from pages.ui.navigation import project_link
-from pages.ui.text import plain
-from uplift_core.project.archive import export_project
-from uplift_core.project.home import Home, Listing
-from uplift_core.project.store import LONGEST_NAME, Project
+from pages.ui.shell import layout, state
+from pages.ui.shell.display import download_file
+from pages.ui.shell.navigation import project_link
+from pages.ui.shell.text import plain
 from uplift_core.server.application import access
 from uplift_core.server.data_files import data_file, list_data_files
+from uplift_core.store.archive import export_project
+from uplift_core.store.home import Home, Listing
+from uplift_core.store.project import LONGEST_NAME, Project
 
 home = Home()
 

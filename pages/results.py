@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from pages.ui import layout
+from pages.ui.results.outcomes import offer_next_test, take_outcomes
+from pages.ui.results.result import show_result
 from pages.ui.send.campaign import choose_campaign
-from pages.ui.send.outcomes import offer_next_test, take_outcomes
-from pages.ui.send.result import show_result
-from pages.ui.text import plain
+from pages.ui.shell import layout
+from pages.ui.shell.text import plain
 from uplift_core.campaign.measurement import why_unmeasurable
 from uplift_core.campaign.record import RANDOM
-from uplift_core.project.campaigns import list_campaigns
-from uplift_core.project.measuring import last_measurement
-from uplift_core.project.outcome_intake import read_outcomes_draft
 from uplift_core.report.campaign_text import decision_sentence
+from uplift_core.store.campaigns import list_campaigns
+from uplift_core.workflow.measure import last_measurement
+from uplift_core.workflow.outcome_intake import read_outcomes_draft
 
 header = layout.header("results")
 project = layout.require_project()

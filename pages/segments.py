@@ -2,8 +2,10 @@
 
 from functools import partial
 
-from pages.ui import costs, layout, results, segment_features, segment_rules, segment_sql
-from uplift_core.project.audience_answers import send_day_of_test
+from pages.ui.policy import costs
+from pages.ui.segments import features, rules, sql
+from pages.ui.shell import layout, results
+from uplift_core.store.audience_answers import send_day_of_test
 
 layout.header("segments")
 project = layout.require_project()
@@ -14,15 +16,15 @@ if economics is None:
 
 decision = results.decision_for(run, economics)
 sent = send_day_of_test(project, run)
-found = segment_rules.segments_for(run, decision).counted_from(sent)
-segment_rules.show_findings(found, run.study.eval_rows, sent)
+found = rules.segments_for(run, decision).counted_from(sent)
+rules.show_findings(found, run.study.eval_rows, sent)
 
 layout.tabs(
     {
-        "Rules": partial(segment_rules.show_rules, found, decision),
-        "What drives uplift": partial(segment_features.show_importance, run),
-        "Uplift by feature": partial(segment_features.show_profile, run, found, sent),
-        "SQL": partial(segment_sql.show_sql, found),
+        "Rules": partial(rules.show_rules, found, decision),
+        "What drives uplift": partial(features.show_importance, run),
+        "Uplift by feature": partial(features.show_profile, run, found, sent),
+        "SQL": partial(sql.show_sql, found),
     }
 )
 layout.next_step("policy")

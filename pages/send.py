@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from pages.ui import layout, results
-from pages.ui.progress import show_job
+from pages.ui.policy.targeting import usable_targeting
 from pages.ui.send.campaign import choose_campaign, show_campaign
 from pages.ui.send.making import show_form
-from pages.ui.targeting import usable_targeting
-from uplift_core.project.campaigns import list_campaigns
-from uplift_core.project.choices import read_economics
-from uplift_core.project.sending import SCORE
+from pages.ui.shell import layout, results
+from pages.ui.shell.progress import show_job
+from uplift_core.store.campaigns import list_campaigns
+from uplift_core.store.choices import read_economics
+from uplift_core.workflow.send import SCORE
 
 header = layout.header("send")
 project = layout.require_project()

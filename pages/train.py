@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from pages.ui import layout
-from pages.ui.checks import show_stops
-from pages.ui.confirmed import require_data
+from pages.ui.data.checks import show_stops
+from pages.ui.shell import layout
+from pages.ui.shell.confirmed import require_data
 from pages.ui.train import models, status
 from pages.ui.train.job import show_training
-from uplift_core.project.dataset import read_dataset
-from uplift_core.project.standing import read_standing
+from uplift_core.store.dataset import read_dataset
+from uplift_core.store.standing import read_standing
 
 layout.header("train")
 project = layout.require_project()

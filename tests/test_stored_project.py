@@ -15,15 +15,15 @@ from tests.faults.tiny import page_of, results_of
 from tests.stored_project.make import HERE, answers, run
 from uplift_core import InputError, load_model, save_model
 from uplift_core.models.storage import stored_fields, tags
-from uplift_core.project.backtests import current_backtest
-from uplift_core.project.campaigns import open_campaign
-from uplift_core.project.choices import read_economics
-from uplift_core.project.home import Home
-from uplift_core.project.measuring import last_measurement
-from uplift_core.project.runs import require_run
-from uplift_core.project.store import FORMAT_VERSION, Project
+from uplift_core.store.campaigns import open_campaign
+from uplift_core.store.choices import read_economics
+from uplift_core.store.home import Home
+from uplift_core.store.project import FORMAT_VERSION, Project
+from uplift_core.store.runs import require_run
 from uplift_core.study import plan
 from uplift_core.upgrades import FORMAT_1_CLASSES, version_of
+from uplift_core.workflow.backtest import current_backtest
+from uplift_core.workflow.measure import last_measurement
 
 IN_USE = HERE / "format-1-in-use"
 RECORDED = json.loads((IN_USE / "answers.json").read_text())

@@ -1,5 +1,5 @@
 from uplift_core.forest.grower import grow_tree
-from uplift_core.warmup import warm_up
+from uplift_core.workflow.warmup import warm_up
 
 
 def test_the_warm_up_runs_through_and_compiles_the_forest():

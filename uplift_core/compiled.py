@@ -1,10 +1,8 @@
 """How every numba kernel is compiled and run."""
 
-import os
 import pickle
 import re
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -12,7 +10,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from joblib import cpu_count
 from numba.core import caching, serialize
 from platformdirs import user_cache_path
 
@@ -20,8 +17,6 @@ CACHE = user_cache_path("liftboard") / "kernels"
 ROOT = Path(__file__).parent.parent
 OWN_IMPORT = re.compile(r"^from (uplift_core[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def kernel(function: Kernel) -> Kernel:
@@ -115,27 +110,3 @@ def _imported_by(module: Path, root: Path) -> list[Path]:
 @cache
 def _source(module: Path) -> str:
     return module.read_text(encoding="utf-8")
-
-
-_cores = cache(cpu_count)
-
-
-def thread_count(n_jobs: int | None) -> int:
-    """`n_jobs` as a number of threads: None or -1 is every core, -2 all but one."""
-    cores = int(os.environ.get("LIFTBOARD_THREADS") or _cores())
-    return n_jobs if n_jobs and n_jobs > 0 else max(1, cores + 1 + (n_jobs or -1))
-
-
-def thread_map(
-    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None = None
-) -> list[Result]:
-    items = list(items)
-    threads = min(thread_count(n_jobs), len(items))
-    if threads <= 1:
-        return [function(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))
-
-
-def row_blocks(rows: int, size: int = 65_536) -> list[slice]:
-    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]

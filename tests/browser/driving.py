@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
-from uplift_core.project.home import Home
+from uplift_core.store.home import Home
 
 ROOT = Path(__file__).parents[2]
 OFFLINE = Path(__file__).with_name("offline")

@@ -9,12 +9,12 @@ from playwright.sync_api import expect
 from tests.browser.driving import assert_no_error, click, go_to, settle, visit
 from uplift_core.data import demo
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.project.campaigns import list_campaigns
-from uplift_core.project.choices import PLAN, TARGETING
-from uplift_core.project.demo_project import create_demo
-from uplift_core.project.training import train_task
+from uplift_core.store.campaigns import list_campaigns
+from uplift_core.store.choices import PLAN, TARGETING
 from uplift_core.study.plan import Plan
 from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.demo_project import create_demo
+from uplift_core.workflow.train import train_task
 
 JOB = 120_000
 

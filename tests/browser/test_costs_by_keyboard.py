@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import assert_no_error, click, settle, visit
 from tests.pages.dated_project import copy_of, train_dated
-from uplift_core.project.choices import read_economics, read_targeting
+from uplift_core.store.choices import read_economics, read_targeting
 
 CLIPPED = "nodes => nodes.map(node => node.scrollWidth > node.clientWidth)"
 

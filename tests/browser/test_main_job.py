@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import assert_no_error, go_to, settle, visit
 from uplift_core.cli.main import main
-from uplift_core.project.choices import read_economics
+from uplift_core.store.choices import read_economics
 
 JOB = 600_000
 OFFERS = ["Mens E-Mail", "Womens E-Mail"]

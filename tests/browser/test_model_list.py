@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import click, settle, visit
 from tests.project.uploading import confirmed, uploaded
-from uplift_core.project.jobs import latest_job
+from uplift_core.jobs.queue import latest_job
 
 
 def test_a_phone_shows_each_checkbox_and_a_refused_entry_holds_the_button(

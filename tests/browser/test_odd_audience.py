@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import assert_no_error, click, settle, visit
 from tests.campaign.dated_customers import LATER, ROWS, SENT, customers, train
-from uplift_core.project.campaigns import list_campaigns
+from uplift_core.store.campaigns import list_campaigns
 
 JOB = 90_000
 

@@ -9,13 +9,13 @@ from playwright.sync_api import expect
 from tests.browser.driving import assert_no_error, click, settle, visit
 from uplift_core.cli.main import main
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.project.campaigns import open_campaign
-from uplift_core.project.choices import PLAN
-from uplift_core.project.demo_campaign import audience_file, simulated_orders
-from uplift_core.project.demo_project import create_demo
-from uplift_core.project.measuring import last_measurement
-from uplift_core.project.training import train_task
+from uplift_core.store.campaigns import open_campaign
+from uplift_core.store.choices import PLAN
 from uplift_core.study.plan import Plan
+from uplift_core.workflow.demo_campaign import audience_file, simulated_orders
+from uplift_core.workflow.demo_project import create_demo
+from uplift_core.workflow.measure import last_measurement
+from uplift_core.workflow.train import train_task
 
 SENT = date(2025, 3, 3)
 

@@ -11,16 +11,16 @@ from tests.browser.test_campaign_loop import JOB, download
 from uplift_core.campaign.request import Layout
 from uplift_core.data import demo
 from uplift_core.data.prepare import prepare
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.project.campaign_drafts import LAYOUT
-from uplift_core.project.campaigns import list_campaigns
-from uplift_core.project.choices import TARGETING
-from uplift_core.project.opt_outs import remembered_lists
-from uplift_core.project.training import train_on
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
+from uplift_core.store.campaign_drafts import LAYOUT
+from uplift_core.store.campaigns import list_campaigns
+from uplift_core.store.choices import TARGETING
+from uplift_core.store.opt_out_lists import remembered_lists
 from uplift_core.study.plan import Plan
 from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.train import train_on
 
 TEST = demo.demo_test(2_000)
 IDS = TEST["customer_id"]

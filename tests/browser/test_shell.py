@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from pages.ui.steps import STEPS
+from pages.ui.shell.steps import STEPS
 from tests.browser.driving import ROOT, Server, assert_no_error, click, go_to, settle, visit
 
 AWKWARD = "![x](http://a.invalid/x.png) **b** <i>$5 & $6</i> :smile: www.a.invalid `a@b.invalid"

@@ -9,19 +9,19 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from pages.ui.steps import STEPS
+from pages.ui.shell.steps import STEPS
 from tests.browser.driving import assert_no_error, go_to, settle, visit
 from tests.project.uploading import add_file, confirmed
 from uplift_core.cli.main import main
 from uplift_core.data import demo
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Source
 from uplift_core.economics import Economics
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.project.choices import ECONOMICS, PLAN
-from uplift_core.project.drafts import Setup, start_draft
-from uplift_core.project.training import train_task
+from uplift_core.reading.source import Source
+from uplift_core.store.choices import ECONOMICS, PLAN
+from uplift_core.store.drafts import Setup, start_draft
 from uplift_core.study.plan import Plan
+from uplift_core.workflow.train import train_task
 
 
 def hostile(word):

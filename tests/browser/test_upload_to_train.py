@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from tests.browser.driving import assert_no_error, click, settle, visit
 from uplift_core.data.demo import demo_test
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.project.choices import PLAN
+from uplift_core.store.choices import PLAN
 from uplift_core.study.plan import Plan
 
 MARKUP = "![x](http://images.invalid/x.png) <b>$1$</b> *y*"

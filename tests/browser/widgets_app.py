@@ -4,9 +4,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.ui import actions, display, layout, progress
+from pages.ui.shell import actions, display, layout, progress
 from uplift_core.errors import InputError
-from uplift_core.project import jobs, standby
+from uplift_core.jobs import queue, standby
 from uplift_core.server import application
 
 standby.WORKER_MODULE = "tests.project.stand_in_worker"
@@ -21,7 +21,7 @@ def fail(error):
 def main():
     layout.header("train")
     project = layout.require_project()
-    st.button("Start", on_click=jobs.start_job, args=(project, "hold", {}))
+    st.button("Start", on_click=queue.start_job, args=(project, "hold", {}))
     st.button("Bad input", on_click=fail, args=(InputError("Fix **this**."),))
     st.button("Bug", on_click=fail, args=(KeyError("a secret"),))
     progress.show_job(project, "hold")

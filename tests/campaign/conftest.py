@@ -7,12 +7,12 @@ import pytest
 from uplift_core.cli.main import main
 from uplift_core.data import demo
 from uplift_core.data.prepare import prepare
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.project.store import Project
-from uplift_core.project.training import train_on
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
+from uplift_core.store.project import Project
 from uplift_core.study.plan import Plan
+from uplift_core.workflow.train import train_on
 
 
 @pytest.fixture(scope="session")

@@ -8,15 +8,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from uplift_core.allocation import cutoff
+from uplift_core.allocation.blocks import tiebreak_of
+from uplift_core.allocation.budget import allocate_blocks
+from uplift_core.allocation.limits import Limits
 from uplift_core.campaign import allocation
 from uplift_core.campaign.allocation import Candidates, allocate_parts
 from uplift_core.campaign.parts import Assignments, ScoredPart
-from uplift_core.campaign.passes import on_threads
 from uplift_core.campaign.record import Status
-from uplift_core.policy import cutoff
-from uplift_core.policy.blocks import tiebreak_of
-from uplift_core.policy.budget import allocate_blocks
-from uplift_core.policy.limits import Limits
+from uplift_core.parallel import on_threads
 from uplift_core.study.spending import Charges, CostCalibration
 
 COSTS = Charges(CostCalibration(np.array([0, 0.1, 0.3])), Limits())

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from uplift_core.data import demo
-from uplift_core.project.choices import ECONOMICS
-from uplift_core.project.runs import require_run
-from uplift_core.study.accounts import DRScores
+from uplift_core.store.choices import ECONOMICS
+from uplift_core.store.runs import require_run
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.targeting import Targeting
 
 LETTERS = replace(demo.ECONOMICS, conversion_cost={}, discount_share={})

@@ -6,9 +6,9 @@ import pytest
 from uplift_core.campaign.comparing import Group, power_sums, rare_event, total_effect
 from uplift_core.data import demo
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.value import best_arm
-from uplift_core.project.runs import require_run
-from uplift_core.study.accounts import DRScores
+from uplift_core.metrics.policy_value import best_arm
+from uplift_core.store.runs import require_run
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.policies import advise, model_policy
 from uplift_core.study.projection import project
 from uplift_core.study.spending import calibrate_costs, chance_above, contact_costs

@@ -11,19 +11,19 @@ from python_calamine import CalamineWorkbook
 from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.data import demo
 from uplift_core.errors import InputError
-from uplift_core.project.campaigns import list_campaigns, open_campaign
-from uplift_core.project.choices import ECONOMICS, PLAN, TARGETING, read_plan
-from uplift_core.project.home import Home
-from uplift_core.project.sending import (
+from uplift_core.report.list_files import CsvFile
+from uplift_core.store.campaigns import list_campaigns, open_campaign
+from uplift_core.store.choices import ECONOMICS, PLAN, TARGETING, read_plan
+from uplift_core.store.home import Home
+from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.send import (
     find_download,
     is_outdated,
     new_campaign,
     prepare_download,
     score_task,
 )
-from uplift_core.project.training import train_task
-from uplift_core.report.list_files import CsvFile
-from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.train import train_task
 
 EVERYONE = "everyone:5 off"
 AWKWARD = ["00123", "+4915112345678", "1234567890123456789", 'a,"b"', "Zoë", "<r><t>x</t></r>"]

@@ -7,12 +7,12 @@ import pytest
 from uplift_core.campaign import audience as scoring
 from uplift_core.campaign import screening
 from uplift_core.data import demo
-from uplift_core.project.campaigns import list_campaigns
-from uplift_core.project.choices import ECONOMICS, TARGETING
-from uplift_core.project.runs import require_run
 from uplift_core.report import exports
-from uplift_core.study.accounts import DRScores
+from uplift_core.store.campaigns import list_campaigns
+from uplift_core.store.choices import ECONOMICS, TARGETING
+from uplift_core.store.runs import require_run
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.targeting import Targeting
 
 EVERYONE = "everyone:5 off"

@@ -6,12 +6,12 @@ import pytest
 
 from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
 from uplift_core.data import demo
-from uplift_core.data.source import Source
-from uplift_core.project.campaigns import open_campaign
-from uplift_core.project.choices import ECONOMICS, read_economics
-from uplift_core.project.dataset import DATA, read_experiment
-from uplift_core.project.home import Home
-from uplift_core.project.measuring import examine_outcomes, keep_findings, project_from_slice
+from uplift_core.reading.source import Source
+from uplift_core.store.campaigns import open_campaign
+from uplift_core.store.choices import ECONOMICS, read_economics
+from uplift_core.store.dataset import DATA, read_experiment
+from uplift_core.store.home import Home
+from uplift_core.workflow.measure import examine_outcomes, keep_findings, project_from_slice
 
 EVERYONE = "everyone:5 off"
 

@@ -16,10 +16,10 @@ from uplift_core.campaign.parts import Assignments, ScoredPart
 from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.suppression import answered, suppress
 from uplift_core.data.id_lists import Sheet
-from uplift_core.data.questions import Unanswered
-from uplift_core.data.source import Source
 from uplift_core.errors import InputError
-from uplift_core.project.opt_outs import read_opt_outs
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Source
+from uplift_core.store.opt_out_lists import read_opt_outs
 
 NUMBERS = [str(number) for number in range(1, 6_001)]
 ADDRESSES = [f"{name}@x.com" for name in ("ann", "bob", "cy", "o'dea", "eve")]

@@ -15,8 +15,8 @@ from uplift_core.data.calendars import day_number
 from uplift_core.data.roles import Roles
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
-from uplift_core.project.campaigns import open_campaign
-from uplift_core.project.measuring import last_measurement
+from uplift_core.store.campaigns import open_campaign
+from uplift_core.workflow.measure import last_measurement
 
 ROWS = 12_000
 SENT = date(2025, 3, 3)

@@ -9,15 +9,15 @@ import pytest
 
 from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.cli.main import main
-from uplift_core.data.source import Source
-from uplift_core.project.campaign_drafts import SEND, SendDraft, read_send_draft
-from uplift_core.project.campaigns import list_campaigns, open_campaign
-from uplift_core.project.choices import TARGETING, read_targeting
-from uplift_core.project.home import Home
-from uplift_core.project.opt_outs import remembered_lists
-from uplift_core.project.sending import find_download, ignored_opt_outs, is_outdated, score_task
-from uplift_core.project.uploads import in_data_folder, store_upload
+from uplift_core.reading.source import Source
+from uplift_core.store.campaign_drafts import SEND, SendDraft, read_send_draft
+from uplift_core.store.campaigns import list_campaigns, open_campaign
+from uplift_core.store.choices import TARGETING, read_targeting
+from uplift_core.store.home import Home
+from uplift_core.store.opt_out_lists import remembered_lists
+from uplift_core.store.uploads import in_data_folder, store_upload
 from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.send import find_download, ignored_opt_outs, is_outdated, score_task
 
 EVERYONE = "everyone:5 off"
 

@@ -8,7 +8,7 @@ from uplift_core.data.demo import demo_test
 def test_the_flag_that_a_question_names_answers_it_for_that_file_alone(
     tmp_path, capsys, monkeypatch
 ):
-    monkeypatch.setattr("uplift_core.data.reading.encodings.SAMPLE_BYTES", 8)
+    monkeypatch.setattr("uplift_core.reading.encodings.SAMPLE_BYTES", 8)
     test, features = tmp_path / "test.csv", tmp_path / "my features.csv"
     rows = demo_test(900).replace({"offer": {"5 off": "£5 off"}})
     rows.to_csv(test, index=False, encoding="cp1252")

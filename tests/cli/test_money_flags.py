@@ -7,8 +7,8 @@ import pytest
 from uplift_core.cli.main import main
 from uplift_core.data.demo import demo_test
 from uplift_core.economics import Economics
-from uplift_core.project.choices import ECONOMICS, TARGETING, read_economics
-from uplift_core.project.store import Project
+from uplift_core.store.choices import ECONOMICS, TARGETING, read_economics
+from uplift_core.store.project import Project
 from uplift_core.study.targeting import Targeting
 
 SAVED = Economics(80.0, 0.4, {"5 off": 0.1, "10% off": 0.2}, {"5 off": 5.0}, {"10% off": 0.1}, 9.0)

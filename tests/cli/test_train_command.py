@@ -9,11 +9,11 @@ from uplift_core.cli.main import main
 from uplift_core.data.demo import demo_test
 from uplift_core.economics import Economics
 from uplift_core.models.meta import MetaLearner
-from uplift_core.project.runs import DiskModelStore, require_run
-from uplift_core.project.store import Project
-from uplift_core.study.accounts import DRScores
+from uplift_core.store.project import Project
+from uplift_core.store.runs import DiskModelStore, require_run
+from uplift_core.study.cross_fitting import CrossFitter
 from uplift_core.study.decision import Decision
-from uplift_core.study.training import CrossFitter
+from uplift_core.study.doubly_robust import DRScores
 
 
 @pytest.fixture

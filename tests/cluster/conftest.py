@@ -13,7 +13,7 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def workers(cluster):
-    from uplift_core.cluster.workers import connect
+    from uplift_core.distributed.workers import connect
 
     with connect(cluster.scheduler_address, patience=60) as connected:
         yield connected

@@ -11,36 +11,36 @@ import pandas as pd
 import pytest
 
 from benchmarks.local_cluster import local_cluster, true_profits, write_partitions
+from uplift_core.allocation import cutoff
 from uplift_core.campaign import allocation
 from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.cli.main import main
-from uplift_core.cluster.machine import Cluster
-from uplift_core.cluster.sampling import draw_sample
-from uplift_core.cluster.training import FOREST_PLAN, ClusterTrainer
-from uplift_core.cluster.workers import Stage, connect
 from uplift_core.data import demo
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
+from uplift_core.distributed.machine import Cluster
+from uplift_core.distributed.sampling import draw_sample
+from uplift_core.distributed.training import FOREST_PLAN, ClusterTrainer
+from uplift_core.distributed.workers import Stage, connect
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
+from uplift_core.jobs.worker import run_task
 from uplift_core.metrics.qini import qini_value
-from uplift_core.policy import cutoff
-from uplift_core.project import intake
-from uplift_core.project.choices import read_plan
-from uplift_core.project.drafts import Setup
-from uplift_core.project.runs import require_run
-from uplift_core.project.sending import new_campaign
-from uplift_core.project.store import Project
-from uplift_core.project.training import train_on
-from uplift_core.project.uploads import in_data_folder
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
 from uplift_core.report.sample_notice import sample_notice
-from uplift_core.study.accounts import DRScores
+from uplift_core.store.choices import read_plan
+from uplift_core.store.drafts import Setup
+from uplift_core.store.project import Project
+from uplift_core.store.runs import require_run
+from uplift_core.store.uploads import in_data_folder
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.rankings import rankings_for
 from uplift_core.study.targeting import Targeting
-from uplift_core.worker import run_task
+from uplift_core.workflow import load
+from uplift_core.workflow.send import new_campaign
+from uplift_core.workflow.train import train_on
 
 COSTS = replace(demo.ECONOMICS, fixed_cost=300.0)
 
@@ -316,14 +316,12 @@ def test_customers_repeated_across_partitions_are_refused(workers, tmp_path):
 def test_the_dashboards_jobs_go_from_a_folder_to_a_list(cluster, audience, tmp_path):
     folder = write_partitions(demo.demo_test(5_000), tmp_path / "test", 2)
     project, address = Project.open_or_create(tmp_path / "p"), cluster.scheduler_address
-    request = intake.ListRequest.of(
-        project, Setup(Source(in_data_folder("test/"))), lambda _: folder
-    )
+    request = load.ListRequest.of(project, Setup(Source(in_data_folder("test/"))), lambda _: folder)
     for task in ("read", "confirm"):
         run_task(project, task, asdict(request) | {"scheduler": address}, quiet)
-    assert intake.stored_inspection(project, request).rows == 5_000
+    assert load.stored_inspection(project, request).rows == 5_000
     assert read_plan(project) == FOREST_PLAN
-    arguments = intake.training_arguments(project, address, lambda _: folder)
+    arguments = load.training_arguments(project, address, lambda _: folder)
     run_task(project, "train", arguments, quiet)
     assert require_run(project).study.test_rows == 5_000
     sending = asdict(ListRequest(Source(str(audience)), name="May")) | {"scheduler": address}

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 from uplift_core.cli.main import main
-from uplift_core.cluster.shards import count_shards
-from uplift_core.cluster.workers import connect
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
+from uplift_core.distributed.shards import count_shards
+from uplift_core.distributed.workers import connect
 from uplift_core.errors import InputError
 from uplift_core.metrics.estimate import Moments
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
 
 
 def test_moments_of_unlike_parts_add_up_to_those_of_the_whole():

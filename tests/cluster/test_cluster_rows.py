@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from benchmarks.local_cluster import write_partitions
-from uplift_core.cluster.rows import RowReader, joined, require_plain_rows
 from uplift_core.data.prepare import prepare
-from uplift_core.data.reading.partitions import list_partitions
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
+from uplift_core.distributed.rows import RowReader, joined, require_plain_rows
 from uplift_core.errors import InputError
+from uplift_core.reading.partitions import list_partitions
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
 
 ROWS = 1_200
 rng = np.random.default_rng(8)

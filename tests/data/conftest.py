@@ -6,8 +6,8 @@ import pytest
 
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
 
 
 @pytest.fixture
@@ -58,4 +58,4 @@ def trial(random):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Makes a small file take the path that large ones do."""
-    monkeypatch.setattr("uplift_core.data.reading.delimited.BLOCK_BYTES", 2**14)
+    monkeypatch.setattr("uplift_core.reading.delimited.BLOCK_BYTES", 2**14)

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from uplift_core.data.reading.numbers import parse_numbers
-from uplift_core.data.reading.typed import typeable, typed_number
 from uplift_core.errors import InputError
+from uplift_core.reading.numbers import parse_numbers
+from uplift_core.reading.typed import typeable, typed_number
 
 quickly = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 

@@ -13,12 +13,12 @@ from uplift_core.data.checks.split import is_likely
 from uplift_core.data.direction import lower_is_better
 from uplift_core.data.guessing import guess_roles
 from uplift_core.data.prepare import prepare
-from uplift_core.data.questions import Unanswered, answer
-from uplift_core.data.roles import Roles
-from uplift_core.data.source import Override, Source
+from uplift_core.data.roles import Roles, answer
 from uplift_core.data.summary import inspect_json
 from uplift_core.errors import InputError
-from uplift_core.project.drafts import Setup
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Override, Source
+from uplift_core.store.drafts import Setup
 
 ROWS = 10_000
 

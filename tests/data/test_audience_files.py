@@ -4,9 +4,9 @@ import pyarrow as pa
 import pytest
 
 from uplift_core.data.audience import read_chunks
-from uplift_core.data.questions import Unanswered
-from uplift_core.data.source import Source
 from uplift_core.errors import InputError
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Source
 
 TEST = "id,joined,member,city,spend\n1,2024-03-04,1,Köln,1234\n2,2024-03-25,0,Bonn,2.5\n"
 FEATURES = ["joined", "member", "city", "spend"]

@@ -8,11 +8,11 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from uplift_core.data.questions import Unanswered
-from uplift_core.data.reading.workbook import filled_sheets
-from uplift_core.data.source import Part, Source
-from uplift_core.data.table import read_table
 from uplift_core.errors import InputError
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Part, Source
+from uplift_core.reading.table import read_table
+from uplift_core.reading.workbook import filled_sheets
 
 
 def notes(table):
@@ -62,8 +62,8 @@ def test_a_chosen_encoding_is_used_or_refused(save):
 
 
 def test_an_accent_beyond_the_sample_is_read_as_utf_8_or_asked_about(save, monkeypatch):
-    monkeypatch.setattr("uplift_core.data.reading.encodings.SAMPLE_BYTES", 2**10)
-    monkeypatch.setattr("uplift_core.data.limits.MAX_LINE_BYTES", 2**10)
+    monkeypatch.setattr("uplift_core.reading.encodings.SAMPLE_BYTES", 2**10)
+    monkeypatch.setattr("uplift_core.reading.limits.MAX_LINE_BYTES", 2**10)
     text = "id,city\n" + "1,Bern\n" * 500 + "2,Zürich\n"
     assert read_table(Source(save(text))).text("city").iloc[-1] == "Zürich"
     with pytest.raises(Unanswered, match=r"--encoding 'Sales 1\.csv=cp1252'"):

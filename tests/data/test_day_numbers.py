@@ -3,8 +3,8 @@
 import pytest
 
 from uplift_core.data.audience import read_chunks
-from uplift_core.data.source import Source
 from uplift_core.errors import InputError
+from uplift_core.reading.source import Source
 
 
 @pytest.fixture

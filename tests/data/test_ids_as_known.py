@@ -12,12 +12,12 @@ import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from uplift_core.data.reading.cell_formats import is_code_mask, masked
-from uplift_core.data.reading.grid import LOST_DIGITS
-from uplift_core.data.reading.partitions import list_partitions
-from uplift_core.data.source import Part, Source
-from uplift_core.data.table import read_table
 from uplift_core.errors import InputError
+from uplift_core.reading.cell_formats import is_code_mask, masked
+from uplift_core.reading.grid import LOST_DIGITS
+from uplift_core.reading.partitions import list_partitions
+from uplift_core.reading.source import Part, Source
+from uplift_core.reading.table import read_table
 
 quickly = settings(max_examples=200, deadline=None, derandomize=True, database=None)
 

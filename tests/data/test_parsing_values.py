@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from uplift_core.data.reading.cells import Cells
-from uplift_core.data.reading.column import type_column
-from uplift_core.data.reading.dates import parse_dates
-from uplift_core.data.reading.numbers import parse_numbers
-from uplift_core.data.source import Override
 from uplift_core.errors import InputError
+from uplift_core.reading.cells import Cells
+from uplift_core.reading.column import type_column
+from uplift_core.reading.dates import parse_dates
+from uplift_core.reading.numbers import parse_numbers
+from uplift_core.reading.source import Override
 
 quickly = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 PIECES = [*"0123456789.,-+()/: %$€eE'T", "00", "2024", "jan", "999", "inf", "−", "٣", "²", "\0"]

@@ -4,12 +4,12 @@ from pydantic import TypeAdapter
 from uplift_core.data.audience import read_chunks
 from uplift_core.data.guessing import guess_roles
 from uplift_core.data.prepare import prepare
-from uplift_core.data.questions import Unanswered
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Part, Source
 from uplift_core.data.summary import Summary, inspect_json
-from uplift_core.data.table import read_table
 from uplift_core.errors import InputError
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Part, Source
+from uplift_core.reading.table import read_table
 
 SAVED = [
     "clean.csv",

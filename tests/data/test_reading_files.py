@@ -12,10 +12,10 @@ import pytest
 import xlsxwriter
 
 from uplift_core.data.prepare import prepare
-from uplift_core.data.questions import Unanswered
-from uplift_core.data.source import Part, Source
-from uplift_core.data.table import read_table
 from uplift_core.errors import InputError
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Part, Source
+from uplift_core.reading.table import read_table
 
 PLAIN = "id,city,spend\n007,Zürich,1.5\n008,São Paulo,20\n009,Köln,300.25\n"
 
@@ -104,7 +104,7 @@ def test_an_unreadable_file_says_why(read, content, message):
 
 @pytest.mark.parametrize("pack", [gzip.compress, zipped])
 def test_a_file_that_unpacks_without_end_is_refused(read, monkeypatch, pack):
-    monkeypatch.setattr("uplift_core.data.limits.FREELY_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr("uplift_core.reading.limits.FREELY_UNPACKED_BYTES", 2**20)
     with pytest.raises(InputError, match="times its size"):
         read(pack(b"a,b\n" + b"0,0\n" * 2**20))
 

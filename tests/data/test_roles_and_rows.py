@@ -7,10 +7,10 @@ import pytest
 from uplift_core.cli.data_options import add_data_options, source_and_roles
 from uplift_core.data.guessing import guess_roles
 from uplift_core.data.prepare import prepare
-from uplift_core.data.questions import Question, Unanswered, answer
-from uplift_core.data.roles import Roles
-from uplift_core.data.source import Part, Source
+from uplift_core.data.roles import Roles, answer
 from uplift_core.errors import InputError
+from uplift_core.reading.questions import Question, Unanswered
+from uplift_core.reading.source import Part, Source
 
 
 def test_a_plain_export_needs_no_roles(prepared, trial, random):

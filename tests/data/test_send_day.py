@@ -17,8 +17,8 @@ from uplift_core.data.send_day import (
     read_day,
     settle_sent,
 )
-from uplift_core.data.source import Reading
 from uplift_core.errors import InputError
+from uplift_core.reading.source import Reading
 
 SENT = day_number(date(2024, 3, 1))
 TODAY = SENT + 900

@@ -3,9 +3,9 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from uplift_core.data.questions import Unanswered
-from uplift_core.data.source import Part, Source
-from uplift_core.data.table import read_table
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Part, Source
+from uplift_core.reading.table import read_table
 
 AMERICAN = 'spend,joined,visits\n"1,234.50",04/13/2025,"2,000"\n7.25,03/04/2025,3\n'
 GERMAN = "spend;joined;visits\n1.234,50;13/04/2025;2.000\n7,25;04/03/2025;3\n"

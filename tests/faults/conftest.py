@@ -8,7 +8,7 @@ import pytest
 from tests.faults.tiny import TRAIN
 from uplift_core.cli.main import main
 from uplift_core.data import demo
-from uplift_core.project.home import Home
+from uplift_core.store.home import Home
 
 
 @pytest.fixture(scope="session")

@@ -5,13 +5,13 @@ import pytest
 from tests.faults.tiny import MEASURE, TRAIN, page_of, results_of
 from tests.project.uploading import confirmed, uploaded
 from uplift_core.errors import InputError
-from uplift_core.project.archive import export_project
-from uplift_core.project.campaigns import open_campaign
-from uplift_core.project.home import Home
-from uplift_core.project.jobs import latest_job
-from uplift_core.project.runs import open_run
-from uplift_core.project.standing import read_standing
-from uplift_core.project.training import train_task
+from uplift_core.jobs.queue import latest_job
+from uplift_core.store.archive import export_project
+from uplift_core.store.campaigns import open_campaign
+from uplift_core.store.home import Home
+from uplift_core.store.runs import open_run
+from uplift_core.store.standing import read_standing
+from uplift_core.workflow.train import train_task
 
 
 def cut_short(content):

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.faults.tiny import TRAIN, results_of
-from uplift_core.project.campaigns import list_campaigns
-from uplift_core.project.store import Project
+from uplift_core.store.campaigns import list_campaigns
+from uplift_core.store.project import Project
 
 STEP = 6 * 4096
 

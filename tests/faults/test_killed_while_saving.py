@@ -8,8 +8,8 @@ import pytest
 
 from tests.faults.tiny import TRAIN, results_of
 from uplift_core.data.demo import demo_test
-from uplift_core.project.standing import read_standing
-from uplift_core.project.store import Project
+from uplift_core.store.project import Project
+from uplift_core.store.standing import read_standing
 
 
 def test_the_old_results_or_the_new_are_current_and_never_a_mixture(project, liftboard):

@@ -8,12 +8,12 @@ from streamlit.testing.v1 import AppTest
 from tests.faults.tiny import MEASURE, page_of
 from tests.project.test_jobs import ended
 from tests.project.uploading import add_file
-from uplift_core.data.source import Source
-from uplift_core.project import intake
-from uplift_core.project.campaigns import open_campaign
-from uplift_core.project.jobs import cancel_job, latest_job
-from uplift_core.project.measuring import last_measurement
-from uplift_core.project.outcome_intake import OutcomesDraft, change_outcomes_draft
+from uplift_core.jobs.queue import cancel_job, latest_job
+from uplift_core.reading.source import Source
+from uplift_core.store.campaigns import open_campaign
+from uplift_core.workflow import load
+from uplift_core.workflow.measure import last_measurement
+from uplift_core.workflow.outcome_intake import OutcomesDraft, change_outcomes_draft
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def button(page, label):
 
 
 def test_a_worker_measures_it_and_can_be_cancelled(project, campaign, liftboard, monkeypatch):
-    monkeypatch.setattr(intake, "LARGE_BYTES", 1000)
+    monkeypatch.setattr(load, "LARGE_BYTES", 1000)
     page = results_page(project, campaign, Path("orders.csv").read_text())
     cancel_job(project)
     assert ended(project).state == "cancelled" and last_measurement(campaign) is None

@@ -11,16 +11,16 @@ from tests.faults.tiny import TRAIN, results_of
 from tests.project.test_jobs import ended, until
 from uplift_core.data.demo import ROLES, demo_test
 from uplift_core.data.prepare import prepare
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
+from uplift_core.jobs.queue import cancel_job, latest_job, start_job
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.project.choices import PLAN, read_plan, replace_data
-from uplift_core.project.home import Home
-from uplift_core.project.jobs import cancel_job, latest_job, start_job
-from uplift_core.project.runs import require_run
-from uplift_core.project.store import Project
-from uplift_core.project.training import train_task
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
+from uplift_core.store.choices import PLAN, read_plan, replace_data
+from uplift_core.store.home import Home
+from uplift_core.store.project import Project
+from uplift_core.store.runs import require_run
 from uplift_core.study.plan import Plan
+from uplift_core.workflow.train import train_task
 
 
 def reseed(project, seed):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-from uplift_core.project.choices import read_economics
-from uplift_core.project.runs import RUN, Run
 from uplift_core.report.training_json import training_json
-from uplift_core.study.accounts import DRScores
+from uplift_core.store.choices import read_economics
+from uplift_core.store.runs import RUN, Run
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 
 TRAIN = [
     *("train", "test.csv", "--project", "project"),
@@ -37,7 +37,7 @@ def page_of(project, name):
 def _in_its_frame(path):
     import runpy
 
-    from pages.ui.layout import showing_input_errors
+    from pages.ui.shell.layout import showing_input_errors
 
     with showing_input_errors():
         runpy.run_path(path)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from uplift_core import InputError, NetValueXLearner, TLearner, auuc_table, erupt, uplift_curve
-from uplift_core.propensity import own_chances
+from uplift_core.metrics.propensity_checks import own_chances
 
 ROWS = 12_000
 

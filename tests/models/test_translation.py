@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from uplift_core.models.boosting import BinnedTable, Target
-from uplift_core.models.translation import translate
+from uplift_core.models.lightgbm_predict import translate
 
 
 def features(rng, rows, levels):

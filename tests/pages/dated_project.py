@@ -7,8 +7,8 @@ import pandas as pd
 
 from uplift_core.cli.main import main
 from uplift_core.data.demo import demo_test
-from uplift_core.project.home import Home
-from uplift_core.project.store import Project
+from uplift_core.store.home import Home
+from uplift_core.store.project import Project
 
 MODELS = "t:base_learner=linear,forest:n_estimators=8,net-value-x:base_learner=linear,erupt"
 COSTS = ["--value", "80", "--margin", "40%", "--conversion-cost", "5 off=5", "--currency", "$"]

@@ -7,15 +7,15 @@ from streamlit.testing.v1 import AppTest
 
 from tests.project.uploading import add_file, confirmed, summary_of, uploaded
 from uplift_core.data.demo import demo_test
-from uplift_core.data.source import Part
 from uplift_core.economics import Economics
 from uplift_core.models.catalogue import CATALOGUE, ModelSpec
-from uplift_core.project.choices import ECONOMICS, PLAN, read_plan
-from uplift_core.project.drafts import DRAFT, change_setup, read_draft
-from uplift_core.project.home import Home
-from uplift_core.project.standing import read_standing
-from uplift_core.project.training import train_task
+from uplift_core.reading.source import Part
+from uplift_core.store.choices import ECONOMICS, PLAN, read_plan
+from uplift_core.store.drafts import DRAFT, change_setup, read_draft
+from uplift_core.store.home import Home
+from uplift_core.store.standing import read_standing
 from uplift_core.study.plan import Plan
+from uplift_core.workflow.train import train_task
 
 PAGES = Path(__file__).parents[2] / "pages"
 

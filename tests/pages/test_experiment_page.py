@@ -2,8 +2,8 @@ from dataclasses import replace
 
 from tests.faults.tiny import page_of
 from tests.project.uploading import confirmed, summary_of, uploaded
-from uplift_core.project.drafts import change_setup
 from uplift_core.report.ab_result import ab_sample_notice
+from uplift_core.store.drafts import change_setup
 
 
 def text_of(app):

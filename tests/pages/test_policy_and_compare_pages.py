@@ -9,9 +9,9 @@ from tests.pages.dated_project import copy_of, train_dated
 from tests.project.uploading import add_file
 from uplift_core.cli.main import main
 from uplift_core.data.demo import demo_test
-from uplift_core.data.source import Source
 from uplift_core.economics import Economics
-from uplift_core.project.choices import (
+from uplift_core.reading.source import Source
+from uplift_core.store.choices import (
     ECONOMICS,
     PLAN,
     TARGETING,
@@ -19,7 +19,7 @@ from uplift_core.project.choices import (
     read_plan,
     read_targeting,
 )
-from uplift_core.project.drafts import Setup, start_draft
+from uplift_core.store.drafts import Setup, start_draft
 from uplift_core.study.targeting import Targeting
 
 PAGES = Path(__file__).parents[2] / "pages"

@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 
 from uplift_core.cli.main import main
 from uplift_core.data.demo import demo_test
-from uplift_core.project.home import Home
+from uplift_core.store.home import Home
 
 PAGE = Path(__file__).parents[2] / "pages" / "segments.py"
 VIEWS = ("Rules", "What drives uplift", "Uplift by feature", "SQL")

@@ -5,7 +5,7 @@ from streamlit.testing.v1 import AppTest
 def form():
     import streamlit as st
 
-    from pages.ui.stored import save_entries, stored
+    from pages.ui.shell.stored import save_entries, stored
 
     project = st.session_state.setdefault("project", {"cost": 1.0, "most": 10.0})
     save_entries()
@@ -43,7 +43,7 @@ def test_a_change_from_elsewhere_is_shown_and_never_saved_over(app, change):
 def chooser():
     import streamlit as st
 
-    from pages.ui.stored import save_entries, stored
+    from pages.ui.shell.stored import save_entries, stored
 
     project = st.session_state.setdefault("project", {"policy": "a", "title": "Best: A"})
     if "sent by the browser" in st.session_state:

@@ -4,11 +4,11 @@ import pytest
 from scipy import sparse
 from scipy.optimize import linprog
 
+from uplift_core.allocation import blocks, cutoff
+from uplift_core.allocation.blocks import GainBlock, tiebreak_of
+from uplift_core.allocation.budget import allocate, allocate_blocks
+from uplift_core.allocation.limits import Limits
 from uplift_core.errors import InputError
-from uplift_core.policy import blocks, cutoff
-from uplift_core.policy.blocks import GainBlock, tiebreak_of
-from uplift_core.policy.budget import allocate, allocate_blocks
-from uplift_core.policy.limits import Limits
 
 
 def hashes(rows, seed=0):

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from uplift_core.allocation.blocks import tiebreak_of
+from uplift_core.allocation.budget import allocate
+from uplift_core.allocation.limits import Limits
+from uplift_core.allocation.spend_curve import spend_curve
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.blocks import tiebreak_of
-from uplift_core.policy.budget import allocate
-from uplift_core.policy.budget_curve import spend_curve
-from uplift_core.policy.limits import Limits
 
 
 def hashes(rows):

@@ -4,9 +4,9 @@ import errno
 import os
 import time
 
-from uplift_core import worker
-from uplift_core.data.questions import Question, Unanswered
 from uplift_core.errors import InputError
+from uplift_core.jobs import worker
+from uplift_core.reading.questions import Question, Unanswered
 
 PARTS = 5
 

@@ -3,10 +3,10 @@ import pytest
 from tests.project.uploading import add_file, confirmed, summary_of, uploaded
 from uplift_core.data.demo import demo_test
 from uplift_core.errors import InputError
-from uplift_core.project.drafts import change_setup, read_draft
-from uplift_core.project.intake import take_file
-from uplift_core.project.uploads import UPLOADS, file_stem
 from uplift_core.server.data_files import data_file
+from uplift_core.store.drafts import change_setup, read_draft
+from uplift_core.store.uploads import UPLOADS, file_stem
+from uplift_core.workflow.load import take_file
 
 
 def test_another_file_keeps_the_outcome_and_the_columns_that_were_left_out():

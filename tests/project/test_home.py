@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from uplift_core.errors import InputError
-from uplift_core.project.archive import export_project
-from uplift_core.project.home import Home
-from uplift_core.project.store import Project
+from uplift_core.store.archive import export_project
+from uplift_core.store.home import Home
+from uplift_core.store.project import Project
 
 
 @pytest.fixture

@@ -6,25 +6,25 @@ import pytest
 from tests.project.uploading import confirmed, request_of, summary_of, uploaded
 from uplift_core.data import demo
 from uplift_core.data.prepare import prepare
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
 from uplift_core.errors import InputError
-from uplift_core.project import intake
-from uplift_core.project.archive import export_project
-from uplift_core.project.choices import read_economics, replace_data
-from uplift_core.project.dataset import DATA, read_dataset
-from uplift_core.project.demo_project import create_demo
-from uplift_core.project.drafts import (
+from uplift_core.jobs.queue import latest_job
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
+from uplift_core.server.settings import DATA_DIR
+from uplift_core.store.archive import export_project
+from uplift_core.store.choices import read_economics, replace_data
+from uplift_core.store.dataset import DATA, read_dataset
+from uplift_core.store.drafts import (
     Setup,
     change_setup,
     discard_changes,
     read_draft,
     start_draft,
 )
-from uplift_core.project.home import Home
-from uplift_core.project.jobs import latest_job
-from uplift_core.project.uploads import UPLOADS, in_data_folder
-from uplift_core.server.settings import DATA_DIR
+from uplift_core.store.home import Home
+from uplift_core.store.uploads import UPLOADS, in_data_folder
+from uplift_core.workflow import load
+from uplift_core.workflow.demo_project import create_demo
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def data_folder(tmp_path, monkeypatch):
 
 
 def inspected(project):
-    return intake.inspect(project, request_of(project))
+    return load.inspect(project, request_of(project))
 
 
 def finished(project):
@@ -70,10 +70,10 @@ def test_a_file_in_the_data_folder_is_not_copied_and_is_read_again_when_it_chang
     project = Home().create("In place")
     start_draft(project, Setup(Source(in_data_folder("test.csv"))))
     found = inspected(project)
-    assert intake.stored_inspection(project, request_of(project)) == found
+    assert load.stored_inspection(project, request_of(project)) == found
     assert project.named(UPLOADS) == {}
     demo.demo_test(600).to_csv(data_folder / "test.csv", index=False)
-    assert intake.stored_inspection(project, request_of(project)) is None
+    assert load.stored_inspection(project, request_of(project)) is None
 
 
 def test_a_new_file_changes_nothing_until_confirmed_and_unused_uploads_are_deleted():
@@ -114,9 +114,9 @@ def test_the_demo_comes_confirmed_and_priced_until_its_outcome_is_changed():
 def test_a_worker_reads_and_confirms_a_large_file_as_the_server_does_a_small_one(monkeypatch):
     project = uploaded()
     expected = inspected(uploaded())
-    monkeypatch.setattr(intake, "LARGE_BYTES", 1000)
+    monkeypatch.setattr(load, "LARGE_BYTES", 1000)
     assert inspected(project) is None
     assert request_of(project).is_read_by(finished(project))
-    assert intake.stored_inspection(project, request_of(project)) == expected
+    assert load.stored_inspection(project, request_of(project)) == expected
     assert finished(confirmed(project)).state == "done"
     assert summary_of(project) == expected.summary and not read_draft(project).is_pending

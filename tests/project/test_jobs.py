@@ -9,10 +9,10 @@ import pytest
 
 from tests.project.stand_in_worker import PARTS
 from uplift_core.errors import InputError
-from uplift_core.project import jobs, standby
-from uplift_core.project.home import Home
-from uplift_core.project.jobs import cancel_job, exclusive, latest_job, start_job
-from uplift_core.project.processes import start_module
+from uplift_core.jobs import queue, standby
+from uplift_core.jobs.processes import start_module
+from uplift_core.jobs.queue import cancel_job, exclusive, latest_job, start_job
+from uplift_core.store.home import Home
 
 STAND_IN = "tests.project.stand_in_worker"
 
@@ -93,14 +93,14 @@ def test_a_worker_on_standby_takes_the_next_job_unless_it_has_died(project, monk
 
     monkeypatch.setattr(standby, "start_module", start)
     monkeypatch.setattr(standby, "SLOW_IMPORTS", ())
-    monkeypatch.setattr(jobs, "STANDBY", standby.Standby())
-    jobs.STANDBY.is_wanted = True
-    jobs.STANDBY.prepare()
+    monkeypatch.setattr(queue, "STANDBY", standby.Standby())
+    queue.STANDBY.is_wanted = True
+    queue.STANDBY.prepare()
     start_job(project, "publish", {"times": 1})
     assert ended(project).text == str(started[0].pid)
 
     until(lambda: len(started) == 2)
-    jobs.STANDBY.is_wanted = False
+    queue.STANDBY.is_wanted = False
     with started[1] as waiting:
         waiting.kill()
     start_job(project, "publish", {"times": 1})
@@ -108,7 +108,7 @@ def test_a_worker_on_standby_takes_the_next_job_unless_it_has_died(project, monk
 
 
 def test_reading_a_file_does_not_wait_for_the_models():
-    check = "import sys, uplift_core.project.intake; sys.exit('sklearn' in sys.modules)"
+    check = "import sys, uplift_core.workflow.load; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
@@ -170,7 +170,7 @@ def test_twenty_kills_of_the_worker_or_the_server_leave_the_last_run_whole(proje
             server.wait()
         until(lambda worker=worker: is_gone(worker))
         job = ended(project)
-        assert (job.state, job.error) == ("failed", jobs.INTERRUPTED if server else jobs.KILLED)
+        assert (job.state, job.error) == ("failed", queue.INTERRUPTED if server else queue.KILLED)
         assert_whole(project)
     start_job(project, "publish", {"times": 1})
     assert ended(project).state == "done"

@@ -10,7 +10,7 @@ import pytest
 
 from uplift_core.errors import InputError
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.project.store import Project
+from uplift_core.store.project import Project
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def test_a_document_comes_back_as_it_was_written(project):
 
 def test_updates_from_threads_and_processes_are_never_lost(project):
     script = (
-        "import sys; from uplift_core.project.store import Project, Versioned as Count\n"
+        "import sys; from uplift_core.store.project import Project, Versioned as Count\n"
         "for _ in range(20):\n"
         "    Project.open(sys.argv[1]).update('count', Count(0), lambda c: Count(c.format + 1))"
     )

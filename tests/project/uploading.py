@@ -3,13 +3,13 @@
 import io
 
 from uplift_core.data.demo import demo_test
-from uplift_core.data.source import Source
-from uplift_core.project import intake
-from uplift_core.project.dataset import DATA, read_dataset
-from uplift_core.project.drafts import Setup, read_draft, start_draft
-from uplift_core.project.home import Home
-from uplift_core.project.uploads import store_upload
+from uplift_core.reading.source import Source
 from uplift_core.server.data_files import data_file
+from uplift_core.store.dataset import DATA, read_dataset
+from uplift_core.store.drafts import Setup, read_draft, start_draft
+from uplift_core.store.home import Home
+from uplift_core.store.uploads import store_upload
+from uplift_core.workflow import load
 
 
 def add_file(project, content, name):
@@ -25,11 +25,11 @@ def uploaded(content=None, name="test.csv", project=None):
 
 
 def request_of(project):
-    return intake.LoadRequest.of(project, read_draft(project).setup, data_file)
+    return load.LoadRequest.of(project, read_draft(project).setup, data_file)
 
 
 def confirmed(project):
-    intake.confirm(project, request_of(project))
+    load.confirm(project, request_of(project))
     return project
 
 

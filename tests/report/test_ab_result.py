@@ -6,7 +6,7 @@ from tests.project.uploading import confirmed, summary_of, uploaded
 from uplift_core.data.summary import ArmResult, Check
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report.ab_result import ab_explanation, ab_headline, ab_table
-from uplift_core.report.experiment_charts import differences_chart
+from uplift_core.report.experiment_figures import differences_chart
 
 
 @pytest.fixture(scope="module")

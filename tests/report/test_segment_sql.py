@@ -11,8 +11,8 @@ import sqlglot
 
 from uplift_core.cli.main import main
 from uplift_core.data.calendars import day_number
-from uplift_core.data.source import Reading, Source
-from uplift_core.data.table import read_table
+from uplift_core.reading.source import Reading, Source
+from uplift_core.reading.table import read_table
 from uplift_core.report.segment_sql import case_expression
 from uplift_core.report.segment_words import values_words
 from uplift_core.report.sql_dialects import DIALECTS, STANDARD

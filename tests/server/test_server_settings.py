@@ -7,7 +7,6 @@ from starlette.responses import PlainTextResponse
 from streamlit import config
 
 from uplift_core.errors import InputError
-from uplift_core.project.home import Home
 from uplift_core.server import application
 from uplift_core.server.data_files import data_file, list_data_files
 from uplift_core.server.downloads import download_link
@@ -15,6 +14,7 @@ from uplift_core.server.guard import Guard
 from uplift_core.server.launch import launch
 from uplift_core.server.settings import Access
 from uplift_core.server.sign_in import TokenSignIn
+from uplift_core.store.home import Home
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1", "::1", "localhost"])

@@ -19,10 +19,10 @@ from tests.faults.tiny import results_of
 from uplift_core.cli.main import main
 from uplift_core.data import demo
 from uplift_core.models.catalogue import CATALOGUE
-from uplift_core.project.archive import snapshot
-from uplift_core.project.campaigns import open_campaign
-from uplift_core.project.choices import read_plan
-from uplift_core.project.store import FORMAT_VERSION, Project
+from uplift_core.store.archive import snapshot
+from uplift_core.store.campaigns import open_campaign
+from uplift_core.store.choices import read_plan
+from uplift_core.store.project import FORMAT_VERSION, Project
 
 HERE = Path(__file__).parent
 SETTINGS = {

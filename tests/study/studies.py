@@ -6,12 +6,12 @@ import pandas as pd
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.models.footing import NuisancePredictions
+from uplift_core.models.nuisances import NuisancePredictions
+from uplift_core.study.cross_fitting import CrossFitter
 from uplift_core.study.customers import Customers
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
 from uplift_core.study.study import Study
-from uplift_core.study.training import CrossFitter
 
 
 def experiment_of(features, arm, outcome, names=("none", "A", "B"), extras=None, **settings):

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from uplift_core.allocation.budget import allocate_blocks
+from uplift_core.allocation.limits import Limits
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.models.footing import NuisancePredictions
-from uplift_core.policy.budget import allocate_blocks
-from uplift_core.policy.limits import Limits
-from uplift_core.study.accounts import DRScores
+from uplift_core.models.nuisances import NuisancePredictions
 from uplift_core.study.customers import Customers
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.plan import Plan
 from uplift_core.study.policies import advise, model_policy
 from uplift_core.study.rehearsal import limits_on_targeted, rehearse

@@ -8,14 +8,14 @@ import pytest
 
 from tests.study.studies import experiment_of, trainer_of
 from uplift_core.data.prepare import prepare
-from uplift_core.data.rebalance import METHODS
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Source
-from uplift_core.data.table import read_table
 from uplift_core.economics import Economics
 from uplift_core.metrics.qini import compare_rankings
-from uplift_core.study.accounts import DRScores
+from uplift_core.models.rebalancing import METHODS
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.rankings import rankings_for
 from uplift_core.study.segments.summary import find_segments
 

@@ -6,10 +6,10 @@ import pytest
 from tests.study.studies import experiment_of, untrained_study
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
-from uplift_core.models.footing import NuisancePredictions
-from uplift_core.study.accounts import DRScores
+from uplift_core.models.nuisances import NuisancePredictions
 from uplift_core.study.decision import Decision
-from uplift_core.study.money import is_buyers_only
+from uplift_core.study.doubly_robust import DRScores
+from uplift_core.study.realised import is_buyers_only
 
 ARM = [0, 0, 0, 0, 1, 1, 1, 1]
 BOUGHT = np.array([1, 0, 0, 0, 1, 1, 1, 0])

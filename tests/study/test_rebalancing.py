@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.study.studies import experiment_of, plan_of
-from uplift_core.data.rebalance import rebalance
+from uplift_core.models.rebalancing import rebalance
 from uplift_core.study.fitting import Fitter
 
 KINDS = ("auto", "forest", "s", "t", "x", "dr")

@@ -7,19 +7,19 @@ import pytest
 from tests.study.studies import experiment_of, trainer_of, untrained_study
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Reading, Source
-from uplift_core.data.table import read_table
 from uplift_core.economics import Economics
+from uplift_core.reading.source import Reading, Source
+from uplift_core.reading.table import read_table
 from uplift_core.report import segment_words
-from uplift_core.study.accounts import DRScores
+from uplift_core.study.cross_fitting import load_scorer
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.segments.bands import Bands
 from uplift_core.study.segments.conditions import Among, Between, Feature, narrowed
 from uplift_core.study.segments.importance import uplift_importance
 from uplift_core.study.segments.measuring import uplift_along, uplift_among
 from uplift_core.study.segments.put_off import put_off_by
 from uplift_core.study.segments.summary import find_segments
-from uplift_core.study.training import load_scorer
 
 INF = np.inf
 

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 import pytest
 from filelock import FileLock
 
-from uplift_core.project import disk
-from uplift_core.project.home import Home
-from uplift_core.project.jobs import Job
-from uplift_core.worker import StoredProgress
+from uplift_core.jobs.queue import Job
+from uplift_core.jobs.worker import StoredProgress
+from uplift_core.store import disk
+from uplift_core.store.home import Home
 
 pytestmark = pytest.mark.usefixtures("windows_rules")
 HOLD = "import sys; file = open(sys.argv[1]); print(flush=True); sys.stdin.read()"

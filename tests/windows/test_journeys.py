@@ -10,11 +10,11 @@ from tests.faults.tiny import page_of
 from tests.project.test_jobs import ended
 from uplift_core.cli.main import main
 from uplift_core.data import demo
-from uplift_core.project.archive import export_project
-from uplift_core.project.campaigns import list_campaigns
-from uplift_core.project.home import Home
-from uplift_core.project.jobs import start_job
-from uplift_core.project.runs import require_run
+from uplift_core.jobs.queue import start_job
+from uplift_core.store.archive import export_project
+from uplift_core.store.campaigns import list_campaigns
+from uplift_core.store.home import Home
+from uplift_core.store.runs import require_run
 
 TRAIN = [
     *("train", "test.csv", "--project", "project", "--models", "t:base_learner=linear"),

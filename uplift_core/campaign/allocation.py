@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
+from uplift_core.allocation.blocks import GainBlock
+from uplift_core.allocation.budget import allocate_blocks
+from uplift_core.allocation.cutoff import Margin, ReturnHistogram, find_margin, take_sure_moves
+from uplift_core.allocation.hull import Moves, hull_moves
+from uplift_core.allocation.limits import CONTACTS, FIRST_ARM, SPEND, Limits
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.parts import Assignments, ScoredPart, by_part
-from uplift_core.campaign.passes import Spread, total
 from uplift_core.campaign.record import Status
-from uplift_core.policy.blocks import GainBlock
-from uplift_core.policy.budget import allocate_blocks
-from uplift_core.policy.cutoff import Margin, ReturnHistogram, find_margin, take_sure_moves
-from uplift_core.policy.hull import Moves, hull_moves
-from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND, Limits
-from uplift_core.policy.value import best_arm
+from uplift_core.metrics.policy_value import best_arm
+from uplift_core.parallel import Spread, total
 from uplift_core.study.spending import Charges
 
 # Up to here the byte a row that `allocate_blocks` holds is of no account.

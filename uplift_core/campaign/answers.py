@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from uplift_core.data.questions import Question
+from uplift_core.reading.questions import Question
 
 SENT, TEST_SENT, ODD_COLUMN = "sent", "test_sent", "odd_column"
 

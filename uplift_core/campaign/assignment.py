@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from uplift_core.allocation.limits import CONTACTS, FIRST_ARM, ROUNDING, SPEND, Limits
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.allocation import allocate_parts, charged_block, limits_within, use_by_row
 from uplift_core.campaign.draws import Purpose, hash_uniform
 from uplift_core.campaign.parts import Assignments, ScoredPart
-from uplift_core.campaign.passes import Spread, total
 from uplift_core.campaign.record import RANDOM, Status
 from uplift_core.campaign.scoring import Scoring
 from uplift_core.errors import InputError
-from uplift_core.policy.limits import CONTACTS, FIRST_ARM, ROUNDING, SPEND, Limits
+from uplift_core.parallel import Spread, total
 from uplift_core.study.policies import advise
 from uplift_core.study.rehearsal import Rehearsal, limits_on_targeted, rehearse
 from uplift_core.study.spending import NO_SPEND, Charges, CostCalibration, Spend, calibrate_costs

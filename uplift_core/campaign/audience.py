@@ -10,24 +10,23 @@ import numpy as np
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.ids import refuse_rounded
-from uplift_core.campaign.passes import Spread, on_threads, total
 from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.scoring import Scored, Scoring, write_part
-from uplift_core.compiled import row_blocks
 from uplift_core.data.audience import Chunk, partition_chunks, read_chunks
 from uplift_core.data.calendars import count_days, quantiles
-from uplift_core.data.names import find, is_id_name, require
-from uplift_core.data.reading.files import file_format
-from uplift_core.data.reading.partitions import Partition, list_partitions
-from uplift_core.data.reading.parts import open_parts
 from uplift_core.data.send_day import date_columns, with_moved_dates
-from uplift_core.data.source import Reading, Source
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import Experiment
 from uplift_core.ids import id_text
-from uplift_core.study.accounts import DRScores
+from uplift_core.parallel import Spread, on_threads, row_blocks, total
+from uplift_core.reading.files import file_format
+from uplift_core.reading.names import find, is_id_name, require
+from uplift_core.reading.partitions import Partition, list_partitions
+from uplift_core.reading.parts import open_parts
+from uplift_core.reading.source import Reading, Source
+from uplift_core.study.cross_fitting import Progress
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.policies import Policy, models_needed
-from uplift_core.study.training import Progress
 
 MOST_CHUNK_ROWS = 250_000
 MOST_CHUNK_CELLS = 5_000_000

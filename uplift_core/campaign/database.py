@@ -11,9 +11,9 @@ import pyarrow as pa
 from duckdb.func import PythonUDFType
 from duckdb.sqltypes import VARCHAR
 
-from uplift_core.compiled import thread_count
 from uplift_core.errors import InputError
 from uplift_core.ids import SAMPLE_IDS, case_matters, id_keys, loose_keys, tidied
+from uplift_core.parallel import thread_count
 
 Database = duckdb.DuckDBPyConnection
 MEGABYTES_A_THREAD = 300

@@ -5,8 +5,8 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
+from uplift_core.allocation.blocks import Hashes, tiebreak_of
 from uplift_core.arrays import Floats
-from uplift_core.policy.blocks import Hashes, tiebreak_of
 
 
 class Purpose(IntEnum):

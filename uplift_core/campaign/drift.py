@@ -7,8 +7,8 @@ import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.record import Drift
-from uplift_core.data.assignment import numeric_view
-from uplift_core.data.notes import quoted
+from uplift_core.data.propensity import numeric_view
+from uplift_core.reading.notes import quoted
 
 BINS = 10
 MOST_TEST_ROWS = 200_000

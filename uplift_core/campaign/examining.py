@@ -24,8 +24,7 @@ from uplift_core.campaign.audience_questions import (
     placement_words,
     ruling_words,
 )
-from uplift_core.campaign.faults import Fault, find_fault
-from uplift_core.campaign.passes import Spread, on_threads
+from uplift_core.campaign.odd_columns import Fault, find_fault
 from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.data.audience import row_numbers
 from uplift_core.data.calendars import (
@@ -37,8 +36,6 @@ from uplift_core.data.calendars import (
     moved,
 )
 from uplift_core.data.feature_reader import UNKNOWN_VALUES
-from uplift_core.data.names import require
-from uplift_core.data.questions import Question, Unanswered
 from uplift_core.data.send_day import (
     SendDay,
     calendar_of,
@@ -46,8 +43,11 @@ from uplift_core.data.send_day import (
     read_day,
     with_moved_dates,
 )
-from uplift_core.policy.value import best_arm
+from uplift_core.metrics.policy_value import best_arm
+from uplift_core.parallel import Spread, on_threads
 from uplift_core.randomness import random_stream
+from uplift_core.reading.names import require
+from uplift_core.reading.questions import Question, Unanswered
 from uplift_core.study.policies import Advice, advise
 from uplift_core.study.study import Study
 from uplift_core.study.targeting import Targeting

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from uplift_core.allocation.limits import CONTACTS, FIRST_ARM, SPEND
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.assignment import Terms
 from uplift_core.campaign.ledger import Tally
 from uplift_core.campaign.record import SENT, Forecast, OfferForecast, Status
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND
-from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.limited import learned_inflation
 from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.plan import EVERYONE

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from uplift_core.policy.holdout_size import HoldoutTradeoff
-from uplift_core.policy.limits import Limits
-from uplift_core.policy.value import Choice
-from uplift_core.study.accounts import DRScores
-from uplift_core.study.money import realised_money
+from uplift_core.allocation.holdout_size import HoldoutTradeoff
+from uplift_core.allocation.limits import Limits
+from uplift_core.metrics.policy_value import Choice
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import Policy, advise
+from uplift_core.study.realised import realised_money
 from uplift_core.study.rehearsal import rehearse
 
 

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from uplift_core.arrays import Flags, Ints
 from uplift_core.campaign.parts import ScoredPart
-from uplift_core.data.names import says, vocabulary
 from uplift_core.ids import are_blank, case_matters, id_keys, id_text, loose_keys, tidied
+from uplift_core.reading.names import says, vocabulary
 
 SAMPLE_ROWS, SAMPLE_PARTS = 4_000, 8
 # A stray address among the audience's numbers must not make a list of addresses look right.

@@ -24,8 +24,8 @@ from uplift_core.campaign.id_forms import (
     unwrapped,
 )
 from uplift_core.campaign.parts import ScoredPart
-from uplift_core.campaign.passes import on_threads
 from uplift_core.ids import SALESFORCE_15, fingerprints, id_keys, id_text, loose_keys
+from uplift_core.parallel import on_threads
 
 KEY_COLUMNS = ["row", "spelling", "key"]
 EXCEL_DIGITS = 15

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uplift_core.data.notes import Note, quoted
-from uplift_core.data.reading.numbers import holds
-from uplift_core.data.reading.workbook import LOST_DIGITS
 from uplift_core.errors import InputError
+from uplift_core.reading.notes import Note, quoted
+from uplift_core.reading.numbers import holds
+from uplift_core.reading.workbook import LOST_DIGITS
 
 ROUNDED = r"^\s*[+-]?\d+([.,]\d+)?[eE]\+\d+\s*$"
 

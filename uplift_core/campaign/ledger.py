@@ -20,8 +20,8 @@ import pyarrow.parquet as pq
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.assignment import Terms, stored_control_redemptions
 from uplift_core.campaign.parts import Assignments, ScoredPart
-from uplift_core.campaign.passes import Spread
 from uplift_core.campaign.record import RANDOM, Status
+from uplift_core.parallel import Spread
 
 LEDGER, SLICE_FEATURES = "ledger", "slice"
 PREDICTED = ("profit", "redemption", "uplift")

@@ -9,8 +9,8 @@ import pyarrow as pa
 from uplift_core.campaign.database import Database, batches
 from uplift_core.campaign.outcomes import Orders
 from uplift_core.campaign.record import Status
-from uplift_core.data.notes import listed, quoted
 from uplift_core.errors import InputError
+from uplift_core.reading.notes import listed, quoted
 
 EXAMPLES = 5
 # A loose match counts only where it points to one customer.

@@ -19,15 +19,15 @@ from uplift_core.campaign.outcome_columns import ColumnFinder
 from uplift_core.campaign.outcomes import Orders, OutcomeReading, Outcomes, read_orders
 from uplift_core.campaign.plausibility import doubts
 from uplift_core.campaign.record import RANDOM, SENT, Record, Status
-from uplift_core.data.notes import listed, quoted
-from uplift_core.data.questions import Unanswered
 from uplift_core.data.summary import Summary
-from uplift_core.data.table import Table
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.models.footing import purchases
-from uplift_core.study.accounts import DRScores
+from uplift_core.models.nuisances import purchases
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.table import Table
+from uplift_core.study.doubly_robust import DRScores
 
 IN_THE_TRIAL = (Status.CONTACTED, Status.HELD_OUT, *RANDOM)
 FEWEST_HELD_OUT = 10

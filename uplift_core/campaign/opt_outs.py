@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from uplift_core.campaign.id_forms import matches
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.id_lists import Sheet, counts_rows
-from uplift_core.data.names import (
+from uplift_core.reading.layout import UNNAMED
+from uplift_core.reading.names import (
     ID_WORDS,
     PERSON_WORDS,
     SERIAL_WORDS,
@@ -16,8 +17,7 @@ from uplift_core.data.names import (
     vocabulary,
     words,
 )
-from uplift_core.data.notes import quoted
-from uplift_core.data.reading.layout import UNNAMED
+from uplift_core.reading.notes import quoted
 
 ADDRESSEE_WORDS = PERSON_WORDS | vocabulary(
     "recipient addressee buyer shopper donor supporter lead profile customerid userid address"

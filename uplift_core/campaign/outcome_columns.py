@@ -7,15 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from uplift_core.campaign.record import Record
-from uplift_core.data import names, orders
+from uplift_core.data import orders
 from uplift_core.data.audience import ROW_NUMBER
-from uplift_core.data.notes import listed, quoted
 from uplift_core.data.order_rules import NO_COLUMN
-from uplift_core.data.questions import Answer, Question
 from uplift_core.data.summary import Summary
-from uplift_core.data.table import Table
 from uplift_core.errors import InputError
 from uplift_core.ids import id_text
+from uplift_core.reading import names
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.questions import Answer, Question
+from uplift_core.reading.table import Table
 
 EVERY_ROW = ""  # in place of the outcome's column, where each row is itself a yes
 PURCHASE_WORDS = names.vocabulary(

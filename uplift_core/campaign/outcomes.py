@@ -13,20 +13,20 @@ from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.campaign.ids import refuse_rounded
 from uplift_core.campaign.outcome_columns import EVERY_ROW, ColumnFinder
 from uplift_core.campaign.window import Gap, Window, missing_days, settle_window
-from uplift_core.data import names
 from uplift_core.data.cancellations import CANCELLED, find_cancellations
-from uplift_core.data.notes import Note, listed, quoted
 from uplift_core.data.order_rules import ORDER_SETTINGS, OrderRules
 from uplift_core.data.orders import OrderLines, OrderTotals, first_lines, order_column, order_days
-from uplift_core.data.outcome import read_outcome
-from uplift_core.data.questions import Answer, Question, Unanswered
+from uplift_core.data.outcome_column import read_outcome
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Source
 from uplift_core.data.summary import Summary
-from uplift_core.data.table import Table
 from uplift_core.errors import InputError
 from uplift_core.experiment import is_yes_no
 from uplift_core.ids import are_blank, id_text, tidied
+from uplift_core.reading import names
+from uplift_core.reading.notes import Note, listed, quoted
+from uplift_core.reading.questions import Answer, Question, Unanswered
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import Table
 
 CURRENCY_WORDS = names.vocabulary("currency währung waehrung devise moneda")
 NOT_OF_AMOUNTS = names.vocabulary("presentment original local preferred")

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from uplift_core.allocation.blocks import Hashes
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.campaign.record import Status
-from uplift_core.policy.blocks import Hashes
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,23 +24,23 @@ from uplift_core.campaign.examining import score_examined
 from uplift_core.campaign.forecast import Forecaster
 from uplift_core.campaign.ledger import write_ledger
 from uplift_core.campaign.opt_outs import OptOuts
-from uplift_core.campaign.passes import Spread, on_threads
 from uplift_core.campaign.record import Record, Status
 from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.campaign.screening import screen
 from uplift_core.data.audience import ROW_NUMBER
-from uplift_core.data.questions import Question, Unanswered
 from uplift_core.data.send_day import read_day
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
+from uplift_core.parallel import Spread, on_threads
+from uplift_core.reading.questions import Question, Unanswered
+from uplift_core.study.cross_fitting import Progress
 from uplift_core.study.customers import Scorer
 from uplift_core.study.decision import Decision
 from uplift_core.study.folds import NEVER_JUDGED
 from uplift_core.study.policies import Policy, models_needed
 from uplift_core.study.targeting import Targeting
-from uplift_core.study.training import Progress
 
 SCORING_SHARE = 0.7
 SEEDS = 10**9

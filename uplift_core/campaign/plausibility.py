@@ -15,11 +15,11 @@ from uplift_core.campaign.database import Database
 from uplift_core.campaign.outcomes import Orders
 from uplift_core.campaign.record import Record, Status
 from uplift_core.campaign.window import WINDOW_ANSWER, Gap
-from uplift_core.data.notes import quoted
 from uplift_core.data.orders import OrderTotals
-from uplift_core.data.questions import Answer, Question
-from uplift_core.policy.value import best_arm
-from uplift_core.study.accounts import DRScores
+from uplift_core.metrics.policy_value import best_arm
+from uplift_core.reading.notes import quoted
+from uplift_core.reading.questions import Answer, Question
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import advise, list_policies, model_policy
 

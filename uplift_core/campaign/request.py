@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from uplift_core.campaign.answers import AudienceAnswers
-from uplift_core.data.source import Source
 from uplift_core.errors import InputError
+from uplift_core.reading.source import Source
 
 Content = Literal["list", "everyone", "ids", "ledger"]
 

@@ -12,11 +12,11 @@ from uplift_core.arrays import Ints
 from uplift_core.campaign.database import connect
 from uplift_core.campaign.opt_outs import OptOuts
 from uplift_core.campaign.parts import ScoredPart, count_statuses, mark
-from uplift_core.campaign.passes import Spread
 from uplift_core.campaign.record import Status, Suppression
 from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.suppression import suppress
-from uplift_core.data.notes import listed, quoted
+from uplift_core.parallel import Spread
+from uplift_core.reading.notes import listed, quoted
 
 # Repeats are sought among this many rows at a time, by the remainder of their fingerprints.
 ROWS_A_SEARCH = 4_000_000

@@ -26,12 +26,12 @@ from uplift_core.campaign.record import Status, Suppression
 from uplift_core.campaign.request import ListRequest
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.id_lists import Sheet, counts_rows
-from uplift_core.data.names import find, words
-from uplift_core.data.notes import listed, quoted
-from uplift_core.data.questions import Answer, Question, Unanswered
-from uplift_core.data.reading.layout import UNNAMED
 from uplift_core.errors import InputError
 from uplift_core.ids import are_blank, id_text
+from uplift_core.reading.layout import UNNAMED
+from uplift_core.reading.names import find, words
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.questions import Answer, Question, Unanswered
 
 # The settings of the questions. Their `column` is the key of the list.
 SETTINGS = COLUMNS, ODD_ENTRIES, NO_MATCH = "suppress_column", "skip_odd_ids", "allow_no_match"

@@ -8,9 +8,9 @@ import numpy as np
 
 from uplift_core.arrays import Flags, Floats
 from uplift_core.data.calendars import as_date, day_number
-from uplift_core.data.notes import quoted
-from uplift_core.data.questions import Answer, Question
 from uplift_core.errors import InputError
+from uplift_core.reading.notes import quoted
+from uplift_core.reading.questions import Answer, Question
 
 WINDOW = re.compile(r"([0-9]{1,4}) *(d|days?|w|weeks?|)")
 LONGEST_WINDOW = 3_650

@@ -23,16 +23,16 @@ def add_to(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from uplift_core.project.backtests import BACKTEST, current_backtest
-    from uplift_core.project.choices import read_economics
-    from uplift_core.project.jobs import exclusive
-    from uplift_core.project.runs import require_run
-    from uplift_core.project.store import Project
+    from uplift_core.jobs.queue import exclusive
+    from uplift_core.jobs.worker import run_task
     from uplift_core.report import backtest as report
     from uplift_core.report.estimate_columns import as_text
     from uplift_core.report.formats import money_estimate
+    from uplift_core.store.choices import read_economics
+    from uplift_core.store.project import Project
+    from uplift_core.store.runs import require_run
     from uplift_core.study.backtest import PERIODS
-    from uplift_core.worker import run_task
+    from uplift_core.workflow.backtest import BACKTEST, current_backtest
 
     project = Project.open(args.project)
     with exclusive(project):

@@ -24,12 +24,12 @@ def add_to(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from uplift_core.data.names import require
-    from uplift_core.project.choices import read_economics
-    from uplift_core.project.runs import require_run
-    from uplift_core.project.store import Project
+    from uplift_core.reading.names import require
     from uplift_core.report.comparison_json import comparison_json
     from uplift_core.report.sample_notice import sample_notice
+    from uplift_core.store.choices import read_economics
+    from uplift_core.store.project import Project
+    from uplift_core.store.runs import require_run
     from uplift_core.study.comparison import Comparison
 
     if not 0 < args.top <= 100:

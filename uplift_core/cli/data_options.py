@@ -8,8 +8,8 @@ from uplift_core.cli.order_options import add_order_options, order_rules
 from uplift_core.cli.reading_options import add_reading_options, with_reading_options
 from uplift_core.cli.reading_options import reading_source as reading_source
 from uplift_core.data.roles import Roles
-from uplift_core.data.source import Part, Source
 from uplift_core.errors import InputError
+from uplift_core.reading.source import Part, Source
 
 
 def add_data_options(parser: ArgumentParser) -> None:

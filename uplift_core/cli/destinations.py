@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from uplift_core.errors import InputError
-from uplift_core.project.disk import explaining_disk_errors, link_or_copy, move_into_place, remove
+from uplift_core.store.disk import explaining_disk_errors, link_or_copy, move_into_place, remove
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ def add_to(commands: Any) -> None:
 def run(args: Namespace) -> None:
     from uplift_core.data.prepare import prepare
     from uplift_core.data.summary import inspect_json
-    from uplift_core.data.table import read_table
+    from uplift_core.reading.table import read_table
 
     source, roles = source_and_roles(args)
     summary = prepare(read_table(source), roles).summary

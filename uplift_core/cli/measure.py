@@ -13,7 +13,7 @@ from uplift_core.errors import InputError
 if TYPE_CHECKING:
     from uplift_core.campaign.measurement import Measurement
     from uplift_core.campaign.outcomes import Outcomes
-    from uplift_core.project.campaigns import Campaign
+    from uplift_core.store.campaigns import Campaign
 
 
 def add_to(commands: Any) -> None:
@@ -41,10 +41,10 @@ def run(args: Namespace) -> None:
     from uplift_core.campaign.measurement import why_unmeasurable
     from uplift_core.campaign.record import RANDOM
     from uplift_core.cli.destinations import Destinations
-    from uplift_core.project.campaigns import open_campaign
-    from uplift_core.project.measuring import examine_outcomes, keep_findings
-    from uplift_core.project.outcome_intake import clear_outcomes_draft
-    from uplift_core.project.store import Project
+    from uplift_core.store.campaigns import open_campaign
+    from uplift_core.store.project import Project
+    from uplift_core.workflow.measure import examine_outcomes, keep_findings
+    from uplift_core.workflow.outcome_intake import clear_outcomes_draft
 
     if args.next_test and args.next_test.suffix.lower() != ".parquet":
         raise InputError("--next-test writes a Parquet file. Give a name that ends in .parquet.")
@@ -80,8 +80,8 @@ def run(args: Namespace) -> None:
 def _outcomes(args: Namespace) -> "Outcomes":
     from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
     from uplift_core.campaign.window import read_window
-    from uplift_core.data.reading.typed import typed_number
     from uplift_core.data.send_day import read_day
+    from uplift_core.reading.typed import typed_number
 
     options = OutcomeOptions(
         order_value=args.order_value,

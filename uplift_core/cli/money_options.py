@@ -46,7 +46,7 @@ def amount(text: str) -> float:
 
 
 def whole_number(text: str) -> int:
-    from uplift_core.data.reading.typed import typed_number
+    from uplift_core.reading.typed import typed_number
 
     try:
         return int(text) if text.isdecimal() else int(typed_number(text, whole=True))
@@ -82,7 +82,7 @@ def economics_from(args: Namespace, test: "Experiment", saved: "Economics") -> "
 
 def by_arm(pairs: list[str] | None, flag: str, arm_names: tuple[str, ...]) -> dict[str, str]:
     """ARM=X pairs. Arms match whatever their case and spacing, as they do in a file."""
-    from uplift_core.data.names import key
+    from uplift_core.reading.names import key
 
     known = {key(name): name for name in arm_names}
     amounts: dict[str, str] = {}
@@ -117,7 +117,7 @@ def _value(text: str, columns: Collection[str]) -> float | str:
 
 def _number(text: str) -> float:
     """As a script writes it, with a decimal point; failing that, as a file's numbers are read."""
-    from uplift_core.data.reading.typed import typed_number
+    from uplift_core.reading.typed import typed_number
 
     with suppress(ValueError):
         return float(text)

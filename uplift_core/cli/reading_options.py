@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from uplift_core.data.source import DateOrder, DecimalMark, Kind, Part, Source
 from uplift_core.errors import InputError
+from uplift_core.reading.source import DateOrder, DecimalMark, Kind, Part, Source
 
 COLUMN_SETTINGS = {"kind": Kind, "decimal": DecimalMark, "date_order": DateOrder}
 

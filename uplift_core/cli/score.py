@@ -15,15 +15,15 @@ from uplift_core.cli.limit_options import add_limit_options, pairs, with_limit_o
 from uplift_core.cli.money_options import share
 from uplift_core.cli.output import Progress, as_table, print_json, remark, say, warn
 from uplift_core.cli.reading_options import add_reading_options, given_encoding, reading_source
-from uplift_core.data.notes import quoted
-from uplift_core.data.source import Source
 from uplift_core.errors import InputError
+from uplift_core.reading.notes import quoted
+from uplift_core.reading.source import Source
 
 if TYPE_CHECKING:
-    from uplift_core.project.campaigns import Campaign
-    from uplift_core.project.sending import Machine
-    from uplift_core.project.store import Project
     from uplift_core.report.exports import Export
+    from uplift_core.store.campaigns import Campaign
+    from uplift_core.store.project import Project
+    from uplift_core.workflow.send import Machine
 
 OPT_OUT_KEYS = ("name", "columns", "entries", "matched", "matched_loosely", "skipped")
 
@@ -76,7 +76,7 @@ def add_to(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from uplift_core.project.sending import HERE
+    from uplift_core.workflow.send import HERE
 
     if args.scheduler is None:
         _score(args, HERE)
@@ -85,8 +85,8 @@ def run(args: Namespace) -> None:
 
 
 def _score_on_cluster(args: Namespace) -> None:
-    from uplift_core.cluster.machine import Cluster
-    from uplift_core.cluster.workers import connect
+    from uplift_core.distributed.machine import Cluster
+    from uplift_core.distributed.workers import connect
 
     if args.audience is None:
         raise InputError("--scheduler needs an AUDIENCE: a folder of Parquet files.")
@@ -96,13 +96,13 @@ def _score_on_cluster(args: Namespace) -> None:
 
 def _score(args: Namespace, machine: "Machine") -> None:
     from uplift_core.cli.destinations import Destinations, left_over
-    from uplift_core.project.campaigns import open_campaign
-    from uplift_core.project.choices import read_targeting
-    from uplift_core.project.runs import require_run
-    from uplift_core.project.sending import new_campaign
-    from uplift_core.project.store import Project
     from uplift_core.report.campaign_text import defused_note
     from uplift_core.report.sample_notice import sample_notice
+    from uplift_core.store.campaigns import open_campaign
+    from uplift_core.store.choices import read_targeting
+    from uplift_core.store.project import Project
+    from uplift_core.store.runs import require_run
+    from uplift_core.workflow.send import new_campaign
 
     project, layout = Project.open(args.project), _layout(args)
     request, saved = _with_drafted_opt_outs(project, _request(args)), read_targeting(project)
@@ -143,8 +143,8 @@ def _score(args: Namespace, machine: "Machine") -> None:
 
 def _publish(campaign: "Campaign", copies: dict[Path, Path]) -> None:
     """Only once the campaign is kept, since a list that is sent without one cannot be measured."""
-    from uplift_core.project.campaigns import discard_campaign
-    from uplift_core.project.disk import move_into_place
+    from uplift_core.store.campaigns import discard_campaign
+    from uplift_core.store.disk import move_into_place
 
     try:
         for path, copy in copies.items():
@@ -176,10 +176,10 @@ def _request(args: Namespace) -> ListRequest:
 
 def _with_drafted_opt_outs(project: "Project", request: ListRequest) -> ListRequest:
     """Those that were chosen on the Send page, but never read into the project, count too."""
-    from uplift_core.project.campaign_drafts import read_send_draft
-    from uplift_core.project.opt_outs import adopt_drafted, drop_drafted, remembered_lists
-    from uplift_core.project.uploads import file_name
     from uplift_core.server.data_files import data_file
+    from uplift_core.store.campaign_drafts import read_send_draft
+    from uplift_core.store.opt_out_lists import adopt_drafted, drop_drafted, remembered_lists
+    from uplift_core.store.uploads import file_name
 
     for source in read_send_draft(project).suppress:
         name = Path(file_name(source.path)).name

@@ -16,7 +16,7 @@ from uplift_core.models.catalogue import CATALOGUE, DEFAULT_MODELS, ModelSpec
 if TYPE_CHECKING:
     from uplift_core.data.prepare import Prepared
     from uplift_core.economics import Economics
-    from uplift_core.project.store import Project
+    from uplift_core.store.project import Project
     from uplift_core.study.decision import Decision
     from uplift_core.study.plan import Plan
 
@@ -45,15 +45,15 @@ def add_to(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     from uplift_core.data.summary import inspect_json
-    from uplift_core.project.choices import read_economics, read_targeting
-    from uplift_core.project.home import Home
-    from uplift_core.project.runs import require_run
     from uplift_core.report.sample_notice import sample_notice
     from uplift_core.report.training_json import training_json
     from uplift_core.report.verdict import best_against_second, departure, doubts, without_costs
-    from uplift_core.study.accounts import DRScores
+    from uplift_core.store.choices import read_economics, read_targeting
+    from uplift_core.store.home import Home
+    from uplift_core.store.runs import require_run
     from uplift_core.study.budgeting import Budgeted
     from uplift_core.study.decision import Decision
+    from uplift_core.study.doubly_robust import DRScores
 
     project = _train_here(args) if args.scheduler is None else _train_on_cluster(args)
     trained, economics = require_run(project), read_economics(project)
@@ -84,11 +84,11 @@ def run(args: Namespace) -> None:
 
 def _train_here(args: Namespace) -> "Project":
     from uplift_core.data.prepare import prepare
-    from uplift_core.data.table import read_table
-    from uplift_core.project.jobs import exclusive
-    from uplift_core.project.store import Project
-    from uplift_core.project.training import train_on
+    from uplift_core.jobs.queue import exclusive
+    from uplift_core.reading.table import read_table
+    from uplift_core.store.project import Project
     from uplift_core.study.plan import Plan
+    from uplift_core.workflow.train import train_on
 
     plan = _plan(args, Plan())
     source, roles = source_and_roles(args)
@@ -101,13 +101,13 @@ def _train_here(args: Namespace) -> "Project":
 
 
 def _train_on_cluster(args: Namespace) -> "Project":
-    from uplift_core.cluster.sampling import draw_sample
-    from uplift_core.cluster.training import FOREST_PLAN, ClusterTrainer, cluster_plan
-    from uplift_core.cluster.workers import connect
     from uplift_core.data.prepare import prepare
-    from uplift_core.project.batch import batch_of
-    from uplift_core.project.jobs import exclusive
-    from uplift_core.project.store import Project
+    from uplift_core.distributed.sampling import draw_sample
+    from uplift_core.distributed.training import FOREST_PLAN, ClusterTrainer, cluster_plan
+    from uplift_core.distributed.workers import connect
+    from uplift_core.jobs.queue import exclusive
+    from uplift_core.store.batch import batch_of
+    from uplift_core.store.project import Project
 
     plan, progress = cluster_plan(_plan(args, FOREST_PLAN)), Progress()
     source, roles = source_and_roles(args)
@@ -124,9 +124,9 @@ def _train_on_cluster(args: Namespace) -> "Project":
 
 def _checked_economics(args: Namespace, prepared: "Prepared") -> "Economics":
     from uplift_core.economics import Economics
-    from uplift_core.project.choices import carrying_over, read_economics
-    from uplift_core.project.store import Project
-    from uplift_core.study.money import check_economics
+    from uplift_core.store.choices import carrying_over, read_economics
+    from uplift_core.store.project import Project
+    from uplift_core.study.realised import check_economics
 
     prepared.summary.require_trainable()
     saved = Economics()
@@ -143,8 +143,8 @@ def _checked_economics(args: Namespace, prepared: "Prepared") -> "Economics":
 
 
 def _plan(args: Namespace, default: "Plan") -> "Plan":
-    from uplift_core.project.choices import read_plan
-    from uplift_core.project.store import Project
+    from uplift_core.store.choices import read_plan
+    from uplift_core.store.project import Project
 
     plan = read_plan(Project.open(args.project)) if args.add else default
     if args.models is not None:

@@ -1,0 +1,1 @@
+"""From typed columns to a checked experiment, and audiences read to match."""

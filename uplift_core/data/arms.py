@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uplift_core.arrays import Ints
-from uplift_core.data import names
-from uplift_core.data.notes import Note, listed, quoted
-from uplift_core.data.questions import Answer, Question, Unanswered
-from uplift_core.data.reading.cells import Cells
-from uplift_core.data.reading.words import NO, YES
 from uplift_core.data.roles import BLANK_ARM, Roles
-from uplift_core.data.table import Table
 from uplift_core.errors import InputError
 from uplift_core.experiment import MAX_ARMS
+from uplift_core.reading import names
+from uplift_core.reading.cells import Cells
+from uplift_core.reading.notes import Note, listed, quoted
+from uplift_core.reading.questions import Answer, Question, Unanswered
+from uplift_core.reading.table import Table
+from uplift_core.reading.words import NO, YES
 
 # Fewer blanks than this are damage. More may be the customers who were sent nothing.
 BLANK_SHARE = 0.02

@@ -9,14 +9,14 @@ import pyarrow as pa
 
 from uplift_core.arrays import Ints
 from uplift_core.data.feature_reader import FeatureReader
-from uplift_core.data.names import find
-from uplift_core.data.notes import Note, listed, merged
-from uplift_core.data.reading.grid import Block, Grid, as_text
-from uplift_core.data.reading.partitions import Partition
-from uplift_core.data.reading.parts import open_parts
-from uplift_core.data.source import Override, Reading, Source
-from uplift_core.data.table import overrides_by_column, read_table, text_series
 from uplift_core.errors import InputError
+from uplift_core.reading.grid import Block, Grid, as_text
+from uplift_core.reading.names import find
+from uplift_core.reading.notes import Note, listed, merged
+from uplift_core.reading.partitions import Partition
+from uplift_core.reading.parts import open_parts
+from uplift_core.reading.source import Override, Reading, Source
+from uplift_core.reading.table import overrides_by_column, read_table, text_series
 
 ROW_NUMBER = "row"
 

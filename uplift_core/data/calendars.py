@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.data.names import says, vocabulary
+from uplift_core.reading.names import says, vocabulary
 
 EPOCH = date(1970, 1, 1)
 # Outside these years a date stands for "never" or "unknown", as 1900-01-01 and 9999-12-31 do.

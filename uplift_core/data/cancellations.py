@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags, Ints
-from uplift_core.data import names
-from uplift_core.data.notes import listed, quoted
 from uplift_core.data.order_rules import NO_COLUMN, STANDS, OrderRules
-from uplift_core.data.questions import Answer, Question
-from uplift_core.data.reading.words import YES
-from uplift_core.data.table import Table
 from uplift_core.errors import InputError
+from uplift_core.reading import names
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.questions import Answer, Question
+from uplift_core.reading.table import Table
+from uplift_core.reading.words import YES
 
 STATUS_WORDS = names.vocabulary("status state statut estado stato bestellstatus orderstatus type")
 OF_AN_ORDER = names.vocabulary(

@@ -1,11 +1,11 @@
 """Which way an outcome is good. A wrong guess reverses the advice, so only plain names decide."""
 
-from uplift_core.data import names
-from uplift_core.data.notes import quoted
-from uplift_core.data.questions import Answer, Question
-from uplift_core.data.reading.words import NO
 from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Check
+from uplift_core.reading import names
+from uplift_core.reading.notes import quoted
+from uplift_core.reading.questions import Answer, Question
+from uplift_core.reading.words import NO
 
 BAD = names.vocabulary(
     "churn churned churner churns cancelled canceled cancellation cancellations unsubscribed"

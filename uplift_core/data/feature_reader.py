@@ -8,16 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uplift_core.arrays import Ints
-from uplift_core.data.names import key
-from uplift_core.data.notes import Note, listed, quoted
-from uplift_core.data.questions import Unanswered
-from uplift_core.data.reading import words
-from uplift_core.data.reading.cells import Cells, code_type
-from uplift_core.data.reading.column import BLANK_WORDS, categorical, gaps, stray_reason
-from uplift_core.data.reading.forms import Parsed, parse
-from uplift_core.data.reading.grid import Block, Grid
-from uplift_core.data.source import Override, Reading
 from uplift_core.errors import InputError
+from uplift_core.reading import words
+from uplift_core.reading.cells import Cells, code_type
+from uplift_core.reading.column import BLANK_WORDS, categorical, gaps, stray_reason
+from uplift_core.reading.forms import Parsed, parse
+from uplift_core.reading.grid import Block, Grid
+from uplift_core.reading.names import key
+from uplift_core.reading.notes import Note, listed, quoted
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Override, Reading
 
 STRAY_SHARE = 0.1
 UNKNOWN_VALUES = "Values that the experiment did not have, read as blanks"

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags
-from uplift_core.data import names
 from uplift_core.data.checks.leak_search import LeakSearch
 from uplift_core.data.checks.timing import Suspect, describes_the_test, lateness
 from uplift_core.data.guessing import distinct_share
-from uplift_core.data.notes import quoted
-from uplift_core.data.questions import AFTER_SEND, Question
-from uplift_core.data.reading.layout import UNNAMED
 from uplift_core.data.roles import Roles
 from uplift_core.data.send_day import date_columns, is_send_name
-from uplift_core.data.table import Table
 from uplift_core.errors import InputError
+from uplift_core.reading import names
+from uplift_core.reading.layout import UNNAMED
+from uplift_core.reading.notes import quoted
+from uplift_core.reading.questions import AFTER_SEND, Question
+from uplift_core.reading.table import Table
 
 FREE_TEXT = "Free text or an ID: it has too many different values to learn from."
 ID_LIKE = "It looks like an ID or a row number, which says nothing about a customer."

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from uplift_core.data import names
 from uplift_core.data.arms import (
     arm_labels,
     control_candidates,
@@ -17,12 +16,13 @@ from uplift_core.data.arms import (
 )
 from uplift_core.data.checks.totals import totals_message
 from uplift_core.data.direction import lower_is_better
-from uplift_core.data.notes import listed, quoted
-from uplift_core.data.questions import Question, Unanswered
 from uplift_core.data.roles import NO_ID, ROLES_OF_ONE_COLUMN, ROLES_OF_SEVERAL_COLUMNS, Roles
 from uplift_core.data.send_day import settle_sent
-from uplift_core.data.table import Table
 from uplift_core.errors import InputError
+from uplift_core.reading import names
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.questions import Question, Unanswered
+from uplift_core.reading.table import Table
 
 PROBE_ROWS = 20_000
 # A column whose only sign of being the treatment is a value such as "None" scores less.

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uplift_core.data.names import is_id_name
-from uplift_core.data.reading.delimited import DAMAGED
-from uplift_core.data.reading.grid import Grid, as_text
-from uplift_core.data.reading.layout import UNNAMED
-from uplift_core.data.reading.parts import open_part
-from uplift_core.data.reading.workbook import LOST_DIGITS, filled_sheets
-from uplift_core.data.source import Part
 from uplift_core.errors import InputError
 from uplift_core.ids import tidied
+from uplift_core.reading.delimited import DAMAGED
+from uplift_core.reading.grid import Grid, as_text
+from uplift_core.reading.layout import UNNAMED
+from uplift_core.reading.names import is_id_name
+from uplift_core.reading.parts import open_part
+from uplift_core.reading.source import Part
+from uplift_core.reading.workbook import LOST_DIGITS, filled_sheets
 
 # A first row with a number in it is a customer's, unless that is a title such as "Opt-outs 2026".
 NUMBER = re.compile(r"\d{3}|^\W*\d[\d\W]*$")

@@ -16,17 +16,17 @@ from uplift_core.data.checks.totals import totals_message
 from uplift_core.data.direction import check_direction
 from uplift_core.data.features import FeatureChoice, usable_columns
 from uplift_core.data.guessing import settle_roles
-from uplift_core.data.notes import Note, listed, merged, quoted
-from uplift_core.data.outcome import more_is_better, read_outcome, settle_outcome
-from uplift_core.data.questions import Question, Unanswered
+from uplift_core.data.outcome_column import more_is_better, read_outcome, settle_outcome
 from uplift_core.data.repeats import one_row_each
 from uplift_core.data.results import arm_results
 from uplift_core.data.roles import Roles
 from uplift_core.data.send_day import known_send_day, on_one_day, worked_out_send_day
 from uplift_core.data.summary import Check, Summary
-from uplift_core.data.table import Table
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment, is_yes_no, share_of_own_arm
+from uplift_core.reading.notes import Note, listed, merged, quoted
+from uplift_core.reading.questions import Question, Unanswered
+from uplift_core.reading.table import Table
 
 # Whichever way these are answered, the other questions stay much the same.
 SIDE_QUESTIONS = ("blank_arm", "blank_outcome", "unreadable_outcome")

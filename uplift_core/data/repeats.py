@@ -10,20 +10,20 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.data import names
 from uplift_core.data.cancellations import CANCELLED, Cancellations, find_cancellations
 from uplift_core.data.checks.groups import widening
-from uplift_core.data.notes import Note, quoted
 from uplift_core.data.orders import MONEY_WORDS, OrderLines, date_columns, order_column
-from uplift_core.data.questions import Answer, Question
-from uplift_core.data.reading.grid import flags
 from uplift_core.data.roles import Roles
 from uplift_core.data.send_day import is_send_name
 from uplift_core.data.summary import Check
-from uplift_core.data.table import Table
 from uplift_core.errors import InputError
 from uplift_core.experiment import is_yes_no
 from uplift_core.ids import are_blank, fingerprints, id_keys
+from uplift_core.reading import names
+from uplift_core.reading.grid import flags
+from uplift_core.reading.notes import Note, quoted
+from uplift_core.reading.questions import Answer, Question
+from uplift_core.reading.table import Table
 
 NAME = "Repeated customers"
 ABOUT_ORDERS = "It describes the orders, which were placed after the send."

@@ -1,9 +1,11 @@
 """What each column is for. Light to import, and fit to store."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-from uplift_core.data.order_rules import OrderRules
+from uplift_core.data.order_rules import ORDER_SETTINGS, OrderRules
+from uplift_core.reading.questions import COLUMN_SETTINGS, Question
+from uplift_core.reading.source import Source
 
 NO_ID = ""
 BLANK_ARM = "(blank)"
@@ -64,3 +66,28 @@ class Roles:
         """The columns that the user has, in one way or another, placed before the send."""
         named = {*(self.features or ()), *self.before_send, *self.strata}
         return frozenset(named - set(self.after_send))
+
+
+def answer(source: Source, roles: Roles, question: Question, choice: str) -> tuple[Source, Roles]:
+    """The source and the roles with one of the question's choices filled in."""
+    setting: dict[str, Any] = {question.setting: choice}
+    column = str(question.column)
+    if question.setting in COLUMN_SETTINGS:
+        return source.overriding(column, **setting), roles
+    if question.setting in ("sheet", "join_on"):
+        return replace(source, **setting), roles
+    if question.setting == "features_sheet" and source.features:
+        return replace(source, features=replace(source.features, sheet=choice)), roles
+    if question.setting in ORDER_SETTINGS:
+        orders = roles.orders.answering(question.setting, choice, question.column)
+        return source, replace(roles, orders=orders)
+    if question.setting == "encoding":
+        return source.with_encoding(column, choice), roles
+    if question.setting == "better":
+        return source, replace(roles, lower_is_better=choice == "lower")
+    if additions := question.additions(choice):
+        for role, entry in additions:
+            longer: dict[str, Any] = {role: tuple(dict.fromkeys([*getattr(roles, role), entry]))}
+            roles = replace(roles, **longer)
+        return source, roles
+    return source, replace(roles, **setting)

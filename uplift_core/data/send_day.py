@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow as pa
 
 from uplift_core.arrays import Flags
-from uplift_core.data import names
 from uplift_core.data.calendars import (
     FUTURE_WORDS,
     PAST_WORDS,
@@ -21,10 +20,11 @@ from uplift_core.data.calendars import (
     in_order,
     moved,
 )
-from uplift_core.data.notes import listed, quoted
-from uplift_core.data.reading.forms import parse
-from uplift_core.data.source import Override, Reading
 from uplift_core.errors import InputError
+from uplift_core.reading import names
+from uplift_core.reading.forms import parse
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.source import Override, Reading
 
 SEND_WORDS = names.vocabulary(
     "send sent sending mailed mailing emailed campaign assigned assignment drop dispatch versand"

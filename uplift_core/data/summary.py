@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from uplift_core.data.notes import Note
-from uplift_core.data.questions import Question, one_message
 from uplift_core.data.roles import Roles
 from uplift_core.data.send_day import SendDay
-from uplift_core.data.source import Reading
 from uplift_core.errors import InputError
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.reading.notes import Note
+from uplift_core.reading.questions import Question, one_message
+from uplift_core.reading.source import Reading
 
 Level = Literal["ok", "warning", "stop"]
 Design = Literal["randomised", "column", "strata", "estimated"]

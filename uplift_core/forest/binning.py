@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.compiled import inner_kernel, kernel, row_blocks, thread_map
+from uplift_core.compiled import inner_kernel, kernel
+from uplift_core.parallel import row_blocks, thread_map
 
 BLANK = 0
 MAX_BINS = 256

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.compiled import kernel, row_blocks, thread_map
+from uplift_core.compiled import kernel
 from uplift_core.forest.binning import Binning
 from uplift_core.forest.choosing import TreeSample
 from uplift_core.forest.criteria import CTS, EUCLIDEAN, NEEDS_RATES, VARIANCE
@@ -17,6 +17,7 @@ from uplift_core.forest.routing import find_leaves
 from uplift_core.forest.sampling import halve, rows_between
 from uplift_core.forest.splitting import SplitSettings
 from uplift_core.forest.trees import Trees
+from uplift_core.parallel import row_blocks, thread_map
 
 SHRINKAGES = (3.0, 20.0, 100.0, 500.0, 2_500.0, 15_000.0)
 MAX_SPLIT_PRIOR = 10.0

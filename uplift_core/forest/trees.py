@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.compiled import inner_kernel, kernel, row_blocks, thread_map
+from uplift_core.compiled import inner_kernel, kernel
 from uplift_core.forest.nodes import Tree, left_children, node_depths, split_features
 from uplift_core.forest.routing import find_leaves
 from uplift_core.forest.rules import RULE_WORDS
 from uplift_core.forest.sampling import rows_between
+from uplift_core.parallel import row_blocks, thread_map
 
 # Few enough rows that their bins stay in cache from one tree to the next.
 BLOCK_ROWS = 16_384

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.errors import InputError
-from uplift_core.propensity import own_chances
+from uplift_core.metrics.propensity_checks import own_chances
 
 
 def numbers(values: ArrayLike, name: str) -> Floats:

@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.compiled import Item, Result, thread_count, thread_map
 from uplift_core.errors import InputError
-from uplift_core.models.translation import Translation, translate
+from uplift_core.models.lightgbm_predict import Translation, translate
+from uplift_core.parallel import Item, Result, thread_count, thread_map
 
 try:
     import lightgbm

@@ -139,14 +139,14 @@ CATALOGUE = {
     "net-value-x": Entry(
         "Net-value X-learner",
         "Learns the gain after costs directly: use it when offers differ much in cost.",
-        "priced.NetValueXLearner",
+        "net_value.NetValueXLearner",
         BASE,
         priced=True,
     ),
     "cve": Entry(
         "Value estimator",
         "Prices another model's uplift on top of a base rate: use it when discounts are large.",
-        "priced.CounterfactualValueEstimator",
+        "net_value.CounterfactualValueEstimator",
         (
             Setting(
                 "uplift_model", "Uplift model", str, "x", ("x", "auto", "forest", "s", "t", "dr")
@@ -156,7 +156,7 @@ CATALOGUE = {
     "erupt": Entry(
         "ERUPT maximiser",
         "Learns who should get what, with no ranking: use it when only the decision matters.",
-        "priced.EruptMaximiser",
+        "net_value.EruptMaximiser",
         priced=True,
         calibrated=False,
         has_curve=False,
@@ -164,20 +164,20 @@ CATALOGUE = {
     "response": Entry(
         "Response model",
         "Targets likely buyers, persuaded or not: add it to see what uplift modelling gains you.",
-        "yardsticks.ResponseModel",
+        "baselines.ResponseModel",
         BASE,
         calibrated=False,
     ),
     "score": Entry(
         "Your own score",
         "Judges a score that you already have, where higher means contact first.",
-        "yardsticks.OwnScore",
+        "baselines.OwnScore",
         COLUMN,
     ),
     "rule": Entry(
         "Your own rule",
         "Judges a column that names each customer's offer, or says yes or no.",
-        "yardsticks.OwnRule",
+        "baselines.OwnRule",
         COLUMN,
         calibrated=False,
     ),

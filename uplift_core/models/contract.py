@@ -14,10 +14,10 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.errors import InputError
 from uplift_core.experiment import MAX_ARMS
 from uplift_core.metrics.inputs import require_same_index
+from uplift_core.metrics.propensity_checks import own_chances
 from uplift_core.models.dating import TrainingDates, UnrecordedDates
 from uplift_core.models.encoding import Encoding
 from uplift_core.models.sample import Sample, balancing_weights
-from uplift_core.propensity import own_chances
 
 # What a model's column for each arm holds:
 #   outcomes  the expected outcome

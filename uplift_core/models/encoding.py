@@ -9,8 +9,8 @@ import pandas as pd
 from pandas.api import types
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.compiled import thread_map
 from uplift_core.errors import InputError
+from uplift_core.parallel import thread_map
 
 MAX_LEVELS = 1_000
 LARGEST = 1e30

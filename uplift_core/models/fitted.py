@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from uplift_core.arrays import Floats
-from uplift_core.data.rebalance import correct_thinning
 from uplift_core.models.contract import UpliftModel
+from uplift_core.models.rebalancing import correct_thinning
 
 
 @dataclass(frozen=True, eq=False)

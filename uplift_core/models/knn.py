@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from uplift_core.arrays import Floats
-from uplift_core.compiled import row_blocks
 from uplift_core.errors import InputError
 from uplift_core.models.contract import UpliftModel
 from uplift_core.models.linear import Design
 from uplift_core.models.sample import Sample
+from uplift_core.parallel import row_blocks
 
 MAX_ROWS = 200_000
 

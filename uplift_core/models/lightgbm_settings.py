@@ -7,9 +7,9 @@ from functools import cache
 from numbers import Integral
 from typing import Any
 
-from uplift_core.data.names import vocabulary
 from uplift_core.errors import InputError
 from uplift_core.models.boosting import BINNING, Settings, lightgbm
+from uplift_core.reading.names import vocabulary
 
 HONOURED = BINNING | vocabulary(
     "num_iterations learning_rate num_leaves max_depth boosting data_sample_strategy objective"

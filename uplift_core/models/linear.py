@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.compiled import row_blocks
+from uplift_core.parallel import row_blocks
 from uplift_core.randomness import random_stream
 
 MAX_LEVEL_COLUMNS = 30

@@ -11,7 +11,7 @@ from uplift_core.errors import InputError
 from uplift_core.models.boosting import BinnedTable, Target
 from uplift_core.models.contract import UpliftModel
 from uplift_core.models.lightgbm_settings import checked_settings, for_effects
-from uplift_core.models.outcome import MAX_ROWS, cross_fit_outcomes, held_out_outcomes
+from uplift_core.models.outcome_model import MAX_ROWS, cross_fit_outcomes, held_out_outcomes
 from uplift_core.models.regressors import (
     Learns,
     Recipe,

@@ -27,10 +27,10 @@ from uplift_core.models.contract import UpliftModel
 from uplift_core.models.dating import TrainingDates, UnrecordedDates, send_days
 from uplift_core.models.encoding import Encoding
 from uplift_core.models.fitted import Fitted
-from uplift_core.models.footing import NuisanceModels
 from uplift_core.models.linear import Design, Linear
 from uplift_core.models.meta import CrossEffect
-from uplift_core.models.outcome import OutcomeModel
+from uplift_core.models.nuisances import NuisanceModels
+from uplift_core.models.outcome_model import OutcomeModel
 from uplift_core.models.regressors import Regressor
 from uplift_core.upgrades import FORMAT_1_CLASSES, NewerFormat, upgraded, version_of
 

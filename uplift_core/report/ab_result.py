@@ -4,9 +4,9 @@ from functools import partial
 
 import pandas as pd
 
-from uplift_core.data.notes import OUTSIDE_SAMPLE
 from uplift_core.data.summary import ArmResult, Summary
 from uplift_core.metrics.estimate import Estimate, critical_value
+from uplift_core.reading.notes import OUTSIDE_SAMPLE
 from uplift_core.report import formats
 from uplift_core.report.estimate_columns import UNKNOWN, Cell, Writer, as_text
 from uplift_core.report.outcome_words import arm_words, capitalised, direction_sentence

@@ -26,10 +26,10 @@ from uplift_core.report.policy_table import estimate_titles, policy_table
 from uplift_core.report.sample_notice import sample_notice
 from uplift_core.report.segment_words import rule_words
 from uplift_core.report.verdict import doubts, headline, without_costs
-from uplift_core.study.accounts import DRScores
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.comparison import Comparison
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.study import Study
 
 # What fits between the margins of A4 and of Letter.

@@ -14,8 +14,8 @@ from uplift_core.campaign.database import batches, connect
 from uplift_core.campaign.ledger import files_in
 from uplift_core.campaign.record import RANDOM, SENT, Record, Status
 from uplift_core.campaign.request import Layout
-from uplift_core.data.names import key, require, unused
 from uplift_core.errors import InputError
+from uplift_core.reading.names import key, require, unused
 from uplift_core.report.list_files import ListFiles
 
 IS_SENT = f"status IN ({', '.join(str(status.value) for status in SENT)})"

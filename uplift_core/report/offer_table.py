@@ -6,8 +6,8 @@ import pandas as pd
 
 from uplift_core.report import formats
 from uplift_core.report.estimate_columns import UNKNOWN, Row, as_numbers, as_text
-from uplift_core.study.accounts import DRScores
 from uplift_core.study.break_even import OfferAccount
+from uplift_core.study.doubly_robust import DRScores
 
 FOR_ALL, FOR_PICKED = "Break-even, sent to everyone", "Break-even, sent to those chosen"
 DISCOUNT, ANYWAY = "Discounts paid", "Of which paid needlessly"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from uplift_core.data.reading.words import NO, YES
 from uplift_core.experiment import Experiment
+from uplift_core.reading.words import NO, YES
 
 # A headline that names more offers than this is no longer taken in at a glance.
 MOST_OFFERS_NAMED = 3

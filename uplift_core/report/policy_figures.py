@@ -10,9 +10,9 @@ from uplift_core.report.chart_parts import band, label, line, money_axis, new_fi
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.report.palette import CONTROL, GREY, Style, policy_style
 from uplift_core.report.policy_table import policy_rows
-from uplift_core.study.accounts import DRScores
 from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 
 ROW_HEIGHT, LINE_HEIGHT, LETTERS_IN_A_LINE = 26, 16, 48
 

@@ -10,10 +10,10 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from uplift_core.data.names import key
-from uplift_core.data.reading.dates import LAST_SHORT_YEAR_IN_2000S
-from uplift_core.data.reading.words import NO, YES
-from uplift_core.data.source import Reading
+from uplift_core.reading.dates import LAST_SHORT_YEAR_IN_2000S
+from uplift_core.reading.names import key
+from uplift_core.reading.source import Reading
+from uplift_core.reading.words import NO, YES
 from uplift_core.study.segments.conditions import Feature
 
 USUAL_YES, USUAL_NO = ("1", "1.0", "t", "true", "y", "yes"), ("0", "0.0", "f", "false", "n", "no")

@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from uplift_core.allocation.limits import Limits
 from uplift_core.data.summary import Summary
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.limits import Limits
 from uplift_core.report import formats
 from uplift_core.report.campaign_text import limits_in_words
 from uplift_core.report.outcome_words import (
@@ -14,8 +14,8 @@ from uplift_core.report.outcome_words import (
     capitalised,
     in_a_sentence,
 )
-from uplift_core.study.accounts import DRScores
 from uplift_core.study.budgeting import Budgeted
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.limited import LimitedDecision, LimitedPolicy
 from uplift_core.study.spending import chance_over_budget
 

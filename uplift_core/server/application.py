@@ -14,15 +14,15 @@ from starlette.responses import RedirectResponse
 from starlette.routing import Route
 from streamlit import config, net_util
 
-from uplift_core.project.processes import start_module
-from uplift_core.project.standby import STANDBY
+from uplift_core.jobs.processes import start_module
+from uplift_core.jobs.standby import STANDBY
 from uplift_core.server.downloads import DOWNLOAD_ROUTE
 from uplift_core.server.guard import Guard
 from uplift_core.server.pending_uploads import UploadWatch, note_announced_uploads
 from uplift_core.server.settings import OPEN_BROWSER, Access
 from uplift_core.server.sign_in import configured_sign_in
 
-WARM_UP_MODULE = "uplift_core.warmup"
+WARM_UP_MODULE = "uplift_core.workflow.warmup"
 
 
 def forbid_address_lookups() -> None:

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from uplift_core.project.store import Project
+from uplift_core.store.project import Project
 
 _SECRET = secrets.token_bytes(32)
 _offered: dict[str, tuple[Path, str]] = {}

@@ -25,9 +25,9 @@ from streamlit.user_info import generate_login_redirect_url
 from streamlit.web.server.starlette import starlette_websocket
 
 from uplift_core.errors import InputError
-from uplift_core.project.disk import replacing
-from uplift_core.project.home import home_path
 from uplift_core.server.settings import USERS, Access, listed
+from uplift_core.store.disk import replacing
+from uplift_core.store.home import home_path
 
 COOKIE = "liftboard_access"
 COOKIE_SECONDS = 30 * 24 * 3600

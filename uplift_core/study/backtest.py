@@ -13,13 +13,13 @@ from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment, is_yes_no, share_of_own_arm
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.sample import balancing_weights
-from uplift_core.progress import Progress
-from uplift_core.study.accounts import DRScores
+from uplift_core.parallel import Progress
+from uplift_core.study.cross_fitting import CrossFitter
 from uplift_core.study.decision import Decision, PolicyResult
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.folds import NEVER_JUDGED
 from uplift_core.study.plan import EVERYONE, Plan
 from uplift_core.study.study import Study
-from uplift_core.study.training import CrossFitter
 
 PERIODS, MOST_PERIODS = 5, 24
 FEWEST_ROWS_OF_AN_ARM = 20

@@ -7,9 +7,9 @@ import numpy as np
 from uplift_core.arrays import Floats
 from uplift_core.economics import Prices
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.value import Choice, aipw_scores
-from uplift_core.study.accounts import DRScores
-from uplift_core.study.money import realised_money
+from uplift_core.metrics.policy_value import Choice, aipw_scores
+from uplift_core.study.doubly_robust import DRScores
+from uplift_core.study.realised import realised_money
 
 # Among fewer test customers than this, an interval says more about luck than about the offer.
 FEWEST_PICKED = 30

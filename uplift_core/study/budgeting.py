@@ -5,12 +5,12 @@ from functools import cached_property
 
 import pandas as pd
 
+from uplift_core.allocation.limits import Limits
+from uplift_core.allocation.spend_curve import spend_curve
 from uplift_core.economics import over_nothing
-from uplift_core.policy.budget_curve import spend_curve
-from uplift_core.policy.limits import Limits
-from uplift_core.study.accounts import DRScores
 from uplift_core.study.break_even import OfferAccount, offer_accounts
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.limited import LimitedDecision, LimitedPolicy
 from uplift_core.study.policies import Advice, Policy
 from uplift_core.study.spending import chance_over_budget

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import pandas as pd
 
-from uplift_core.compiled import thread_map
 from uplift_core.data import demo
 from uplift_core.metrics.chart_lines import ChartLine, chart_lines, perfect_curve, true_curve
 from uplift_core.metrics.curves import area_table
@@ -14,6 +13,7 @@ from uplift_core.metrics.percentiles import top_overlap, uplift_at_top
 from uplift_core.metrics.qini import QiniResult, compare_rankings
 from uplift_core.metrics.ranking import Ranking
 from uplift_core.metrics.sklift_scores import SkliftScores, sklift_scores
+from uplift_core.parallel import thread_map
 from uplift_core.study.rankings import rankings_for, rows_for
 from uplift_core.study.study import Study
 

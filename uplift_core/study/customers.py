@@ -9,7 +9,7 @@ import pandas as pd
 from uplift_core.arrays import Floats
 from uplift_core.models.encoding import Encoding
 from uplift_core.models.fitted import Fitted
-from uplift_core.models.footing import NuisanceModels, NuisancePredictions
+from uplift_core.models.nuisances import NuisanceModels, NuisancePredictions
 
 
 @dataclass(frozen=True, eq=False)

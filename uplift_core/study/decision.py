@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from uplift_core.compiled import thread_map
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.value import policy_mean
-from uplift_core.policy.verdict import Verdict, reach_verdict, weigh
-from uplift_core.study.accounts import DRScores
+from uplift_core.metrics.policy_value import policy_mean
+from uplift_core.parallel import thread_map
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.folds import probe_rows
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.policies import Policy, list_policies
 from uplift_core.study.totals import PolicyMeans, Totals
+from uplift_core.study.verdict import Verdict, reach_verdict, weigh
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from uplift_core.arrays import Ints
-from uplift_core.data.rebalance import rebalance
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.contract import small_seed
 from uplift_core.models.encoding import Encoding
 from uplift_core.models.fitted import Fitted
-from uplift_core.models.footing import NuisanceModels
-from uplift_core.models.priced import RealisedProfit, TwoStage
+from uplift_core.models.net_value import RealisedProfit, TwoStage
+from uplift_core.models.nuisances import NuisanceModels
+from uplift_core.models.rebalancing import rebalance
 from uplift_core.models.sample import Sample, balancing_weights, in_order_of_appearance
-from uplift_core.study.money import order_value_columns, realised_money
 from uplift_core.study.plan import Plan
+from uplift_core.study.realised import order_value_columns, realised_money
 
 
 @dataclass(frozen=True, eq=False)

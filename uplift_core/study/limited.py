@@ -6,12 +6,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from uplift_core.allocation.limits import CONTACTS, FIRST_ARM, Limits
 from uplift_core.arrays import Floats, Ints
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.policy.limits import CONTACTS, FIRST_ARM, Limits
-from uplift_core.policy.value import Choice, best_arm, policy_mean
-from uplift_core.policy.verdict import Verdict, VerdictEvidence, weigh
+from uplift_core.metrics.policy_value import Choice, best_arm, policy_mean
 from uplift_core.study.decision import Decision
 from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import Advice, Policy, advise
@@ -24,6 +23,7 @@ from uplift_core.study.spending import (
     control_redemptions,
     redemptions,
 )
+from uplift_core.study.verdict import Verdict, VerdictEvidence, weigh
 
 # The advised policy's name by its limits. Pages ask on every redraw, and it takes an allocation.
 _ADVISED: WeakKeyDictionary[Decision, dict[str, str]] = WeakKeyDictionary()

@@ -2,13 +2,13 @@
 
 import re
 
-from uplift_core.data.names import key
-from uplift_core.data.notes import quoted
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
 from uplift_core.forest.criteria import CRITERIA, NEEDS_RATES
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.knn import MAX_ROWS as MAX_KNN_ROWS
+from uplift_core.reading.names import key
+from uplift_core.reading.notes import quoted
 from uplift_core.study.plan import Plan
 
 ZERO_OR_ONE = re.compile(r"\s*[01]([.,]0*)?\s*")

@@ -4,7 +4,7 @@ import numpy as np
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.experiment import Experiment
-from uplift_core.policy.value import best_arm
+from uplift_core.metrics.policy_value import best_arm
 from uplift_core.study.policies import Advice
 
 FEWEST_ROWS = 100

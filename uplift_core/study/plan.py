@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from uplift_core.data.rebalance import Rebalancing
 from uplift_core.errors import InputError
 from uplift_core.models.catalogue import DEFAULT_MODELS, ModelSpec, Value
+from uplift_core.models.rebalancing import Rebalancing
 
 Split = Literal["auto", "folds", "holdout"]
 FOLDS = 5

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from uplift_core.allocation.blocks import tiebreak_of
 from uplift_core.arrays import Floats, Ints
-from uplift_core.compiled import thread_map
 from uplift_core.economics import over_nothing
 from uplift_core.errors import InputError
+from uplift_core.metrics.policy_value import Choice, best_arm, best_on_other_folds
+from uplift_core.models.baselines import as_if_nobody_buys_unprompted
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.models.yardsticks import as_if_nobody_buys_unprompted
-from uplift_core.policy.blocks import tiebreak_of
-from uplift_core.policy.value import Choice, best_arm, best_on_other_folds
-from uplift_core.study.accounts import DRScores
+from uplift_core.parallel import thread_map
 from uplift_core.study.customers import Customers
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.segments.conditions import rule_of_each_row
 from uplift_core.study.segments.offers import best_offers, held_out_offers

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from uplift_core.allocation.blocks import GainBlock
+from uplift_core.allocation.budget import allocate_blocks
+from uplift_core.allocation.limits import CONTACTS, FIRST_ARM, SPEND, Limits
 from uplift_core.arrays import Floats, Ints
-from uplift_core.policy.blocks import GainBlock
-from uplift_core.policy.budget import allocate_blocks
-from uplift_core.policy.limits import CONTACTS, FIRST_ARM, SPEND, Limits
-from uplift_core.policy.value import Choice, best_arm
-from uplift_core.study.accounts import DRScores
+from uplift_core.metrics.policy_value import Choice, best_arm
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.policies import Advice
 from uplift_core.study.spending import (
     NO_SPEND,

@@ -2,7 +2,7 @@
 
 from uplift_core import memory
 from uplift_core.experiment import Experiment
-from uplift_core.models.outcome import MAX_ROWS
+from uplift_core.models.outcome_model import MAX_ROWS
 from uplift_core.study.plan import Plan
 
 # Bytes, from the peaks that benchmarks/scale.py reports.

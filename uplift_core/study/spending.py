@@ -11,13 +11,13 @@ from statistics import NormalDist
 
 import numpy as np
 
+from uplift_core.allocation.blocks import GainBlock, Hashes
+from uplift_core.allocation.limits import Limits
 from uplift_core.arrays import Floats, Ints
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate, critical_value
-from uplift_core.policy.blocks import GainBlock, Hashes
-from uplift_core.policy.limits import Limits
-from uplift_core.policy.value import Choice, best_arm
-from uplift_core.study.accounts import DRScores
+from uplift_core.metrics.policy_value import Choice, best_arm
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import Advice
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from uplift_core.allocation.blocks import Hashes, tiebreak_of
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data.send_day import SendDay, worked_out_send_day
-from uplift_core.data.source import Reading
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import FOLD_INFLATION
-from uplift_core.policy.blocks import Hashes, tiebreak_of
+from uplift_core.reading.source import Reading
 from uplift_core.study.customers import Customers
 from uplift_core.study.folds import PROBE_ROWS
 from uplift_core.study.forest_report import ForestReport

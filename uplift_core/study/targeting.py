@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
+from uplift_core.allocation.limits import BUDGET_RISK, Limits
 from uplift_core.errors import InputError
-from uplift_core.policy.limits import BUDGET_RISK, Limits
-from uplift_core.study.accounts import DRScores
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.limited import advised_within
 from uplift_core.study.policies import Policy, find_policy
 

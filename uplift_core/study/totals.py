@@ -6,7 +6,7 @@ import numpy as np
 
 from uplift_core.economics import Economics
 from uplift_core.metrics.estimate import Estimate, Moments
-from uplift_core.policy.verdict import VerdictEvidence
+from uplift_core.study.verdict import VerdictEvidence
 
 
 @dataclass(frozen=True)

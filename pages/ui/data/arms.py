@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from pages.ui.data.editor import Editor
-from pages.ui.stored import stored
-from pages.ui.text import code, plain
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import code, plain
 
 KEEP, DROP, MERGE = "Keep it", "Drop its rows", "Merge into "
 

@@ -6,24 +6,24 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui.progress import show_job
-from pages.ui.stored import stored
-from pages.ui.text import plain
-from uplift_core.data.source import Source
+from pages.ui.shell.progress import show_job
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import plain
 from uplift_core.errors import InputError
-from uplift_core.project import intake
-from uplift_core.project.drafts import Draft, Setup, change_setup, read_draft
-from uplift_core.project.inspection import Inspection
-from uplift_core.project.store import Project
+from uplift_core.reading.source import Source
 from uplift_core.server.data_files import data_file
 from uplift_core.server.settings import scheduler
+from uplift_core.store.drafts import Draft, Setup, change_setup, read_draft
+from uplift_core.store.project import Project
+from uplift_core.workflow import load
+from uplift_core.workflow.inspection import Inspection
 
 
 @dataclass(frozen=True)
 class Editor:
     project: Project
     draft: Draft
-    request: intake.LoadRequest
+    request: load.LoadRequest
     found: Inspection
 
     @property
@@ -60,29 +60,29 @@ def open_editor(project: Project) -> Editor | None:
     if draft is None:
         return None
     try:
-        request = intake.LoadRequest.of(project, draft.setup, data_file)
+        request = load.LoadRequest.of(project, draft.setup, data_file)
     except InputError as error:
         st.warning(plain(error), icon=":material/warning:")
         return None
-    found = intake.stored_inspection(project, request) or _inspect(project, request)
+    found = load.stored_inspection(project, request) or _inspect(project, request)
     return Editor(project, draft, request, found)
 
 
-def _inspect(project: Project, request: intake.LoadRequest) -> Inspection:
+def _inspect(project: Project, request: load.LoadRequest) -> Inspection:
     if request.is_large:
-        job = show_job(project, intake.READ)
+        job = show_job(project, load.READ)
         if job and job.active:
             st.caption(
                 "This file is large, so it is read in the background. You may leave the page."
             )
             st.stop()
-        if just_read := intake.stored_inspection(project, request):
+        if just_read := load.stored_inspection(project, request):
             return just_read
         gave_up = job is not None and job.state != "done" and request.is_read_by(job)
         if gave_up and not st.button("Read it again", icon=":material/refresh:"):
             return Inspection()
     with st.spinner("Reading the file"):
-        found = intake.inspect(project, request, scheduler())
+        found = load.inspect(project, request, scheduler())
     if found is None:
         st.rerun()
     return found

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.ui.stored import stored
-from pages.ui.text import code
-from uplift_core.data.reading import encodings, files
-from uplift_core.data.source import Part
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import code
 from uplift_core.errors import InputError
+from uplift_core.reading import encodings, files
+from uplift_core.reading.source import Part
 
 AUTOMATIC = ""
 TEXT_FORMATS = ("text", "gzip", "zip")

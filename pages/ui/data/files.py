@@ -5,16 +5,16 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui import layout
-from pages.ui.actions import action_button
 from pages.ui.data.editor import Editor
 from pages.ui.data.picker import files_key, pick_file
-from pages.ui.number_field import number_field
-from pages.ui.stored import stored
-from pages.ui.text import code
-from uplift_core.data.source import Part, Source
-from uplift_core.project.drafts import Setup
-from uplift_core.project.uploads import file_name, file_stem
+from pages.ui.shell import layout
+from pages.ui.shell.actions import action_button
+from pages.ui.shell.number_field import number_field
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import code
+from uplift_core.reading.source import Part, Source
+from uplift_core.store.drafts import Setup
+from uplift_core.store.uploads import file_name, file_stem
 
 
 def are_needed(editor: Editor) -> bool:

@@ -8,10 +8,10 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from uplift_core.data.source import Source
-from uplift_core.project.store import Project
-from uplift_core.project.uploads import all_parts, in_data_folder, store_upload
+from uplift_core.reading.source import Source
 from uplift_core.server.data_files import list_data_files
+from uplift_core.store.project import Project
+from uplift_core.store.uploads import all_parts, in_data_folder, store_upload
 
 IN_DATA_FOLDER = "Or a file in the data folder"
 

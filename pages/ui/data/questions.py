@@ -6,12 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import layout
-from pages.ui.number_field import number_field
-from pages.ui.text import plain
-from uplift_core.data.questions import AFTER_SEND, BEFORE_SEND, Question, answer
-from uplift_core.project.drafts import Setup, change_setup
-from uplift_core.project.store import Project
+from pages.ui.shell import layout
+from pages.ui.shell.number_field import number_field
+from pages.ui.shell.text import plain
+from uplift_core.data.roles import answer
+from uplift_core.reading.questions import AFTER_SEND, BEFORE_SEND, Question
+from uplift_core.store.drafts import Setup, change_setup
+from uplift_core.store.project import Project
 
 WORDING = {
     "blank_outcome": {"zero": "A blank means zero", "drop": "It is unknown: drop those rows"},

@@ -5,26 +5,26 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui import layout, state
-from pages.ui.actions import action_button
-from pages.ui.checks import show_check
 from pages.ui.data import columns, start
+from pages.ui.data.checks import show_check
 from pages.ui.data.editor import Editor
 from pages.ui.data.picker import files_key, pick_file
 from pages.ui.data.questions import choice_buttons
-from pages.ui.progress import show_job
-from pages.ui.text import code, plain
-from uplift_core.data.notes import Note
+from pages.ui.shell import layout, state
+from pages.ui.shell.actions import action_button
+from pages.ui.shell.progress import show_job
+from pages.ui.shell.text import code, plain
 from uplift_core.data.summary import Summary
-from uplift_core.project import intake
-from uplift_core.project.dataset import DATA, read_dataset
-from uplift_core.project.drafts import discard_changes, read_draft
-from uplift_core.project.jobs import latest_job
-from uplift_core.project.store import Project
-from uplift_core.project.uploads import file_name
+from uplift_core.jobs.queue import latest_job
+from uplift_core.reading.notes import Note
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import direction_sentence
 from uplift_core.server.settings import scheduler
+from uplift_core.store.dataset import DATA, read_dataset
+from uplift_core.store.drafts import discard_changes, read_draft
+from uplift_core.store.project import Project
+from uplift_core.store.uploads import file_name
+from uplift_core.workflow import load as intake
 
 MAIN_ROLES = ("treatment", "control", "outcome")
 STACKING_HINT = "If each arm has its own file, add the others under “Sheets and more files”."

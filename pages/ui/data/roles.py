@@ -6,8 +6,8 @@ import streamlit as st
 
 from pages.ui.data.editor import Editor
 from pages.ui.data.send_day import choose_send_day
-from pages.ui.stored import stored
-from pages.ui.text import code, plain
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import code, plain
 from uplift_core.data.roles import NO_ID
 from uplift_core.report.outcome_words import direction_sentence
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from pages.ui.day_field import day_field
-from pages.ui.stored import stored
-from pages.ui.text import plain
+from pages.ui.shell.day_field import day_field
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import plain
 from uplift_core.data.send_day import date_columns
-from uplift_core.data.source import Reading
 from uplift_core.data.summary import Summary
+from uplift_core.reading.source import Reading
 
 NO_DAY = "The dates do not tell when the test was sent."
 

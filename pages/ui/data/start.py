@@ -4,15 +4,15 @@ from contextlib import ExitStack
 
 import streamlit as st
 
-from pages.ui import layout, state
 from pages.ui.data.picker import Picked, pick_file
-from pages.ui.navigation import page_link, project_link
-from pages.ui.steps import STEPS
-from pages.ui.text import plain
-from uplift_core.project.home import Home
-from uplift_core.project.store import Project
-from uplift_core.project.uploads import file_stem
+from pages.ui.shell import layout, state
+from pages.ui.shell.navigation import page_link, project_link
+from pages.ui.shell.steps import STEPS
+from pages.ui.shell.text import plain
 from uplift_core.server.data_files import data_file
+from uplift_core.store.home import Home
+from uplift_core.store.project import Project
+from uplift_core.store.uploads import file_stem
 
 RECENT_PROJECTS = 5
 FORMATS = "CSV (also zipped), Excel or Parquet"
@@ -50,7 +50,7 @@ def welcome() -> None:
 
 def replace_file(project: Project, picked: Picked) -> None:
     """The demo stays as it is, and the file starts a project of its own."""
-    from uplift_core.project.drafts import read_draft
+    from uplift_core.store.drafts import read_draft
 
     draft = read_draft(project)
     with st.spinner(READING):
@@ -75,14 +75,14 @@ def _start_project(picked: Picked) -> None:
 
 
 def _take(project: Project, picked: Picked) -> None:
-    from uplift_core.project.intake import take_file
+    from uplift_core.workflow.load import take_file
 
     take_file(project, picked.add_to(project), data_file)
 
 
 def _open_demo() -> None:
     with st.spinner("Loading the demo"):
-        from uplift_core.project.demo_project import create_demo
+        from uplift_core.workflow.demo_project import create_demo
 
         project = create_demo(Home())
     state.open_project(project, "experiment")

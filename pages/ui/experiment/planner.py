@@ -5,13 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import layout
-from pages.ui.number_field import number_field
+from pages.ui.shell import layout
+from pages.ui.shell.number_field import number_field
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import MAX_ARMS
-from uplift_core.project.next_test import NEXT_TEST, read_next_test
-from uplift_core.project.store import Generation, Project
 from uplift_core.report import formats
+from uplift_core.store.project import Generation, Project
+from uplift_core.workflow.next_test import NEXT_TEST, read_next_test
 
 
 def next_test(project: Project, data: Generation, summary: Summary) -> None:

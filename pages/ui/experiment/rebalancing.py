@@ -5,15 +5,15 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from pages.ui import layout
-from pages.ui.display import show_table
-from pages.ui.stored import stored
-from uplift_core.data.rebalance import METHODS, Rebalancing, rebalance
+from pages.ui.shell import layout
+from pages.ui.shell.display import show_table
+from pages.ui.shell.stored import stored
 from uplift_core.data.summary import Summary
-from uplift_core.project.choices import PLAN, read_plan
-from uplift_core.project.dataset import read_test_array
-from uplift_core.project.store import Generation, Project
+from uplift_core.models.rebalancing import METHODS, Rebalancing, rebalance
 from uplift_core.report import formats
+from uplift_core.store.choices import PLAN, read_plan
+from uplift_core.store.dataset import read_test_array
+from uplift_core.store.project import Generation, Project
 from uplift_core.study.plan import Plan
 
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from pages.ui import layout
-from pages.ui.display import show_chart
-from pages.ui.estimates import show_estimate_table
+from pages.ui.shell import layout
+from pages.ui.shell.display import show_chart
+from pages.ui.shell.estimates import show_estimate_table
 from uplift_core.data.summary import Summary
 from uplift_core.report.ab_result import (
     ab_explanation,
@@ -13,7 +13,7 @@ from uplift_core.report.ab_result import (
     ab_sample_notice,
     ab_table,
 )
-from uplift_core.report.experiment_charts import arm_means_chart, differences_chart
+from uplift_core.report.experiment_figures import arm_means_chart, differences_chart
 
 
 def ab_result(summary: Summary, whole_rows: int | None) -> None:

@@ -5,18 +5,18 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from pages.ui.checks import show_check, show_stops
+from pages.ui.data.checks import show_check, show_stops
 from pages.ui.data.questions import choice_buttons
-from pages.ui.display import show_chart, show_table
-from pages.ui.text import plain
+from pages.ui.shell.display import show_chart, show_table
+from pages.ui.shell.text import plain
 from uplift_core.data.summary import Summary
-from uplift_core.project import intake
-from uplift_core.project.drafts import read_draft
-from uplift_core.project.store import Project
 from uplift_core.report import formats
-from uplift_core.report.experiment_charts import MOST_FEATURES, balance_chart, overlap_chart
+from uplift_core.report.experiment_figures import MOST_FEATURES, balance_chart, overlap_chart
 from uplift_core.server.data_files import data_file
 from uplift_core.server.settings import scheduler
+from uplift_core.store.drafts import read_draft
+from uplift_core.store.project import Project
+from uplift_core.workflow import load
 
 
 def checks(project: Project, summary: Summary) -> None:
@@ -67,4 +67,4 @@ def overlap(summary: Summary) -> None:
 
 def _confirm_again(project: Project) -> None:
     if draft := read_draft(project):
-        intake.confirm(project, intake.LoadRequest.of(project, draft.setup, data_file), scheduler())
+        load.confirm(project, load.LoadRequest.of(project, draft.setup, data_file), scheduler())

@@ -6,26 +6,26 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import layout
 from pages.ui.data.picker import pick_file
 from pages.ui.send.reading import ask, column_names, located, show_file, stamp
-from pages.ui.stored import stored
-from pages.ui.text import code
+from pages.ui.shell import layout
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import code
 from uplift_core.campaign.audience import audience_id
 from uplift_core.campaign.request import ListRequest
 from uplift_core.data import demo
 from uplift_core.data.audience import ROW_NUMBER, read_chunks
-from uplift_core.data.names import find
-from uplift_core.data.questions import Unanswered
-from uplift_core.data.reading.files import file_format
-from uplift_core.data.reading.partitions import list_partitions
-from uplift_core.data.reading.parts import open_parts
-from uplift_core.data.source import Source
 from uplift_core.data.summary import Summary
-from uplift_core.project import demo_campaign
-from uplift_core.project.campaign_drafts import SendDraft, change_send_draft
-from uplift_core.project.runs import Run
-from uplift_core.project.store import Project
+from uplift_core.reading.files import file_format
+from uplift_core.reading.names import find
+from uplift_core.reading.partitions import list_partitions
+from uplift_core.reading.parts import open_parts
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Source
+from uplift_core.store.campaign_drafts import SendDraft, change_send_draft
+from uplift_core.store.project import Project
+from uplift_core.store.runs import Run
+from uplift_core.workflow import demo_campaign
 
 PROBE_ROWS = 2_000
 

@@ -3,22 +3,22 @@
 import pandas as pd
 import streamlit as st
 
-from pages.ui import layout, state
-from pages.ui.display import DOWNLOAD_ICON
-from pages.ui.estimates import show_estimate_table, show_figures
 from pages.ui.send.files import offer_download, show_other_formats
-from pages.ui.stored import stored
-from pages.ui.text import plain
+from pages.ui.shell import layout, state
+from pages.ui.shell.display import DOWNLOAD_ICON
+from pages.ui.shell.estimates import show_estimate_table, show_figures
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import plain
 from uplift_core.campaign.record import Record, Status
 from uplift_core.campaign.request import Layout
-from uplift_core.data.notes import listed
-from uplift_core.project.campaigns import Campaign
-from uplift_core.project.sending import ignored_opt_outs, is_outdated
-from uplift_core.project.store import Project
+from uplift_core.reading.notes import listed
 from uplift_core.report import campaign_text as text
 from uplift_core.report.key_figures import forecast_figures
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.server.downloads import safe_file_name
+from uplift_core.store.campaigns import Campaign
+from uplift_core.store.project import Project
+from uplift_core.workflow.send import ignored_opt_outs, is_outdated
 
 
 def choose_campaign(campaigns: dict[str, Campaign]) -> Campaign:

@@ -5,27 +5,27 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui import layout
 from pages.ui.data.questions import offer_choices
-from pages.ui.day_field import day_field
 from pages.ui.send.reading import stamp
-from pages.ui.text import code, plain
+from pages.ui.shell import layout
+from pages.ui.shell.day_field import day_field
+from pages.ui.shell.text import code, plain
 from uplift_core.campaign.answers import ODD_COLUMN, SENT, TEST_SENT, AudienceAnswers, Ruling
 from uplift_core.campaign.audience import AudienceFile
 from uplift_core.campaign.audience_questions import placement_words
 from uplift_core.campaign.examining import calendar_for, place_by_dates
-from uplift_core.data.questions import Question
 from uplift_core.data.send_day import date_columns
-from uplift_core.data.source import Source
-from uplift_core.project.audience_answers import (
+from uplift_core.reading.questions import Question
+from uplift_core.reading.source import Source
+from uplift_core.store.audience_answers import (
     forget_rulings,
     is_answered,
     remember,
     told_test_day,
     with_remembered,
 )
-from uplift_core.project.runs import Run
-from uplift_core.project.store import Project
+from uplift_core.store.project import Project
+from uplift_core.store.runs import Run
 
 SETTINGS = (SENT, TEST_SENT, ODD_COLUMN)
 

@@ -6,17 +6,17 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui.display import download_file
-from pages.ui.number_field import number_field
-from pages.ui.stored import stored
-from pages.ui.text import code
+from pages.ui.shell.display import download_file
+from pages.ui.shell.number_field import number_field
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import code
 from uplift_core.campaign.request import Content, Layout
-from uplift_core.project.campaign_drafts import LAYOUT
-from uplift_core.project.campaigns import Campaign
-from uplift_core.project.sending import find_download, prepare_download
-from uplift_core.project.store import Project
 from uplift_core.report.campaign_text import defused_note
 from uplift_core.report.exports import header
+from uplift_core.store.campaign_drafts import LAYOUT
+from uplift_core.store.campaigns import Campaign
+from uplift_core.store.project import Project
+from uplift_core.workflow.send import find_download, prepare_download
 
 # Up to here a file is ready before anyone could press a button to ask for it.
 PREPARED_AT_ONCE = 200_000

@@ -5,14 +5,14 @@ import math
 import streamlit as st
 
 from pages.ui.send.audience import ChosenAudience, save
-from pages.ui.stored import stored
-from pages.ui.text import plain
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import plain
+from uplift_core.allocation.holdout_size import HoldoutTradeoff
 from uplift_core.campaign.holdout import holdout_tradeoff
-from uplift_core.policy.holdout_size import HoldoutTradeoff
-from uplift_core.project.campaign_drafts import SendDraft
-from uplift_core.project.runs import Run
-from uplift_core.project.store import Project
 from uplift_core.report import formats
+from uplift_core.store.campaign_drafts import SendDraft
+from uplift_core.store.project import Project
+from uplift_core.store.runs import Run
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
 

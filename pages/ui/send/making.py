@@ -6,34 +6,35 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui import budget, layout, state
-from pages.ui.actions import action_button
-from pages.ui.navigation import page_link
+from pages.ui.policy import budget
+from pages.ui.policy.verdict import warn_without_costs
 from pages.ui.send.audience import choose_audience, save, save_audience
 from pages.ui.send.examining import SETTINGS as AUDIENCE_SETTINGS
 from pages.ui.send.examining import ask_about_audience, choose_list_day, show_remembered
 from pages.ui.send.holdout import choose_holdout, choose_slice
 from pages.ui.send.opt_outs import ask_about_opt_outs, choose_opt_outs
 from pages.ui.send.reading import ask
-from pages.ui.stored import stored
-from pages.ui.text import plain
-from pages.ui.verdict import warn_without_costs
+from pages.ui.shell import layout, state
+from pages.ui.shell.actions import action_button
+from pages.ui.shell.navigation import page_link
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import plain
 from uplift_core.campaign.audience import columns_needed
 from uplift_core.campaign.planning import sendable_policy
 from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.suppression import SETTINGS as OPT_OUT_SETTINGS
 from uplift_core.data.audience import ROW_NUMBER
-from uplift_core.data.questions import Question
 from uplift_core.errors import InputError
-from uplift_core.project.campaign_drafts import SendDraft, read_send_draft
-from uplift_core.project.jobs import Job, on_cluster, start_job
-from uplift_core.project.runs import Run
-from uplift_core.project.sending import MADE_FROM, SCORE
-from uplift_core.project.store import LONGEST_NAME, Project
+from uplift_core.jobs.queue import Job, on_cluster, start_job
+from uplift_core.reading.questions import Question
 from uplift_core.report.campaign_text import limits_in_words
 from uplift_core.server.settings import scheduler
+from uplift_core.store.campaign_drafts import SendDraft, read_send_draft
+from uplift_core.store.project import LONGEST_NAME, Project
+from uplift_core.store.runs import Run
 from uplift_core.study.decision import Decision
 from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.send import MADE_FROM, SCORE
 
 
 def show_form(

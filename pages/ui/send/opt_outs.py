@@ -6,19 +6,20 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui import layout
-from pages.ui.actions import action_button
 from pages.ui.data.picker import pick_file
 from pages.ui.send.reading import ask, show_file
-from pages.ui.stored import stored
-from pages.ui.text import code, plain
+from pages.ui.shell import layout
+from pages.ui.shell.actions import action_button
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import code, plain
 from uplift_core.campaign.opt_outs import OptOutList, OptOuts, pick
 from uplift_core.campaign.suppression import SETTINGS, answered
 from uplift_core.data.id_lists import Sheet
-from uplift_core.data.questions import Question, Unanswered
-from uplift_core.data.source import Source
-from uplift_core.project.campaign_drafts import SendDraft, change_send_draft, read_send_draft
-from uplift_core.project.opt_outs import (
+from uplift_core.reading.questions import Question, Unanswered
+from uplift_core.reading.source import Source
+from uplift_core.server.data_files import data_file
+from uplift_core.store.campaign_drafts import SendDraft, change_send_draft, read_send_draft
+from uplift_core.store.opt_out_lists import (
     adopt_drafted,
     change_list,
     drop_drafted,
@@ -26,8 +27,7 @@ from uplift_core.project.opt_outs import (
     open_opt_outs,
     remembered_lists,
 )
-from uplift_core.project.store import Project
-from uplift_core.server.data_files import data_file
+from uplift_core.store.project import Project
 
 
 def choose_opt_outs(project: Project, id_name: str) -> bool:

@@ -2,14 +2,14 @@
 
 import hashlib
 
-from pages.ui.progress import show_job
-from uplift_core.project.choices import read_economics, read_plan
-from uplift_core.project.dataset import DATA
-from uplift_core.project.intake import training_arguments
-from uplift_core.project.jobs import Job, latest_job, start_job
-from uplift_core.project.store import Project
+from pages.ui.shell.progress import show_job
+from uplift_core.jobs.queue import Job, latest_job, start_job
 from uplift_core.server.data_files import data_file
 from uplift_core.server.settings import scheduler
+from uplift_core.store.choices import read_economics, read_plan
+from uplift_core.store.dataset import DATA
+from uplift_core.store.project import Project
+from uplift_core.workflow.load import training_arguments
 
 INPUTS = "inputs"
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui.actions import action_button
-from pages.ui.number_field import number_field
-from pages.ui.stored import stored
-from pages.ui.text import plain
+from pages.ui.shell.actions import action_button
+from pages.ui.shell.number_field import number_field
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import plain
 from pages.ui.train.settings import setting_widget
 from uplift_core.data.summary import Summary
 from uplift_core.models.catalogue import CATALOGUE, COLUMN, ModelSpec, Setting, Value
-from uplift_core.project.choices import PLAN, read_plan
-from uplift_core.project.store import Project
+from uplift_core.store.choices import PLAN, read_plan
+from uplift_core.store.project import Project
 from uplift_core.study.model_checks import require_trainable_model
 from uplift_core.study.plan import FOLDS, HOLDOUT_FROM_ROWS, Plan
 

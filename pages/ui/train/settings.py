@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pages.ui.number_field import number_field
-from pages.ui.stored import stored
-from pages.ui.text import plain
+from pages.ui.shell.number_field import number_field
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import plain
 from uplift_core.models.catalogue import COLUMN, ModelSpec, Setting, Value
 
 

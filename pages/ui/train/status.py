@@ -5,20 +5,20 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui import layout
-from pages.ui.actions import action_button
-from pages.ui.results import decision_for, warn_outdated
-from pages.ui.text import plain
+from pages.ui.policy.verdict import budgeted_for, verdict_card
+from pages.ui.shell import layout
+from pages.ui.shell.actions import action_button
+from pages.ui.shell.results import decision_for, warn_outdated
+from pages.ui.shell.text import plain
 from pages.ui.train.job import start_training
-from pages.ui.verdict import budgeted_for, verdict_card
-from uplift_core.data.rebalance import METHODS
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.project.choices import read_economics, read_plan, read_targeting
-from uplift_core.project.dataset import Dataset
-from uplift_core.project.runs import Run
-from uplift_core.project.standing import RunStatus
-from uplift_core.project.store import Project
+from uplift_core.models.rebalancing import METHODS
 from uplift_core.report import formats
+from uplift_core.store.choices import read_economics, read_plan, read_targeting
+from uplift_core.store.dataset import Dataset
+from uplift_core.store.project import Project
+from uplift_core.store.runs import Run
+from uplift_core.store.standing import RunStatus
 from uplift_core.study.model_checks import require_trainable_models
 
 WHAT_TRAINING_DOES = (

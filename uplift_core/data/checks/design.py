@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.data import assignment
-from uplift_core.data.assignment import Propensities, numeric_view
+from uplift_core.data import propensity
 from uplift_core.data.checks import timing
 from uplift_core.data.checks.balance import BalanceTest, arm_gap, binned
 from uplift_core.data.checks.leak_search import NOTICEABLE_SHIFT, SAMPLE_ROWS
 from uplift_core.data.checks.sampling import sample_rows
 from uplift_core.data.features import FeatureChoice
-from uplift_core.data.notes import listed, quoted
-from uplift_core.data.questions import AFTER_SEND, BEFORE_SEND, Answer, Question
+from uplift_core.data.propensity import Propensities, numeric_view
 from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Balance, Check
 from uplift_core.errors import InputError
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.questions import AFTER_SEND, BEFORE_SEND, Answer, Question
 
 MOST_EXACT_STRATA = 50
 FEWEST_ROWS_QUOTED = 30
@@ -108,8 +108,8 @@ def _stated_assignment(frame: pd.DataFrame, arm: Ints, roles: Roles) -> Propensi
         chance = frame[roles.propensity]
         if isinstance(chance.dtype, pd.CategoricalDtype):
             raise InputError(f"{quoted(roles.propensity)} should hold chances between 0 and 1.")
-        return assignment.from_column(roles.propensity, chance.to_numpy(np.float64), arm)
-    return assignment.from_strata(frame[list(roles.strata)], arm) if roles.strata else None
+        return propensity.from_column(roles.propensity, chance.to_numpy(np.float64), arm)
+    return propensity.from_strata(frame[list(roles.strata)], arm) if roles.strata else None
 
 
 def _adjusting_for(
@@ -119,15 +119,15 @@ def _adjusting_for(
     by_group = _by_groups(frame, causes, arm)
     if by_group and not _differing(_gaps(frame[known], arm, by_group)):
         return by_group
-    return assignment.estimated(frame[list(dict.fromkeys(causes + known))], arm)
+    return propensity.estimated(frame[list(dict.fromkeys(causes + known))], arm)
 
 
 def _by_groups(frame: pd.DataFrame, causes: list[str], arm: Ints) -> Propensities | None:
     columns = frame[list(dict.fromkeys(causes))]
-    groups = int(assignment.stratum_codes(columns).max()) + 1
+    groups = int(propensity.stratum_codes(columns).max()) + 1
     if groups > min(MOST_EXACT_STRATA, len(arm) / (50 * (int(arm.max()) + 1))):
         return None
-    return assignment.from_strata(columns, arm)
+    return propensity.from_strata(columns, arm)
 
 
 def _gaps(features: pd.DataFrame, arm: Ints, chances: Propensities | None) -> Gaps:
@@ -222,7 +222,7 @@ def _assignment_check(chances: Propensities, is_stated: bool) -> Check:
         "weighted by it, and the plain A/B difference is not the effect."
     )
     if trimmed := int((~chances.comparable).sum()):
-        message += f" {trimmed:,} customers are left out. {assignment.TRIMMING_RULE}"
+        message += f" {trimmed:,} customers are left out. {propensity.TRIMMING_RULE}"
     if not is_stated:
         message += f" {HIDDEN_CAUSES}"
     return Check("Unequal assignment", "ok" if is_stated and not trimmed else "warning", message)

@@ -7,7 +7,6 @@ import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data.arms import Arms
-from uplift_core.data.assignment import Propensities
 from uplift_core.data.checks import soundness
 from uplift_core.data.checks.design import examine_design
 from uplift_core.data.checks.leak_search import LeakSearch
@@ -20,10 +19,11 @@ from uplift_core.data.features import (
     is_constant,
     without_leaks,
 )
+from uplift_core.data.propensity import Propensities
 from uplift_core.data.roles import Roles
 from uplift_core.data.send_day import SendDay, dated_after_send
 from uplift_core.data.summary import Balance, Check
-from uplift_core.data.table import Table
+from uplift_core.reading.table import Table
 
 SET_ASIDE = "The customers whom it marks had no chance of another arm, and are left out."
 

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.data import names
 from uplift_core.data.arms import control_candidates
 from uplift_core.data.checks.balance import STRAY_ARM_ROWS
 from uplift_core.data.checks.sampling import sample_rows
-from uplift_core.data.notes import quoted
-from uplift_core.data.questions import Answer, Question
 from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Check
-from uplift_core.data.table import Table
+from uplift_core.reading import names
+from uplift_core.reading.notes import quoted
+from uplift_core.reading.questions import Answer, Question
+from uplift_core.reading.table import Table
 
 RUN_ROWS = 50
 # Households are few rows each, and take a longer look than shops that are known by a number.

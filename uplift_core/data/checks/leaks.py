@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.data.assignment import numeric_view, stratum_codes
 from uplift_core.data.checks.balance import arm_gap
 from uplift_core.data.checks.sampling import sample_rows
 from uplift_core.data.checks.split import is_likely
 from uplift_core.data.checks.timing import Suspect, lateness, sounds_earlier, sounds_like_a_response
-from uplift_core.data.names import is_after_send_name
-from uplift_core.data.questions import AFTER_SEND, BEFORE_SEND
+from uplift_core.data.propensity import numeric_view, stratum_codes
 from uplift_core.experiment import is_yes_no
+from uplift_core.reading.names import is_after_send_name
+from uplift_core.reading.questions import AFTER_SEND, BEFORE_SEND
 
 # The chance, over all of a file's sound columns, that luck makes one look like a leak.
 FALSE_ALARMS = 1e-4

@@ -6,10 +6,10 @@ import numpy as np
 
 from uplift_core.arrays import Floats
 from uplift_core.data.features import FREE_TEXT, ID_LIKE, FeatureChoice
-from uplift_core.data.names import key
-from uplift_core.data.notes import listed, quoted
-from uplift_core.data.questions import Answer, Question
 from uplift_core.data.summary import ArmResult, Check
+from uplift_core.reading.names import key
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.questions import Answer, Question
 
 FEWEST_ROWS, FEW_ROWS = 30, 500
 FEWEST_EVENTS, FEW_EVENTS = 5, 50

@@ -8,11 +8,11 @@ import numpy as np
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data.checks.balance import STRAY_ARM_ROWS, chi_squared_tail
-from uplift_core.data.names import require
-from uplift_core.data.notes import listed, quoted
-from uplift_core.data.questions import Answer, Question
 from uplift_core.data.summary import Check
 from uplift_core.errors import InputError
+from uplift_core.reading.names import require
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.questions import Answer, Question
 
 FALSE_ALARMS = 0.001
 # 45/55 is not here: it is seldom planned, and it is what a fifth lost from one half leaves.

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from uplift_core.data import names
-from uplift_core.data.notes import listed, quoted
-from uplift_core.data.questions import AFTER_SEND, BEFORE_SEND, Answer, Question
+from uplift_core.reading import names
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.questions import AFTER_SEND, BEFORE_SEND, Answer, Question
 
 RESPONSE_WORDS = names.vocabulary(
     "exposure exposed impression impressions opened open opens click clicks clicked redeemed"

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from uplift_core.data import names
-from uplift_core.data.notes import quoted
 from uplift_core.data.roles import Roles
-from uplift_core.data.table import Table
+from uplift_core.reading import names
+from uplift_core.reading.notes import quoted
+from uplift_core.reading.table import Table
 
 MOST_ROWS = 2_000
 SMALLEST_HEAD_COUNT = 20

@@ -12,7 +12,7 @@ from uplift_core.models.auto.blend import blend_weights
 from uplift_core.models.auto.residuals import Residuals, Scale
 from uplift_core.models.contract import UpliftModel
 from uplift_core.models.forest import as_chances
-from uplift_core.models.outcome import MAX_ROWS, cross_fit_outcomes
+from uplift_core.models.outcome_model import MAX_ROWS, cross_fit_outcomes
 from uplift_core.models.sample import Sample
 
 # Each part, with the weight that it gets until held-out rows say otherwise.

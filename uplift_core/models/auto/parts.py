@@ -10,7 +10,6 @@ from typing import Protocol
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.compiled import row_blocks, thread_map
 from uplift_core.forest.binning import Binning
 from uplift_core.forest.ensemble import grow_forest
 from uplift_core.forest.trees import Trees
@@ -22,9 +21,10 @@ from uplift_core.models.boosting import Target, lightgbm
 from uplift_core.models.forest import UpliftForest, binned
 from uplift_core.models.linear import Design
 from uplift_core.models.meta import over_control
-from uplift_core.models.outcome import CrossFit
+from uplift_core.models.outcome_model import CrossFit
 from uplift_core.models.regressors import feature_table
 from uplift_core.models.sample import Sample
+from uplift_core.parallel import row_blocks, thread_map
 
 HELD_OUT_SWEEPS, FINAL_SWEEPS, FINAL_WALKS = 12, 24, 2
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from uplift_core.arrays import Floats
-from uplift_core.compiled import kernel, row_blocks
+from uplift_core.compiled import kernel
+from uplift_core.parallel import row_blocks
 
 RAMP, BUMP, SET, BLANK_FLAG = range(4)
 SET_BINS = 63

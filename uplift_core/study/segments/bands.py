@@ -11,7 +11,7 @@ import pandas as pd
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data.calendars import FIRST_DAY, LAST_DAY, are_real, day_number
 from uplift_core.data.send_day import SendDay
-from uplift_core.data.source import Reading
+from uplift_core.reading.source import Reading
 from uplift_core.study.segments.conditions import Among, Between, Condition, Feature, Kind
 
 SAMPLE_ROWS = 20_000

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from uplift_core.arrays import Flags, Ints
 from uplift_core.data.calendars import FIRST_DAY, LAST_DAY
-from uplift_core.data.reading.numbers import unit_of
-from uplift_core.data.source import Reading
+from uplift_core.reading.numbers import unit_of
+from uplift_core.reading.source import Reading
 
 Kind = Literal["number", "whole", "yes_no", "date", "category"]
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.compiled import thread_map
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import ModelSpec
+from uplift_core.parallel import thread_map
 from uplift_core.randomness import random_stream
 from uplift_core.study.customers import Scorer
 from uplift_core.study.segments.measuring import model_to_ask, uplift_scores

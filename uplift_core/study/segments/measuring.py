@@ -8,8 +8,8 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.data.send_day import SendDay
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.policy_value import aipw_scores
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.policy.value import aipw_scores
 from uplift_core.study.segments.bands import Bands
 from uplift_core.study.segments.conditions import Condition
 from uplift_core.study.study import Study

@@ -11,7 +11,7 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.data.calendars import day_number
 from uplift_core.data.send_day import SendDay
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.study.accounts import DRScores
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.segments.conditions import Rule, counted_from
 from uplift_core.study.segments.measuring import uplift_among, uplift_scores
 from uplift_core.study.segments.offers import best_offers

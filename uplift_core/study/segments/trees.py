@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from uplift_core.allocation.blocks import tiebreak_of
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.compiled import thread_map
 from uplift_core.data.send_day import SendDay
-from uplift_core.data.source import Reading
 from uplift_core.experiment import Experiment
-from uplift_core.policy.blocks import tiebreak_of
+from uplift_core.parallel import thread_map
 from uplift_core.randomness import random_stream
+from uplift_core.reading.source import Reading
 from uplift_core.study.plan import FOLDS
 from uplift_core.study.segments.bands import Bands
 from uplift_core.study.segments.conditions import Rule, narrowed, rule_of_each_row

@@ -1,0 +1,50 @@
+"""Every policy side by side."""
+
+import streamlit as st
+
+from pages.ui.shell.display import show_chart
+from pages.ui.shell.estimates import show_estimate_table, show_terms
+from pages.ui.shell.text import plain
+from uplift_core.report import formats
+from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.report.policy_figures import profit_chart
+from uplift_core.report.policy_table import (
+    ERUPT,
+    GAIN,
+    estimate_titles,
+    policy_numbers,
+    policy_table,
+)
+from uplift_core.report.verdict import best_against_second
+from uplift_core.study.budgeting import Budgeted
+
+
+def show_policies(budgeted: Budgeted) -> None:
+    decision, dr_scores = budgeted.decision, budgeted.decision.dr_scores
+    has_limits, gain = budgeted.limits.are_set, dr_scores.economics.gain_word
+    st.markdown(
+        f"What each policy would earn on {formats.count(dr_scores.audience_size)} customers"
+        f"{' **with no limits**' if has_limits else ''}, "
+        "judged on customers that its model never saw. The verdict rests on "
+        f"{plain(decision.lead.title)}, named before any result was seen: whichever policy "
+        "comes top here is partly lucky."
+    )
+    if budgeted.limited.verdict.kind != "single_offer":  # Or the verdict has said it.
+        st.markdown(plain(best_against_second(budgeted.limited)))
+    show_chart(profit_chart(decision, has_limits), f"Extra {gain} of each policy")
+    outcome = plain(dr_scores.study.eval_rows.outcome_name)
+    show_terms(
+        {
+            ERUPT: f"The average of “{outcome}” to expect if all customers followed the policy. "
+            "It allows for chance differences between the arms, so it can differ a little from "
+            f"the Experiment page. {plain(OutcomeWords.of(dr_scores.study.eval_rows).direction)}",
+            GAIN: f"Its {gain} less that of the best thing to do for everyone alike: "
+            f"{plain(decision.best_single.title)}.",
+            "Ranges": "95% intervals. Where a row is one of several models or offers, its range "
+            "is widened to allow for picking the best.",
+        }
+    )
+    text, numbers = policy_table(decision, has_limits), policy_numbers(decision, has_limits)
+    show_estimate_table(
+        text, estimate_titles(decision), "Policies", numbers, first_is_advised=not has_limits
+    )

@@ -1,0 +1,76 @@
+"""Tables, charts and downloads, shown the same way on every page."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import streamlit as st
+
+from uplift_core.server.downloads import download_link, safe_file_name
+from uplift_core.store.project import Project
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from plotly.graph_objects import Figure
+
+DOWNLOAD_ICON = ":material/download:"
+ROWS_WITHOUT_SCROLLING = 20
+CHART_CONFIG = {
+    "displaylogo": False,
+    # Listed one by one, so that no button that sends the chart elsewhere can appear.
+    "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]],
+}
+
+
+def show_table(
+    frame: "pd.DataFrame",
+    name: str,
+    column_config: dict[str, Any] | None = None,
+    download: "pd.DataFrame | None" = None,
+) -> None:
+    """`name` names the file, and is unique on the page. The index is left out.
+
+    Where `frame` holds formatted text, give the numbers behind it as `download`.
+    """
+    with st.container(gap="xxsmall", horizontal_alignment="right"):
+        st.dataframe(
+            frame,
+            hide_index=True,
+            column_config=column_config,
+            height="content" if len(frame) <= ROWS_WITHOUT_SCROLLING else "auto",
+            placeholder="–",
+            alt=name,
+        )
+        download_table(frame if download is None else download, name)
+
+
+def download_table(frame: "pd.DataFrame", name: str) -> None:
+    from uplift_core.report.spreadsheet import table_csv  # The first page need not load pandas.
+
+    st.download_button(
+        "CSV",
+        lambda: table_csv(frame),
+        file_name=safe_file_name(f"{name}.csv"),
+        mime="text/csv",
+        key=f"download {name}",
+        help="Download this table",
+        on_click="ignore",
+        type="tertiary",
+        icon=DOWNLOAD_ICON,
+    )
+
+
+def show_chart(figure: "Figure", name: str) -> None:
+    """`name` describes the chart to a screen reader, names its picture, and is unique."""
+    picture = {"toImageButtonOptions": {"scale": 2, "filename": safe_file_name(name)}}
+    st.plotly_chart(figure, key=f"chart {name}", config=CHART_CONFIG | picture, alt=name)
+
+
+def download_file(
+    label: str,
+    project: Project,
+    path: Path,
+    file_name: str,
+    type: Literal["primary", "secondary", "tertiary"] = "secondary",
+) -> None:
+    """A button that streams one of the project's files from disk, however large."""
+    st.link_button(label, download_link(project, path, file_name), type=type, icon=DOWNLOAD_ICON)

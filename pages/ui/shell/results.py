@@ -1,0 +1,55 @@
+"""The open project's trained run, for the pages that show results."""
+
+import streamlit as st
+
+from pages.ui.shell import layout
+from pages.ui.shell.confirmed import NO_DATA, note_unconfirmed
+from pages.ui.shell.navigation import page_link
+from uplift_core.economics import Economics
+from uplift_core.report.sample_notice import sample_notice
+from uplift_core.store.choices import read_economics, read_plan
+from uplift_core.store.dataset import DATA
+from uplift_core.store.project import Project
+from uplift_core.store.runs import Run, current_run
+from uplift_core.store.standing import read_standing
+from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
+
+
+def require_run(project: Project) -> Run:
+    """Stops the page unless there are results for the present data. Says what qualifies them."""
+    if project.current(DATA) is None:
+        layout.missing_step(NO_DATA, "data")
+    run = current_run(project)
+    if run is None:
+        layout.missing_step("Train the models first.", "train")
+    if run.is_outdated(project):
+        layout.missing_step("The data has changed since the last training. Train again.", "train")
+    # One container, so that a notice coming or going does not move the cursor in a form below.
+    with st.container():
+        note_unconfirmed(project)
+        _note_new_plan(project, run)
+        if run.record.totals and (notice := sample_notice(run.study, read_economics(project))):
+            st.info(notice, icon=":material/hub:")
+    return run
+
+
+def _note_new_plan(project: Project, run: Run) -> None:
+    """New costs alone outdate only a model or two, which the pages mark by name."""
+    if read_plan(project) != run.record.plan and (reason := read_standing(project).outdated_by):
+        warn_outdated(reason)
+        page_link("train", ":blue[**Train again**]", icon=":material/play_arrow:")
+
+
+def warn_outdated(reason: str) -> None:
+    st.warning(f"**Results are outdated.** {reason}", icon=":material/update:")
+
+
+def decision_for(run: Run, economics: Economics) -> Decision:
+    return _decision(run.id, repr(economics), run, economics)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _decision(run_id: str, costs: str, _run: Run, _economics: Economics) -> Decision:
+    """Streamlit keys the cache on the arguments without an underscore."""
+    return Decision(DRScores(_run.study, _economics))

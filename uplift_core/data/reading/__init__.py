@@ -1,1 +1,0 @@
-"""From bytes to cells of text, and from cells to typed columns."""

@@ -1,0 +1,89 @@
+"""Scores an audience's partitions on the workers, into the part files that a campaign reads."""
+
+import secrets
+from dataclasses import dataclass, field
+from functools import lru_cache, partial, reduce
+from operator import add
+from pathlib import Path
+
+from uplift_core.campaign.audience import AudienceFile, chunk_rows, score_chunk
+from uplift_core.campaign.drift import Profile
+from uplift_core.campaign.scoring import Scored, Scoring
+from uplift_core.distributed.sampling import shared_partitions
+from uplift_core.distributed.workers import Stage, Workers, attempt_folder
+from uplift_core.economics import Economics
+from uplift_core.reading.partitions import Partition
+from uplift_core.store.project import Generation
+from uplift_core.store.runs import DiskModelStore, Run
+from uplift_core.study.cross_fitting import Progress, load_scorer
+from uplift_core.study.doubly_robust import DRScores
+from uplift_core.study.policies import list_policies, model_policy, models_needed
+
+
+@dataclass(frozen=True)
+class ScoringRecipe:
+    """How a worker makes the Scoring for itself from the stored run, which is too large to send.
+
+    It does so once for each `job`.
+    """
+
+    job: str
+    run: Generation
+    policy: str
+    seed: int
+    random_share: float
+    economics: Economics = field(compare=False)
+    columns: list[str] = field(compare=False)
+    profile: Profile = field(compare=False)
+
+
+def score_partitions(
+    workers: Workers,
+    run: Run,
+    scoring: Scoring,
+    file: AudienceFile,
+    folder: Path,
+    progress: Progress,
+) -> Scored:
+    """In place of `score_file`."""
+    partitions = shared_partitions(workers, file.source)
+    workers.require_shared(folder)
+    recipe = ScoringRecipe(
+        job=secrets.token_hex(8),
+        run=run.folder,
+        policy=scoring.policy.name,
+        seed=scoring.seed,
+        random_share=scoring.random_share,
+        economics=scoring.dr_scores.economics,
+        columns=scoring.columns,
+        profile=scoring.profile,
+    )
+    stage = Stage(progress, "Scoring the audience", 0, 1)
+    return reduce(add, workers.map(partial(_score, recipe, file, folder), partitions, stage))
+
+
+def _score(recipe: ScoringRecipe, file: AudienceFile, folder: Path, partition: Partition) -> Scored:
+    scoring = _scoring(recipe)
+    chunks = file.chunks(scoring.columns, chunk_rows(scoring), partition)
+    return reduce(add, map(partial(score_chunk, scoring, attempt_folder(folder), n_jobs=1), chunks))
+
+
+@lru_cache(maxsize=1)
+def _scoring(recipe: ScoringRecipe) -> Scoring:
+    run = Run(recipe.run)
+    dr_scores = DRScores(run.study, recipe.economics)
+    # A model's policy alone spares each worker the baselines' work on every held-out row.
+    spec = next((each for each in run.study.plan.models if each.name == recipe.policy), None)
+    policy = model_policy(dr_scores, spec) if spec else list_policies(dr_scores)[recipe.policy]
+    return Scoring(
+        dr_scores=dr_scores,
+        policy=policy,
+        # The caller has checked these models.
+        scorer=load_scorer(
+            DiskModelStore(run.folder), run.study.arm_names, models_needed(dr_scores, policy)
+        ),
+        columns=recipe.columns,
+        profile=recipe.profile,
+        seed=recipe.seed,
+        random_share=recipe.random_share,
+    )

@@ -1,0 +1,1 @@
+"""Long tasks in worker processes."""

@@ -1,0 +1,197 @@
+"""Learners that answer in money."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.base import clone
+
+from uplift_core.arrays import Floats
+from uplift_core.economics import Economics, Pricing, over_nothing
+from uplift_core.errors import InputError
+from uplift_core.metrics.policy_value import aipw_scores
+from uplift_core.models import boosting
+from uplift_core.models.auto.model import AutoUplift
+from uplift_core.models.boosting import Target, lightgbm
+from uplift_core.models.contract import UpliftModel, Yields
+from uplift_core.models.forest import UpliftForest
+from uplift_core.models.meta import (
+    CrossEffect,
+    DRLearner,
+    MetaLearner,
+    SLearner,
+    TLearner,
+    XLearner,
+    over_control,
+)
+from uplift_core.models.nuisances import NuisanceModels, purchases
+from uplift_core.models.outcome_model import held_out_outcomes
+from uplift_core.models.regressors import STOPPING_SHARE, default_settings, feature_table
+from uplift_core.models.sample import Sample
+
+UPLIFT_MODELS: dict[str, type[UpliftModel]] = {
+    "x": XLearner,
+    "auto": AutoUplift,
+    "forest": UpliftForest,
+    "s": SLearner,
+    "t": TLearner,
+    "dr": DRLearner,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class RealisedProfit:
+    """The money on a sample's rows: how to price a prediction, and what each row really earned."""
+
+    pricing: Pricing
+    realised: Floats
+
+
+@dataclass(eq=False, repr=False)
+class Costed(UpliftModel):
+    """value: a number, or a column of X. Costs: by arm name; a conversion cost may be "10%"."""
+
+    control: Any = None
+    value: float | str = 1.0
+    contact_cost: dict[Any, float] | None = None
+    conversion_cost: dict[Any, float | str] | None = None
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+    def _fit_footing(self, sample: Sample) -> None:
+        self.nuisances_ = NuisanceModels.fit(sample, {}, False, self._seed(), self.n_jobs)
+
+    def _pricing(self, x: Floats) -> Pricing:
+        economics = Economics.of(self.value, self.contact_cost, self.conversion_cost)
+        nuisances = self.nuisances_.predict(x, tuple(self.arms_), self.n_jobs)
+        numeric = ~self.encoding_.categorical
+        known = pd.DataFrame(x, columns=self.encoding_.names, copy=False).loc[:, numeric]
+        return nuisances.pricing(economics, tuple(self.arms_), known, negated=False)
+
+
+class TwoStage(Costed):
+    """`fit_sample` learns what costs cannot change, and `fit_money` the rest."""
+
+    def fit_money(self, sample: Sample, realised: RealisedProfit) -> Self:
+        raise NotImplementedError
+
+    def _fit_alone(self, sample: Sample) -> Self:
+        self.fit_sample(sample)._fit_footing(sample)
+        pricing = self._pricing(sample.x)
+        revenue = np.ravel(pricing.value) * sample.y
+        realised = pricing.prices.profit(revenue, purchases(sample.y, False), sample.arm)
+        return self.fit_money(sample, RealisedProfit(pricing, realised))
+
+
+@dataclass(eq=False, repr=False)
+class NetValueXLearner(TwoStage, MetaLearner):
+    """The X-learner on profit: `predict` gives each offer's net gain over the control."""
+
+    yields: ClassVar[Yields] = "money"
+    stages = XLearner.stages
+
+    learned = ("nuisances_", "models_", "effects_")
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        self.models_ = self._arm_models(sample, seed)
+
+    def fit_money(self, sample: Sample, realised: RealisedProfit) -> Self:
+        expected = realised.pricing.profit(self._each(self.models_, sample.x))
+        recipe, table = self._recipe(sample, self._seed()), feature_table(sample, self.n_jobs)
+        self.effects_ = []
+        for offer in range(1, sample.arms):
+            control, treated = sample.rows_of(0), sample.rows_of(offer)
+            imputed = (
+                expected[control, offer] - realised.realised[control],
+                realised.realised[treated] - expected[treated, 0],
+            )
+            self.effects_.append(CrossEffect.fit(recipe, table, sample, offer, imputed))
+        return self
+
+    def _predict(self, x: Floats) -> Floats:
+        return over_control([effect.predict(x, self.n_jobs) for effect in self.effects_])
+
+
+@dataclass(eq=False, repr=False)
+class CounterfactualValueEstimator(Costed):
+    """Prices any model's uplift on top of a model of the base rate.
+
+    uplift_model  one of our learners, or its name
+    """
+
+    uplift_model: Any = "x"
+
+    learned = ("nuisances_", "model_")
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        chosen = self.uplift_model
+        if isinstance(chosen, str) and chosen in UPLIFT_MODELS:
+            chosen = UPLIFT_MODELS[chosen](n_jobs=self.n_jobs, random_state=self.random_state)
+        if getattr(chosen, "yields", None) != "outcomes":
+            raise InputError(
+                f"uplift_model must be a learner, or one of {', '.join(UPLIFT_MODELS)}."
+            )
+        self.model_ = clone(chosen).fit_sample(sample)
+        self._fit_footing(sample)
+
+    def _predict(self, x: Floats) -> Floats:
+        uplift = over_nothing(self.model_.predict_arms(x, tuple(self.arms_)))
+        means = self.nuisances_.outcome.predict(x, self.n_jobs)[:, :1] + uplift
+        return means.clip(0, 1) if self.nuisances_.purchase is None else means
+
+    def _predict_differences(self, x: Floats) -> Floats:
+        return self._pricing(x).profit(self._predict(x))
+
+
+class EruptMaximiser(TwoStage):
+    """Learns the policy itself: a softmax over arms that maximises doubly robust profit."""
+
+    yields: ClassVar[Yields] = "choices"
+
+    learned = ("nuisances_", "booster_")
+
+    def _fit(self, sample: Sample, seed: int) -> None:
+        """Everything that it learns depends on the costs."""
+
+    def fit_money(self, sample: Sample, realised: RealisedProfit) -> Self:
+        seed, table = self._seed(), feature_table(sample, self.n_jobs)
+        expected = realised.pricing.profit(held_out_outcomes(sample, seed, self.n_jobs))
+        scores = aipw_scores(expected, sample.arm, realised.realised, sample.shares[sample.arm])
+        scores = (scores - scores.mean(axis=1, keepdims=True)) * sample.weights[:, None]
+        scores /= scores.std() or 1
+        stopping = np.random.default_rng(seed).random(len(sample)) < STOPPING_SHARE
+        learn_from, judge_on = scores[~stopping], scores[stopping]
+
+        def gradient(raw: Floats, _: Any) -> tuple[Floats, Floats]:
+            chance = softmax(raw, axis=1)
+            advantage = learn_from - (chance * learn_from).sum(axis=1, keepdims=True)
+            # The true curvature changes sign; this bound on it keeps every step uphill.
+            return -chance * advantage, chance * (1 - chance) + 0.05
+
+        def held_out_profit(raw: Floats, _: Any) -> tuple[str, float, bool]:
+            return "profit", float((softmax(raw, axis=1) * judge_on).sum()), True
+
+        everyone = Target(np.arange(len(sample)), np.zeros(len(sample)))
+        settings = default_settings(len(sample), "effect") | table.run_settings(len(sample))
+        settings |= {"objective": gradient, "num_class": sample.arms, "metric": "none"}
+        booster = lightgbm.train(
+            settings | {"learning_rate": 0.5, "seed": seed},
+            table.dataset(everyone.part(~stopping)),
+            num_boost_round=300,
+            valid_sets=[table.dataset(everyone.part(stopping))],
+            feval=held_out_profit,
+            callbacks=[lightgbm.early_stopping(25, verbose=False)],
+        )
+        self.booster_ = boosting.finished(booster, booster.best_iteration)
+        return self
+
+    def _predict(self, x: Floats) -> Floats:
+        return boosting.predict(self.booster_, x, self.n_jobs, raw=True).reshape(
+            -1, len(self.arms_)
+        )
+
+    def predict(self, X: Any, sent: Any = None) -> pd.Series:
+        """The arm for each customer."""
+        return self._frame(self._predict(self._encode(X, sent)), X, self.arms_).idxmax(axis=1)

@@ -1,0 +1,1 @@
+"""Projects on disk: their data, runs, campaigns and the user's choices."""

@@ -1,0 +1,182 @@
+"""Reading a draft's files and confirming them: at once if small, and in a worker if large.
+
+No table outlives the call that read it, so the server never holds a large file's contents.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from uplift_core.data import demo
+from uplift_core.data.roles import Roles
+from uplift_core.errors import InputError
+from uplift_core.jobs.queue import Job, on_cluster, start_job
+from uplift_core.jobs.standby import STANDBY
+from uplift_core.parallel import Progress
+from uplift_core.reading.files import file_format, likely_size
+from uplift_core.reading.parts import open_part
+from uplift_core.reading.questions import Unanswered
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
+from uplift_core.store.choices import replace_data
+from uplift_core.store.dataset import DATA, read_dataset
+from uplift_core.store.drafts import Setup, mark_confirmed, read_draft, start_draft
+from uplift_core.store.project import Project
+from uplift_core.store.uploads import FindDataFile, all_parts, delete_uploads, locate
+from uplift_core.workflow.inspection import Inspection, inspect_source, prepare_as_guessed
+
+READ, CONFIRM = "read", "confirm"
+INSPECTED = "inspected"
+LARGE_BYTES = 32 * 2**20
+
+
+@dataclass(frozen=True)
+class LoadRequest:
+    """A setup, with where its files are now and the size and time of change of each."""
+
+    setup: Setup
+    located: Source
+    stamps: tuple[tuple[int, int], ...]
+
+    @classmethod
+    def of(cls, project: Project, setup: Setup, find_data_file: FindDataFile) -> "LoadRequest":
+        located = locate(project, setup.source, find_data_file)
+        stats = [Path(part.path).stat() for part in all_parts(located)]
+        return cls(setup, located, tuple((stat.st_size, stat.st_mtime_ns) for stat in stats))
+
+    @classmethod
+    def from_arguments(cls, arguments: dict[str, Any]) -> "LoadRequest":
+        return TypeAdapter(cls).validate_python(arguments)
+
+    @property
+    def is_large(self) -> bool:
+        return needs_worker(part.path for part in all_parts(self.located))
+
+    def is_read_by(self, job: Job | None) -> bool:
+        return job is not None and job.task == READ and self.from_arguments(job.arguments) == self
+
+
+@dataclass(frozen=True)
+class Inspected:
+    request: LoadRequest
+    inspection: Inspection
+
+
+def needs_worker(paths: Iterable[str]) -> bool:
+    return sum(map(likely_size, paths)) > LARGE_BYTES
+
+
+def take_file(project: Project, reference: str, find_data_file: FindDataFile) -> None:
+    """Start a draft from the file. One that cannot be read is refused, and changes nothing."""
+    draft = read_draft(project)
+    try:
+        start_draft(project, _setup_for(project, Source(reference), find_data_file))
+    except InputError:
+        delete_uploads(project, {reference} - (draft.references if draft else set()))
+        raise
+
+
+def _setup_for(project: Project, source: Source, find_data_file: FindDataFile) -> Setup:
+    """With what was said about the project's earlier file, as far as this one has its columns."""
+    setup, draft, data = Setup(source), read_draft(project), project.current(DATA)
+    request = LoadRequest.of(project, setup, find_data_file)
+    columns = _columns_of(project, request)
+    summary = read_dataset(data).summary if data else None
+    earlier = draft.setup if draft else Setup(source, summary.roles) if summary else None
+    if earlier is None:
+        return setup
+    # While a question or a worker hides the columns, the earlier file's are the best guess.
+    known = [reading.column for reading in summary.readings] if summary else []
+    return earlier.for_another_file(source, columns or known)
+
+
+def _columns_of(project: Project, request: LoadRequest) -> list[str]:
+    """Nothing if they are not known yet. A small file's inspection is kept for the Data page."""
+    if not request.is_large:
+        found = inspect_source(request.located, request.setup.roles)
+        if found.problem and not found.readings:
+            raise InputError(found.problem)
+        project.work.write(INSPECTED, Inspected(request, found))
+        return found.columns
+    part = request.located.parts[0]
+    with suppress(Unanswered):
+        # A workbook is read whole, which is for a worker.
+        return [] if file_format(part) == "workbook" else open_part(part).names
+    return []
+
+
+def stored_inspection(project: Project, request: LoadRequest) -> Inspection | None:
+    stored = project.work.recall(INSPECTED, Inspected)
+    return stored.inspection if stored and stored.request == request else None
+
+
+def inspect(
+    project: Project, request: LoadRequest, scheduler: str | None = None
+) -> Inspection | None:
+    """None if a job was started, after which `stored_inspection` has the answer."""
+    if request.is_large:
+        start_job(project, READ, asdict(request) | on_cluster(request.located, scheduler))
+        return None
+    return _inspect(project, request)
+
+
+def confirm(project: Project, request: LoadRequest, scheduler: str | None = None) -> None:
+    """Make the request's files the project's data, now or by a job."""
+    if request.is_large:
+        start_job(project, CONFIRM, asdict(request) | on_cluster(request.located, scheduler))
+    else:
+        STANDBY.prepare()  # Training comes next.
+        _confirm(project, request, lambda fraction, text: None)
+
+
+def training_arguments(
+    project: Project, scheduler: str | None, find_data_file: FindDataFile
+) -> dict[str, str]:
+    """For the job that trains: the scheduler and the folder, if the data is a cluster's sample."""
+    data, draft = project.current(DATA), read_draft(project)
+    if not (scheduler and data and read_dataset(data).whole):
+        return {}
+    if not (draft and draft.confirmed):
+        raise InputError("To train this project here, choose its folder on the Data page first.")
+    source = locate(project, draft.confirmed.source, find_data_file)
+    return {"folder": source.path} | on_cluster(source, scheduler)
+
+
+def read_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    progress(0.2, "Reading and checking the file")
+    _inspect(project, LoadRequest.from_arguments(arguments))
+    return {}
+
+
+def confirm_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    _confirm(project, LoadRequest.from_arguments(arguments), progress)
+    return {}
+
+
+def _inspect(project: Project, request: LoadRequest) -> Inspection:
+    inspection = inspect_source(request.located, request.setup.roles)
+    with project.locked():  # It also makes the folder, which an imported project lacks.
+        project.work.write(INSPECTED, Inspected(request, inspection))
+    return inspection
+
+
+def _confirm(project: Project, request: LoadRequest, progress: Progress) -> None:
+    setup = request.setup
+    progress(0.1, "Reading the file")
+    table = read_table(request.located)
+    progress(0.5, "Checking the test")
+    prepared = prepare_as_guessed(table, setup.roles)
+    progress(0.8, "Saving")
+    is_demo = setup.is_demo and _asks_as_the_demo_does(prepared.summary.roles)
+    replace_data(project, prepared, setup.file_name, is_demo)
+    mark_confirmed(project, setup)
+
+
+def _asks_as_the_demo_does(roles: Roles) -> bool:
+    """The demo's audience and its later outcomes fit no other roles."""
+    main_roles = ("treatment", "control", "outcome", "id")
+    return all(getattr(roles, role) == getattr(demo.ROLES, role) for role in main_roles)

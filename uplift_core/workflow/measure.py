@@ -1,0 +1,179 @@
+"""Measures a campaign from later outcomes, and makes the next test of its random slice."""
+
+from dataclasses import dataclass, field, fields, replace
+from datetime import date
+from typing import TypeVar
+
+from uplift_core.campaign.measurement import Measurement, Measurer
+from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
+from uplift_core.campaign.record import RANDOM
+from uplift_core.campaign.slice_experiment import SliceExperiment, slice_as_test
+from uplift_core.data.order_rules import OrderRules
+from uplift_core.data.roles import Roles
+from uplift_core.reading.source import Source
+from uplift_core.reading.table import read_table
+from uplift_core.store.campaigns import Campaign
+from uplift_core.store.choices import ECONOMICS
+from uplift_core.store.disk import remove, replacing
+from uplift_core.store.drafts import Setup, start_draft
+from uplift_core.store.home import Home
+from uplift_core.store.opt_out_lists import copy_opt_outs
+from uplift_core.store.project import Label, Project
+from uplift_core.store.uploads import store_upload
+from uplift_core.study.doubly_robust import DRScores
+from uplift_core.workflow.load import LoadRequest, confirm
+
+RESULT, ANSWERS, HABITS = "result", "answers", "measuring"
+NEXT_ROLES, NEXT_ROWS = "next-test", "next-test.parquet"
+Choices = TypeVar("Choices", OutcomeOptions, OrderRules)
+
+
+@dataclass(frozen=True)
+class ExportAnswers:
+    """What the user said about a file with these columns, which holds for next month's too."""
+
+    columns: tuple[str, ...]
+    test_outcome: str
+    outcome: str | None = None
+    id_column: str | None = None
+    options: OutcomeOptions = field(default_factory=OutcomeOptions)
+
+    def are_about(self, other: "ExportAnswers") -> bool:
+        return (self.columns, self.test_outcome) == (other.columns, other.test_outcome)
+
+
+@dataclass(frozen=True)
+class MeasuringHabits:
+    """What a project has been told, for all of its campaigns. `window` is in days."""
+
+    window: int | None = None
+    exports: tuple[ExportAnswers, ...] = ()
+
+
+@dataclass(frozen=True)
+class CampaignAnswers:
+    """What its result rests on. `sent` is there if it was given in place of the campaign's own."""
+
+    export: ExportAnswers
+    sent: date | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class OutcomeFindings:
+    """There is a `result` if anyone was held out, and a `sequel` if there was a random slice."""
+
+    result: Measurement | None
+    sequel: SliceExperiment | None
+    answers: CampaignAnswers
+    window: int | None
+
+
+def read_habits(project: Project) -> MeasuringHabits:
+    return project.find(HABITS, MeasuringHabits) or MeasuringHabits()
+
+
+def examine_outcomes(project: Project, campaign: Campaign, outcomes: Outcomes) -> OutcomeFindings:
+    """Writes nothing. What `outcomes` leave open is taken from earlier answers."""
+    record, run, table = campaign.record, campaign.run, read_table(outcomes.source)
+    summary, habits = run.dataset.summary, read_habits(project)
+    export = _with_earlier_answers(outcomes, tuple(table.names), str(summary.roles.outcome), habits)
+    before, given = campaign.folder.find(ANSWERS, CampaignAnswers), outcomes.options
+    sent, window = given.sent or (before.sent if before else None), given.window or habits.window
+    options = replace(export.options, sent=sent or record.sent, window=window, as_is=given.as_is)
+    settled = Outcomes(outcomes.source, export.outcome, export.id_column, options)
+
+    listed_on = campaign.folder.read("label", Label).created.astimezone().date()
+    dr_scores = DRScores(run.study, record.economics)
+    measurer = Measurer(record, dr_scores, summary, campaign.ledger, listed_on)
+    result = sequel = None
+    with project.scratch.folder() as scratch, measurer.matched(table, settled, scratch) as matched:
+        if record.can_be_measured:
+            result = measurer.measure(matched)
+        if record.count(*RANDOM):
+            sequel = slice_as_test(record, summary, campaign.folder.path, matched.database)
+    return OutcomeFindings(result, sequel, CampaignAnswers(export, sent), window)
+
+
+def keep_findings(project: Project, campaign: Campaign, findings: OutcomeFindings) -> None:
+    """In place of any earlier ones."""
+    folder, export = campaign.folder, findings.answers.export
+    with project.locked():
+        if findings.sequel:
+            with replacing(folder.file(NEXT_ROWS)) as draft:
+                findings.sequel.table.to_parquet(draft, index=False)
+            folder.write(NEXT_ROLES, findings.sequel.roles)
+        if findings.result:
+            folder.write(RESULT, findings.result)
+        folder.write(ANSWERS, findings.answers)
+        others = [each for each in read_habits(project).exports if not each.are_about(export)]
+        project.write(HABITS, MeasuringHabits(findings.window, (*others, export)))
+
+
+def discard_findings(campaign: Campaign) -> None:
+    for name in (f"{RESULT}.json", f"{NEXT_ROLES}.json", NEXT_ROWS):
+        remove(campaign.folder.file(name))
+
+
+def forget_answers(project: Project, campaign: Campaign) -> None:
+    """Those about the campaign's last file, since a mistake may lie in any of them."""
+    with project.locked():
+        if answers := campaign.folder.find(ANSWERS, CampaignAnswers):
+            habits = read_habits(project)
+            others = tuple(each for each in habits.exports if not each.are_about(answers.export))
+            project.write(HABITS, replace(habits, exports=others))
+            remove(campaign.folder.file(f"{ANSWERS}.json"))
+
+
+def last_measurement(campaign: Campaign) -> Measurement | None:
+    return campaign.folder.find(RESULT, Measurement)
+
+
+def has_next_test(campaign: Campaign) -> bool:
+    return campaign.folder.file(f"{NEXT_ROLES}.json").exists()
+
+
+def project_from_slice(home: Home, project: Project, campaign: Campaign) -> Project:
+    """A new project with the slice as its confirmed test, and the same costs and opt-outs."""
+    roles = campaign.folder.read(NEXT_ROLES, Roles)
+    with campaign.folder.file(NEXT_ROWS).open("rb") as rows:
+        new = home.create(f"{campaign.record.name}, random slice")
+        setup = Setup(Source(store_upload(new, "random_slice.parquet", rows)), roles)
+    copy_opt_outs(project, new)
+    start_draft(new, setup)
+    new.write(ECONOMICS, campaign.record.economics)
+    confirm(new, LoadRequest.of(new, setup, new.file))
+    return new
+
+
+def _with_earlier_answers(
+    outcomes: Outcomes, columns: tuple[str, ...], test_outcome: str, habits: MeasuringHabits
+) -> ExportAnswers:
+    given = replace(outcomes.options, sent=None, window=None, as_is=False)
+    now = ExportAnswers(columns, test_outcome, outcomes.outcome, outcomes.id_column, given)
+    earlier = next((each for each in habits.exports if each.are_about(now)), None)
+    # What was said of one column's amounts need not hold for another's.
+    if earlier is None or any(
+        new is not None and old is not None and new != old
+        for new, old in (
+            (now.outcome, earlier.outcome),
+            (given.order_value, earlier.options.order_value),
+        )
+    ):
+        return now
+    was, said = earlier.options.orders, {*given.orders.cancelled, *given.orders.counted}
+    rules = replace(
+        _filled(given.orders, was),
+        cancelled=(*given.orders.cancelled, *(each for each in was.cancelled if each not in said)),
+        counted=(*given.orders.counted, *(each for each in was.counted if each not in said)),
+    )
+    return replace(
+        now,
+        outcome=earlier.outcome if now.outcome is None else now.outcome,
+        id_column=now.id_column or earlier.id_column,
+        options=replace(_filled(given, earlier.options), orders=rules),
+    )
+
+
+def _filled(given: Choices, earlier: Choices) -> Choices:
+    unsaid = [each.name for each in fields(given) if getattr(given, each.name) is None]
+    return replace(given, **{name: getattr(earlier, name) for name in unsaid})

@@ -1,0 +1,45 @@
+"""What the user has entered to size their next test, starting from the one that they ran."""
+
+from dataclasses import dataclass
+
+from uplift_core.allocation.planner import SampleSize, plan_for_amount, plan_for_rate
+from uplift_core.data.summary import Summary
+from uplift_core.store.dataset import read_test_array
+from uplift_core.store.project import Generation, Project
+
+NEXT_TEST = "next-test"
+USUAL_RELATIVE_UPLIFT = 0.1
+
+
+@dataclass(frozen=True)
+class NextTest:
+    """`base` is the control's rate for a yes/no outcome, and else the standard deviation."""
+
+    data_id: str
+    is_yes_no: bool
+    base: float
+    uplift: float
+    arms: int
+    power: float = 0.8
+    outcome: str = ""
+
+    @property
+    def plan(self) -> SampleSize:
+        plan_for = plan_for_rate if self.is_yes_no else plan_for_amount
+        return plan_for(self.base, self.uplift, self.arms, self.power)
+
+
+def read_next_test(project: Project, data: Generation, summary: Summary) -> NextTest:
+    """Entries last as long as the outcome that they are about."""
+    stored, outcome = project.find(NEXT_TEST, NextTest), str(summary.roles.outcome)
+    if stored and (
+        stored.data_id == data.id
+        or (stored.outcome, stored.is_yes_no) == (outcome, summary.is_yes_no)
+    ):
+        return stored
+    mean = summary.arms[0].mean.value
+    base = mean if summary.is_yes_no else read_test_array(data, "outcome", summary.rows).std()
+    uplift = USUAL_RELATIVE_UPLIFT * (min(mean, 1 - mean) if summary.is_yes_no else abs(mean))
+    uplift *= -1 if summary.roles.lower_is_better else 1
+    rounded = float(f"{base:.3g}"), float(f"{uplift:.2g}")
+    return NextTest(data.id, summary.is_yes_no, *rounded, len(summary.arms), outcome=outcome)
