@@ -14,7 +14,7 @@ from benchmarks.timing import median_seconds, run_command
 from benchmarks.verdicts import as_experiment
 from uplift_core.data.demo import demo_test
 from uplift_core.models.meta import SLearner, TLearner, XLearner
-from uplift_core.study.fitting import Fitter
+from uplift_core.study.cross_fitting import Fitter
 from uplift_core.study.plan import Plan
 
 # LightGBM's own defaults, which CausalML's learners get too.

@@ -11,7 +11,7 @@ from benchmarks.cases import CRITEO, Case
 from benchmarks.verdicts import as_experiment
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.rebalancing import METHODS
-from uplift_core.study.fitting import Fitter
+from uplift_core.study.cross_fitting import Fitter
 from uplift_core.study.plan import Plan
 
 LEARNERS = ("auto", "forest", "s", "t", "x", "dr", "lgwum", "knn")

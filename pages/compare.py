@@ -6,11 +6,11 @@ import streamlit as st
 
 from pages.ui.compare import curves, rankings
 from pages.ui.policy import backtest, costs, refit
-from pages.ui.shell import layout, results
+from pages.ui.shell import layout, opened
 
 header = layout.header("compare")
 project = layout.require_project()
-run = results.require_run(project)
+run = opened.require_run(project)
 economics = costs.usable_costs(project, run)
 if economics is None:
     st.stop()

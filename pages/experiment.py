@@ -2,7 +2,7 @@
 
 from pages.ui.experiment import planner, rebalancing, result, trust
 from pages.ui.shell import layout
-from pages.ui.shell.confirmed import require_data
+from pages.ui.shell.opened import require_data
 from uplift_core.store.dataset import read_dataset
 
 layout.header("experiment")

@@ -5,12 +5,12 @@ from functools import partial
 import streamlit as st
 
 from pages.ui.policy import budget, costs, policy_list, refit, targeting, verdict
-from pages.ui.shell import layout, results
+from pages.ui.shell import layout, opened
 from uplift_core.study.targeting import Targeting
 
 layout.header("policy")
 project = layout.require_project()
-run = results.require_run(project)
+run = opened.require_run(project)
 
 # One container whatever it holds, so that the form below keeps its place and the cursor.
 answer = st.container()
@@ -20,7 +20,7 @@ if economics is None:
     costs.show_cost_form(project, run)
     st.stop()
 
-decision = results.decision_for(run, economics)
+decision = opened.decision_for(run, economics)
 with answer:
     chosen = targeting.usable_targeting(project, decision)
     budgeted = verdict.budgeted_for(run, decision, chosen or Targeting())

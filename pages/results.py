@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from pages.ui.results.outcomes import offer_next_test, take_outcomes
-from pages.ui.results.result import show_result
+from pages.ui.results.outcomes import offer_next_test, show_result, take_outcomes
 from pages.ui.send.campaign import choose_campaign
 from pages.ui.shell import layout
 from pages.ui.shell.text import plain
@@ -11,8 +10,7 @@ from uplift_core.campaign.measurement import why_unmeasurable
 from uplift_core.campaign.record import RANDOM
 from uplift_core.report.campaign_text import decision_sentence
 from uplift_core.store.campaigns import list_campaigns
-from uplift_core.workflow.measure import last_measurement
-from uplift_core.workflow.outcome_intake import read_outcomes_draft
+from uplift_core.workflow.measure import last_measurement, read_outcomes_draft
 
 header = layout.header("results")
 project = layout.require_project()

@@ -3,18 +3,19 @@
 from functools import partial
 
 from pages.ui.policy import costs
-from pages.ui.segments import features, rules, sql
-from pages.ui.shell import layout, results
+from pages.ui.segments import features, rules
+from pages.ui.segments import rules as sql
+from pages.ui.shell import layout, opened
 from uplift_core.store.audience_answers import send_day_of_test
 
 layout.header("segments")
 project = layout.require_project()
-run = results.require_run(project)
+run = opened.require_run(project)
 economics = costs.usable_costs(project, run)
 if economics is None:
     layout.missing_step("Correct the costs first.", "policy")
 
-decision = results.decision_for(run, economics)
+decision = opened.decision_for(run, economics)
 sent = send_day_of_test(project, run)
 found = rules.segments_for(run, decision).counted_from(sent)
 rules.show_findings(found, run.study.eval_rows, sent)

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.ui.policy.targeting import usable_targeting
 from pages.ui.send.campaign import choose_campaign, show_campaign
 from pages.ui.send.making import show_form
-from pages.ui.shell import layout, results
+from pages.ui.shell import layout, opened
 from pages.ui.shell.progress import show_job
 from uplift_core.store.campaigns import list_campaigns
 from uplift_core.store.choices import read_economics
@@ -33,7 +33,7 @@ with st.container():
 
 # Asked for last, since a list that has been made needs no run; answered at the top.
 with notices:
-    run = results.require_run(project)
-decision = results.decision_for(run, read_economics(project))
+    run = opened.require_run(project)
+decision = opened.decision_for(run, read_economics(project))
 if targeting := usable_targeting(project, decision):
     show_form(project, run, decision, targeting, job)

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from pages.ui.data.checks import show_stops
+from pages.ui.data.questions import show_stops
 from pages.ui.shell import layout
-from pages.ui.shell.confirmed import require_data
+from pages.ui.shell.opened import require_data
 from pages.ui.train import models, status
-from pages.ui.train.job import show_training
+from pages.ui.train.status import show_training
 from uplift_core.store.dataset import read_dataset
 from uplift_core.store.standing import read_standing
 

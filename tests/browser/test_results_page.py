@@ -12,8 +12,7 @@ from uplift_core.models.catalogue import ModelSpec
 from uplift_core.store.campaigns import open_campaign
 from uplift_core.store.choices import PLAN
 from uplift_core.study.plan import Plan
-from uplift_core.workflow.demo_campaign import audience_file, simulated_orders
-from uplift_core.workflow.demo_project import create_demo
+from uplift_core.workflow.demo_project import audience_file, create_demo, simulated_orders
 from uplift_core.workflow.measure import last_measurement
 from uplift_core.workflow.train import train_task
 

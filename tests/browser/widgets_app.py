@@ -6,10 +6,10 @@ import streamlit as st
 
 from pages.ui.shell import actions, display, layout, progress
 from uplift_core.errors import InputError
-from uplift_core.jobs import queue, standby
+from uplift_core.jobs import processes, queue
 from uplift_core.server import application
 
-standby.WORKER_MODULE = "tests.project.stand_in_worker"
+processes.WORKER_MODULE = "tests.project.stand_in_worker"
 
 
 @layout.showing_input_errors()

@@ -12,8 +12,8 @@ from uplift_core.allocation import cutoff
 from uplift_core.allocation.blocks import tiebreak_of
 from uplift_core.allocation.budget import allocate_blocks
 from uplift_core.allocation.limits import Limits
-from uplift_core.campaign import allocation
-from uplift_core.campaign.allocation import Candidates, allocate_parts
+from uplift_core.campaign import assignment
+from uplift_core.campaign.assignment import Candidates, allocate_parts
 from uplift_core.campaign.parts import Assignments, ScoredPart
 from uplift_core.campaign.record import Status
 from uplift_core.parallel import on_threads
@@ -24,7 +24,7 @@ COSTS = Charges(CostCalibration(np.array([0, 0.1, 0.3])), Limits())
 
 @pytest.fixture(autouse=True)
 def always_by_cutoff(monkeypatch):
-    monkeypatch.setattr(allocation, "MOST_ROWS_WHOLE", 0)
+    monkeypatch.setattr(assignment, "MOST_ROWS_WHOLE", 0)
     monkeypatch.setattr(cutoff, "SORTABLE_MOVES", 200)
 
 

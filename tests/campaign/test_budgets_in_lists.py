@@ -6,10 +6,9 @@ import pytest
 from uplift_core.data import demo
 from uplift_core.store.choices import ECONOMICS
 from uplift_core.store.runs import require_run
-from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.targeting import Targeting
+from uplift_core.study.targeting import Budgeted, Targeting
 
 LETTERS = replace(demo.ECONOMICS, conversion_cost={}, discount_share={})
 USUAL_COUPON = replace(

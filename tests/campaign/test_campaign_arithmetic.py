@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from uplift_core.campaign.comparing import Group, power_sums, rare_event, total_effect
+from uplift_core.campaign.measurement import Group, power_sums, rare_event, total_effect
 from uplift_core.data import demo
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.policy_value import best_arm

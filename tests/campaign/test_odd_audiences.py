@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from tests.campaign.dated_customers import LATER, ROWS, SENT, customers, train
+from uplift_core.campaign.drift import pooled, sample_of
 from uplift_core.campaign.odd_columns import find_fault
-from uplift_core.campaign.samples import pooled, sample_of
 from uplift_core.cli.main import main
 
 

@@ -13,9 +13,9 @@ from uplift_core.reading.source import Source
 from uplift_core.store.campaign_drafts import SEND, SendDraft, read_send_draft
 from uplift_core.store.campaigns import list_campaigns, open_campaign
 from uplift_core.store.choices import TARGETING, read_targeting
+from uplift_core.store.drafts import in_data_folder, store_upload
 from uplift_core.store.home import Home
 from uplift_core.store.opt_out_lists import remembered_lists
-from uplift_core.store.uploads import in_data_folder, store_upload
 from uplift_core.study.targeting import Targeting
 from uplift_core.workflow.send import find_download, ignored_opt_outs, is_outdated, score_task
 

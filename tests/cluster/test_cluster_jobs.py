@@ -12,14 +12,14 @@ import pytest
 
 from benchmarks.local_cluster import local_cluster, true_profits, write_partitions
 from uplift_core.allocation import cutoff
-from uplift_core.campaign import allocation
+from uplift_core.campaign import assignment
 from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.cli.main import main
 from uplift_core.data import demo
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
-from uplift_core.distributed.machine import Cluster
 from uplift_core.distributed.sampling import draw_sample
+from uplift_core.distributed.scoring import Cluster
 from uplift_core.distributed.training import FOREST_PLAN, ClusterTrainer
 from uplift_core.distributed.workers import Stage, connect
 from uplift_core.economics import Economics
@@ -30,13 +30,12 @@ from uplift_core.reading.source import Source
 from uplift_core.reading.table import read_table
 from uplift_core.report.sample_notice import sample_notice
 from uplift_core.store.choices import read_plan
-from uplift_core.store.drafts import Setup
+from uplift_core.store.drafts import Setup, in_data_folder
 from uplift_core.store.project import Project
 from uplift_core.store.runs import require_run
-from uplift_core.store.uploads import in_data_folder
+from uplift_core.study.comparison import rankings_for
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.rankings import rankings_for
 from uplift_core.study.targeting import Targeting
 from uplift_core.workflow import load
 from uplift_core.workflow.send import new_campaign
@@ -190,7 +189,7 @@ def test_a_worker_killed_in_training_changes_nothing(
 def test_a_worker_killed_in_scoring_leaves_the_list_of_one_machine(
     cluster, workers, trained, audience, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(allocation, "MOST_ROWS_WHOLE", 0)
+    monkeypatch.setattr(assignment, "MOST_ROWS_WHOLE", 0)
     monkeypatch.setattr(cutoff, "SORTABLE_MOVES", 100)
     request, targeting = (
         ListRequest(Source(str(audience)), holdout=0.1, seed=0),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from uplift_core.data.order_rules import OrderRules
+from uplift_core.data.roles import OrderRules
 
 CUSTOMERS = 1_200
 REPEATED = "Repeated customers"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from uplift_core.errors import InputError
 from uplift_core.reading.cells import Cells
 from uplift_core.reading.column import type_column
-from uplift_core.reading.dates import parse_dates
+from uplift_core.reading.forms import parse_dates
 from uplift_core.reading.numbers import parse_numbers
 from uplift_core.reading.source import Override
 

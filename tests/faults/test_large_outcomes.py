@@ -12,8 +12,7 @@ from uplift_core.jobs.queue import cancel_job, latest_job
 from uplift_core.reading.source import Source
 from uplift_core.store.campaigns import open_campaign
 from uplift_core.workflow import load
-from uplift_core.workflow.measure import last_measurement
-from uplift_core.workflow.outcome_intake import OutcomesDraft, change_outcomes_draft
+from uplift_core.workflow.measure import OutcomesDraft, change_outcomes_draft, last_measurement
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from uplift_core.metrics.curves import sklift_scores
 from uplift_core.metrics.ranking import Ranking
-from uplift_core.metrics.sklift_scores import sklift_scores
 
 
 def seeded_rows(seed, rows, treated_share, base_rate, decimals):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from uplift_core import AutoUplift
-from uplift_core.models.auto.blend import blend_weights
 from uplift_core.models.auto.dictionary import SIZE_WEIGHTS, SIZES, _bin_sums
+from uplift_core.models.auto.model import blend_weights
 from uplift_core.models.auto.shape_search import _fit_term
 from uplift_core.models.auto.shapes import BLANK_FLAG, BUMP, RAMP, SET, Factor, Term
 

@@ -10,7 +10,7 @@ def form():
     import streamlit as st
 
     from pages.ui.shell.actions import action_button, one_draw
-    from pages.ui.shell.number_field import number_field
+    from pages.ui.shell.fields import number_field
     from pages.ui.shell.stored import save_entries
 
     saved = st.session_state.setdefault("saved", {"cost": 1.0, "size": None, "ready": True})

@@ -3,10 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from uplift_core.allocation.holdout_size import HoldoutTradeoff
-from uplift_core.allocation.planner import plan_for_amount, plan_for_rate
 from uplift_core.errors import InputError
 from uplift_core.metrics.estimate import critical_value
+from uplift_core.metrics.power import HoldoutTradeoff, plan_for_amount, plan_for_rate
 
 
 def test_a_plan_matches_a_hand_worked_one():

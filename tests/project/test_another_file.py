@@ -4,8 +4,7 @@ from tests.project.uploading import add_file, confirmed, summary_of, uploaded
 from uplift_core.data.demo import demo_test
 from uplift_core.errors import InputError
 from uplift_core.server.data_files import data_file
-from uplift_core.store.drafts import change_setup, read_draft
-from uplift_core.store.uploads import UPLOADS, file_stem
+from uplift_core.store.drafts import UPLOADS, change_setup, file_stem, read_draft
 from uplift_core.workflow.load import take_file
 
 

@@ -15,14 +15,15 @@ from uplift_core.store.archive import export_project
 from uplift_core.store.choices import read_economics, replace_data
 from uplift_core.store.dataset import DATA, read_dataset
 from uplift_core.store.drafts import (
+    UPLOADS,
     Setup,
     change_setup,
     discard_changes,
+    in_data_folder,
     read_draft,
     start_draft,
 )
 from uplift_core.store.home import Home
-from uplift_core.store.uploads import UPLOADS, in_data_folder
 from uplift_core.workflow import load
 from uplift_core.workflow.demo_project import create_demo
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.project.stand_in_worker import PARTS
 from uplift_core.errors import InputError
-from uplift_core.jobs import queue, standby
+from uplift_core.jobs import processes, queue
 from uplift_core.jobs.processes import start_module
 from uplift_core.jobs.queue import cancel_job, exclusive, latest_job, start_job
 from uplift_core.store.home import Home
@@ -19,7 +19,7 @@ STAND_IN = "tests.project.stand_in_worker"
 
 @pytest.fixture(autouse=True)
 def stand_in(monkeypatch):
-    monkeypatch.setattr(standby, "WORKER_MODULE", STAND_IN)
+    monkeypatch.setattr(processes, "WORKER_MODULE", STAND_IN)
 
 
 @pytest.fixture
@@ -91,9 +91,9 @@ def test_a_worker_on_standby_takes_the_next_job_unless_it_has_died(project, monk
         started.append(start_module(*arguments))
         return started[-1]
 
-    monkeypatch.setattr(standby, "start_module", start)
-    monkeypatch.setattr(standby, "SLOW_IMPORTS", ())
-    monkeypatch.setattr(queue, "STANDBY", standby.Standby())
+    monkeypatch.setattr(processes, "start_module", start)
+    monkeypatch.setattr(processes, "SLOW_IMPORTS", ())
+    monkeypatch.setattr(queue, "STANDBY", processes.Standby())
     queue.STANDBY.is_wanted = True
     queue.STANDBY.prepare()
     start_job(project, "publish", {"times": 1})

@@ -6,9 +6,8 @@ from uplift_core.data.demo import demo_test
 from uplift_core.reading.source import Source
 from uplift_core.server.data_files import data_file
 from uplift_core.store.dataset import DATA, read_dataset
-from uplift_core.store.drafts import Setup, read_draft, start_draft
+from uplift_core.store.drafts import Setup, read_draft, start_draft, store_upload
 from uplift_core.store.home import Home
-from uplift_core.store.uploads import store_upload
 from uplift_core.workflow import load
 
 

@@ -6,15 +6,17 @@ from tests.study.hand_study import study_of_groups
 from uplift_core.metrics.percentiles import uplift_by_percentile
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.report.comparison import (
+    WITH_CONTROL,
+    WITH_OFFER,
     auuc_text,
     comparison_explanation,
     comparison_headline,
     download_of,
+    percentile_rows,
 )
-from uplift_core.report.curve_figures import curve_chart, curve_points
+from uplift_core.report.comparison_figures import curve_chart, curve_points
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.report.palette import model_style
-from uplift_core.report.percentile_table import WITH_CONTROL, WITH_OFFER, percentile_rows
 from uplift_core.study.comparison import Comparison
 from uplift_core.study.plan import Plan
 

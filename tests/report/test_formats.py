@@ -4,7 +4,7 @@ import pytest
 
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
-from uplift_core.report.estimate_columns import as_text
+from uplift_core.report.tables import as_text
 
 
 @pytest.mark.parametrize(

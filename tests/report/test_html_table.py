@@ -1,6 +1,6 @@
 import pandas as pd
 
-from uplift_core.report.html_table import html_table
+from uplift_core.report.tables import html_table
 
 
 def test_figures_are_aligned_intervals_are_stacked_and_names_stay_text():

@@ -2,7 +2,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from uplift_core.report.spreadsheet import defuse, table_csv
+from uplift_core.report.tables import defuse, table_csv
 
 RUNS = ["=1+1", "@SUM(A1)", "\tx", "\rx", "+cmd|' /C calc'!A0", "-2+3", "-a\n=b", "+SUM(A1)"]
 STAYS = ["00123", "+4915112345678", "-12.5", "-ab_c 1.2-3", "+müller", "a=b", "-", "", None]

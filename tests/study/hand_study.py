@@ -7,9 +7,8 @@ from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.nuisances import NuisancePredictions
-from uplift_core.study.customers import Customers
 from uplift_core.study.plan import Plan
-from uplift_core.study.study import Study
+from uplift_core.study.study import Customers, Study
 
 
 def study_of_groups(groups, rows_each=100, **options):

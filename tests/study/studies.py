@@ -8,10 +8,9 @@ from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.nuisances import NuisancePredictions
 from uplift_core.study.cross_fitting import CrossFitter
-from uplift_core.study.customers import Customers
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import Plan
-from uplift_core.study.study import Study
+from uplift_core.study.study import Customers, Study
 
 
 def experiment_of(features, arm, outcome, names=("none", "A", "B"), extras=None, **settings):

@@ -10,13 +10,12 @@ from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.nuisances import NuisancePredictions
-from uplift_core.study.customers import Customers
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.plan import Plan
 from uplift_core.study.policies import advise, model_policy
 from uplift_core.study.rehearsal import limits_on_targeted, rehearse
 from uplift_core.study.spending import control_redemptions, redemptions
-from uplift_core.study.study import Study
+from uplift_core.study.study import Customers, Study
 
 ROWS, TESTS = 4_000, 300
 ARMS = ("Usual", "Coupon")

@@ -13,13 +13,12 @@ from pytest import approx
 
 from tests.study.hand_study import study_of_groups
 from uplift_core.economics import Economics
-from uplift_core.report.budget_risk import budget_risk
-from uplift_core.report.policy_figures import profit_chart, spend_chart
+from uplift_core.report.campaign_text import budget_risk
 from uplift_core.report.policy_table import policy_numbers, policy_table
-from uplift_core.study.budgeting import Budgeted
+from uplift_core.report.profit_figures import profit_chart, spend_chart
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.targeting import Targeting
+from uplift_core.study.targeting import Budgeted, Targeting
 
 GROUPS = [(0.1, 0.5), (0.2, 0.4), (0.6, 0.3)]
 COSTS = Economics(20.0, contact_cost={"Coupon": 0.5}, conversion_cost={"Coupon": 5.0})

@@ -14,9 +14,9 @@ from uplift_core.metrics.qini import compare_rankings
 from uplift_core.models.rebalancing import METHODS
 from uplift_core.reading.source import Source
 from uplift_core.reading.table import read_table
+from uplift_core.study.comparison import rankings_for
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.rankings import rankings_for
 from uplift_core.study.segments.summary import find_segments
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.study.studies import experiment_of, plan_of
 from uplift_core.models.rebalancing import rebalance
-from uplift_core.study.fitting import Fitter
+from uplift_core.study.cross_fitting import Fitter
 
 KINDS = ("auto", "forest", "s", "t", "x", "dr")
 

@@ -11,8 +11,7 @@ from uplift_core.cli.main import main
 from uplift_core.errors import InputError
 from uplift_core.models.linear import Design, Linear
 from uplift_core.models.sample import Sample
-from uplift_core.study.cross_fitting import load_scorer
-from uplift_core.study.fitting import Fitter
+from uplift_core.study.cross_fitting import Fitter, load_scorer
 from uplift_core.study.refit_check import require_faithful_refit
 
 

@@ -16,9 +16,8 @@ from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.segments.bands import Bands
 from uplift_core.study.segments.conditions import Among, Between, Feature, narrowed
+from uplift_core.study.segments.effects import put_off_by, uplift_along, uplift_among
 from uplift_core.study.segments.importance import uplift_importance
-from uplift_core.study.segments.measuring import uplift_along, uplift_among
-from uplift_core.study.segments.put_off import put_off_by
 from uplift_core.study.segments.summary import find_segments
 
 INF = np.inf

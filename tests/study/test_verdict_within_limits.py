@@ -12,10 +12,9 @@ from uplift_core.economics import Economics
 from uplift_core.report.key_figures import limited_figures
 from uplift_core.report.policy_table import policy_table
 from uplift_core.report.verdict import headline, verdict_text
-from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.targeting import Targeting
+from uplift_core.study.targeting import Budgeted, Targeting
 from uplift_core.study.verdict import reach_verdict
 
 LETTERS = Economics(20.0, contact_cost={"Coupon": 3.0})

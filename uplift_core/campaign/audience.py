@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.campaign.ids import refuse_rounded
+from uplift_core.campaign.id_forms import refuse_rounded
 from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.scoring import Scored, Scoring, write_part
 from uplift_core.data.audience import Chunk, partition_chunks, read_chunks

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
-from uplift_core.campaign.answers import ODD_COLUMN, SENT, TEST_SENT, Ruling
 from uplift_core.campaign.odd_columns import Fault
+from uplift_core.campaign.request import ODD_COLUMN, SENT, TEST_SENT, Ruling
 from uplift_core.data.calendars import Calendar, Placement, Rival, as_date
 from uplift_core.reading.notes import quoted
 from uplift_core.reading.questions import Answer, Question

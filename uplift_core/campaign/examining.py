@@ -12,11 +12,6 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.campaign.answers import (
-    Alignment,
-    AudienceAnswers,
-    Ruling,
-)
 from uplift_core.campaign.audience import AudienceFile, audience_dates
 from uplift_core.campaign.audience_questions import (
     column_question,
@@ -25,8 +20,13 @@ from uplift_core.campaign.audience_questions import (
     ruling_words,
 )
 from uplift_core.campaign.odd_columns import Fault, find_fault
+from uplift_core.campaign.request import (
+    Alignment,
+    AudienceAnswers,
+    Ruling,
+)
 from uplift_core.campaign.scoring import Scored, Scoring
-from uplift_core.data.audience import row_numbers
+from uplift_core.data.audience import UNKNOWN_VALUES, row_numbers
 from uplift_core.data.calendars import (
     Calendar,
     Placement,
@@ -35,7 +35,6 @@ from uplift_core.data.calendars import (
     in_order,
     moved,
 )
-from uplift_core.data.feature_reader import UNKNOWN_VALUES
 from uplift_core.data.send_day import (
     SendDay,
     calendar_of,

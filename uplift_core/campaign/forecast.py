@@ -1,4 +1,4 @@
-"""What a campaign should spend and earn, from held-out results and not from predictions."""
+"""What a campaign should spend and earn, and what its hold-out would cost and show."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,20 +6,23 @@ from functools import cached_property
 
 import numpy as np
 
-from uplift_core.allocation.limits import CONTACTS, FIRST_ARM, SPEND
+from uplift_core.allocation.limits import CONTACTS, FIRST_ARM, SPEND, Limits
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.assignment import Terms
 from uplift_core.campaign.ledger import Tally
 from uplift_core.campaign.record import SENT, Forecast, OfferForecast, Status
 from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.policy_value import Choice
+from uplift_core.metrics.power import HoldoutTradeoff
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.limited import learned_inflation
-from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.policies import Advice, Policy, advise
-from uplift_core.study.projection import Projection, project
+from uplift_core.study.projection import Projection, project, reference_rows_by_offer
+from uplift_core.study.realised import realised_money
+from uplift_core.study.rehearsal import rehearse
 from uplift_core.study.spending import Spend
 
 OPEN_TO_POLICY = [Status.NOT_TARGETED, Status.CONTACTED, Status.HELD_OUT]
@@ -160,3 +163,26 @@ class Forecaster:
         )
         scores, predicted = self.dr_scores.profit[:, offer], self._advice.profit[:, offer]
         return project(scores, predicted, self._all_rows, float(reach), float(reach * profit))
+
+
+def holdout_tradeoff(
+    dr_scores: DRScores, policy: Policy, limits: Limits, audience: int
+) -> HoldoutTradeoff | None:
+    """For an audience like the test's customers. None if the policy targets next to nobody."""
+    study, eval_rows = dr_scores.study, dr_scores.study.eval_rows
+    advice = advise(dr_scores, policy, study.out_of_fold)
+    tried = rehearse(dr_scores, advice, limits, audience)
+    arm = tried.arm.copy()
+    for offer, reference_rows in reference_rows_by_offer(eval_rows, advice, tried.arm).items():
+        if tried.customers[offer]:
+            arm[reference_rows[tried.arm[reference_rows] == 0]] = offer
+    targeted = arm > 0
+    groups = targeted & (eval_rows.arm == arm), targeted & (eval_rows.arm == 0)
+    if min(map(np.count_nonzero, groups)) < 2:
+        return None
+    realised, _ = realised_money(
+        eval_rows, dr_scores.economics, dr_scores.pricing(study.out_of_fold)
+    )
+    profit = float(Choice(arm).collect(dr_scores.profit)[targeted].mean())
+    with_offer, without = (float(realised[rows].std()) for rows in groups)
+    return HoldoutTradeoff(round(tried.customers[1:].sum()), profit, with_offer, without)

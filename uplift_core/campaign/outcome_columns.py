@@ -9,7 +9,7 @@ import pyarrow as pa
 from uplift_core.campaign.record import Record
 from uplift_core.data import orders
 from uplift_core.data.audience import ROW_NUMBER
-from uplift_core.data.order_rules import NO_COLUMN
+from uplift_core.data.roles import NO_COLUMN
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
 from uplift_core.ids import id_text

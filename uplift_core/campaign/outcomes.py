@@ -10,14 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.campaign.ids import refuse_rounded
+from uplift_core.campaign.id_forms import refuse_rounded
 from uplift_core.campaign.outcome_columns import EVERY_ROW, ColumnFinder
 from uplift_core.campaign.window import Gap, Window, missing_days, settle_window
 from uplift_core.data.cancellations import CANCELLED, find_cancellations
-from uplift_core.data.order_rules import ORDER_SETTINGS, OrderRules
 from uplift_core.data.orders import OrderLines, OrderTotals, first_lines, order_column, order_days
 from uplift_core.data.outcome_column import read_outcome
-from uplift_core.data.roles import Roles
+from uplift_core.data.roles import ORDER_SETTINGS, OrderRules, Roles
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
 from uplift_core.experiment import is_yes_no

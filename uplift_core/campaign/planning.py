@@ -10,7 +10,6 @@ import numpy as np
 
 from uplift_core import __version__
 from uplift_core.arrays import Ints
-from uplift_core.campaign.answers import Alignment
 from uplift_core.campaign.assignment import assign
 from uplift_core.campaign.audience import (
     AudienceFile,
@@ -25,7 +24,7 @@ from uplift_core.campaign.forecast import Forecaster
 from uplift_core.campaign.ledger import write_ledger
 from uplift_core.campaign.opt_outs import OptOuts
 from uplift_core.campaign.record import Record, Status
-from uplift_core.campaign.request import ListRequest
+from uplift_core.campaign.request import Alignment, ListRequest
 from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.campaign.screening import screen
 from uplift_core.data.audience import ROW_NUMBER
@@ -36,10 +35,10 @@ from uplift_core.experiment import Experiment
 from uplift_core.parallel import Spread, on_threads
 from uplift_core.reading.questions import Question, Unanswered
 from uplift_core.study.cross_fitting import Progress
-from uplift_core.study.customers import Scorer
 from uplift_core.study.decision import Decision
 from uplift_core.study.folds import NEVER_JUDGED
 from uplift_core.study.policies import Policy, models_needed
+from uplift_core.study.study import Scorer
 from uplift_core.study.targeting import Targeting
 
 SCORING_SHARE = 0.7

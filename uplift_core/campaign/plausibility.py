@@ -20,8 +20,8 @@ from uplift_core.metrics.policy_value import best_arm
 from uplift_core.reading.notes import quoted
 from uplift_core.reading.questions import Answer, Question
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import advise, list_policies, model_policy
+from uplift_core.study.projection import reference_rows_by_offer
 
 # What a season can do to the odds of buying, and to the amount that a buyer spends.
 SEASON_ODDS, SEASON_AMOUNT = 1.55, 1.45

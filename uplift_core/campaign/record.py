@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import IntEnum
 
-from uplift_core.campaign.answers import Alignment
+from uplift_core.campaign.request import Alignment
 from uplift_core.economics import Economics
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.study.spending import chance_above, chance_over_budget

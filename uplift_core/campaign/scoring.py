@@ -12,16 +12,15 @@ import pyarrow.parquet as pq
 from uplift_core.allocation.blocks import Hashes, tiebreak_of
 from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.draws import Purpose, hash_uniform
-from uplift_core.campaign.drift import Profile
+from uplift_core.campaign.drift import Profile, pooled, sample_of
 from uplift_core.campaign.parts import Assignments, ScoredPart
 from uplift_core.campaign.record import Status
-from uplift_core.campaign.samples import pooled, sample_of
 from uplift_core.ids import fingerprints, id_keys, id_text
 from uplift_core.reading.notes import Note, merged
-from uplift_core.study.customers import Customers, Scorer
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.policies import Policy, advise
 from uplift_core.study.spending import redemptions
+from uplift_core.study.study import Customers, Scorer
 
 
 @dataclass(frozen=True, eq=False)

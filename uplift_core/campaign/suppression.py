@@ -12,9 +12,8 @@ import pyarrow.compute as pc
 from scipy.special import bdtrc
 
 from uplift_core.arrays import Ints
-from uplift_core.campaign.id_forms import IdForms, entries_in, matches
+from uplift_core.campaign.id_forms import IdForms, entries_in, matches, refuse_rounded
 from uplift_core.campaign.id_matching import EXCEL_DIGITS, ZEROED, Found, find_entries
-from uplift_core.campaign.ids import refuse_rounded
 from uplift_core.campaign.opt_outs import (
     OptOutList,
     OptOuts,

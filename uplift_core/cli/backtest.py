@@ -26,8 +26,8 @@ def run(args: Namespace) -> None:
     from uplift_core.jobs.queue import exclusive
     from uplift_core.jobs.worker import run_task
     from uplift_core.report import backtest as report
-    from uplift_core.report.estimate_columns import as_text
     from uplift_core.report.formats import money_estimate
+    from uplift_core.report.tables import as_text
     from uplift_core.store.choices import read_economics
     from uplift_core.store.project import Project
     from uplift_core.store.runs import require_run

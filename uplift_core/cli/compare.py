@@ -25,7 +25,7 @@ def add_to(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     from uplift_core.reading.names import require
-    from uplift_core.report.comparison_json import comparison_json
+    from uplift_core.report.comparison import comparison_json
     from uplift_core.report.sample_notice import sample_notice
     from uplift_core.store.choices import read_economics
     from uplift_core.store.project import Project
@@ -61,9 +61,9 @@ def _describe(comparison: "Comparison", outdated: list[str], top: float) -> list
     from uplift_core.metrics.curves import NO_CLEAR_EFFECT
     from uplift_core.report import comparison as report
     from uplift_core.report import formats
-    from uplift_core.report.curve_figures import CURVE_TITLES
-    from uplift_core.report.estimate_columns import as_text
-    from uplift_core.report.percentile_table import top_rows, uplift_writer
+    from uplift_core.report.comparison import top_rows, uplift_writer
+    from uplift_core.report.comparison_figures import CURVE_TITLES
+    from uplift_core.report.tables import as_text
 
     standings = as_text(report.standing_rows(comparison, outdated), formats.number_estimate)
     at_top = as_text(top_rows(comparison, top, outdated), uplift_writer(comparison.study.eval_rows))

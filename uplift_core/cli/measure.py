@@ -5,9 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from uplift_core.cli.order_options import add_order_options, order_rules
+from uplift_core.cli.data_options import (
+    add_order_options,
+    add_reading_options,
+    order_rules,
+    reading_source,
+)
 from uplift_core.cli.output import frame_as_table, print_json, say, warn
-from uplift_core.cli.reading_options import add_reading_options, reading_source
 from uplift_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,8 +47,7 @@ def run(args: Namespace) -> None:
     from uplift_core.cli.destinations import Destinations
     from uplift_core.store.campaigns import open_campaign
     from uplift_core.store.project import Project
-    from uplift_core.workflow.measure import examine_outcomes, keep_findings
-    from uplift_core.workflow.outcome_intake import clear_outcomes_draft
+    from uplift_core.workflow.measure import clear_outcomes_draft, examine_outcomes, keep_findings
 
     if args.next_test and args.next_test.suffix.lower() != ".parquet":
         raise InputError("--next-test writes a Parquet file. Give a name that ends in .parquet.")
@@ -119,7 +122,7 @@ def _as_json(campaign: "Campaign", result: "Measurement") -> dict[str, Any]:
 
 
 def _describe(campaign: "Campaign", result: "Measurement") -> list[str]:
-    from uplift_core.report import result_text as text
+    from uplift_core.report import campaign_text as text
 
     record = campaign.record
     return [

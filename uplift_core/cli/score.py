@@ -9,12 +9,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from uplift_core.campaign.request import Layout, ListRequest
-from uplift_core.cli.audience_options import add_audience_options, audience_answers
-from uplift_core.cli.data_options import add_scheduler_option
-from uplift_core.cli.limit_options import add_limit_options, pairs, with_limit_options
+from uplift_core.cli.data_options import (
+    add_reading_options,
+    add_scheduler_option,
+    given_encoding,
+    reading_source,
+)
+from uplift_core.cli.list_options import (
+    add_audience_options,
+    add_limit_options,
+    audience_answers,
+    pairs,
+    with_limit_options,
+)
 from uplift_core.cli.money_options import share
 from uplift_core.cli.output import Progress, as_table, print_json, remark, say, warn
-from uplift_core.cli.reading_options import add_reading_options, given_encoding, reading_source
 from uplift_core.errors import InputError
 from uplift_core.reading.notes import quoted
 from uplift_core.reading.source import Source
@@ -85,7 +94,7 @@ def run(args: Namespace) -> None:
 
 
 def _score_on_cluster(args: Namespace) -> None:
-    from uplift_core.distributed.machine import Cluster
+    from uplift_core.distributed.scoring import Cluster
     from uplift_core.distributed.workers import connect
 
     if args.audience is None:
@@ -178,8 +187,8 @@ def _with_drafted_opt_outs(project: "Project", request: ListRequest) -> ListRequ
     """Those that were chosen on the Send page, but never read into the project, count too."""
     from uplift_core.server.data_files import data_file
     from uplift_core.store.campaign_drafts import read_send_draft
+    from uplift_core.store.drafts import file_name
     from uplift_core.store.opt_out_lists import adopt_drafted, drop_drafted, remembered_lists
-    from uplift_core.store.uploads import file_name
 
     for source in read_send_draft(project).suppress:
         name = Path(file_name(source.path)).name

@@ -28,9 +28,9 @@ def add_to(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     from uplift_core.report import formats, segment_tables, segment_words
-    from uplift_core.report.estimate_columns import as_text
     from uplift_core.report.sample_notice import sample_notice
     from uplift_core.report.segment_sql import case_expression, day_words
+    from uplift_core.report.tables import as_text
     from uplift_core.store.audience_answers import send_day_of_test
     from uplift_core.store.choices import read_economics
     from uplift_core.store.project import Project

@@ -51,9 +51,9 @@ def run(args: Namespace) -> None:
     from uplift_core.store.choices import read_economics, read_targeting
     from uplift_core.store.home import Home
     from uplift_core.store.runs import require_run
-    from uplift_core.study.budgeting import Budgeted
     from uplift_core.study.decision import Decision
     from uplift_core.study.doubly_robust import DRScores
+    from uplift_core.study.targeting import Budgeted
 
     project = _train_here(args) if args.scheduler is None else _train_on_cluster(args)
     trained, economics = require_run(project), read_economics(project)
@@ -106,8 +106,7 @@ def _train_on_cluster(args: Namespace) -> "Project":
     from uplift_core.distributed.training import FOREST_PLAN, ClusterTrainer, cluster_plan
     from uplift_core.distributed.workers import connect
     from uplift_core.jobs.queue import exclusive
-    from uplift_core.store.batch import batch_of
-    from uplift_core.store.project import Project
+    from uplift_core.store.project import Project, batch_of
 
     plan, progress = cluster_plan(_plan(args, FOREST_PLAN)), Progress()
     source, roles = source_and_roles(args)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags, Ints
-from uplift_core.data.order_rules import NO_COLUMN, STANDS, OrderRules
+from uplift_core.data.roles import NO_COLUMN, STANDS, OrderRules
 from uplift_core.errors import InputError
 from uplift_core.reading import names
 from uplift_core.reading.notes import listed, quoted

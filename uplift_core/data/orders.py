@@ -12,11 +12,11 @@ import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.data.cancellations import REFUND_WORDS, Cancellations
-from uplift_core.data.order_rules import Amounts, OrderRules
+from uplift_core.data.roles import Amounts, OrderRules
 from uplift_core.errors import InputError
 from uplift_core.ids import are_blank, customer_numbers
 from uplift_core.reading import names
-from uplift_core.reading.dates import serials_to_days
+from uplift_core.reading.forms import serials_to_days
 from uplift_core.reading.notes import listed, quoted
 from uplift_core.reading.questions import Answer, Question
 from uplift_core.reading.table import Table

@@ -14,13 +14,12 @@ from uplift_core.metrics.qini import qini_value
 from uplift_core.metrics.ranking import doubly_robust_baseline
 from uplift_core.metrics.sums import BinSums
 from uplift_core.reading.partitions import Partition
+from uplift_core.study.comparison import rankings_for, rows_for
 from uplift_core.study.cross_fitting import ModelStore, load_scorer
-from uplift_core.study.customers import Scorer
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.plan import EVERYONE, Plan
 from uplift_core.study.policies import model_policy
-from uplift_core.study.rankings import rankings_for, rows_for
-from uplift_core.study.study import Study
+from uplift_core.study.study import Scorer, Study
 from uplift_core.study.totals import PolicySums
 
 QINI_BINS = 1_000

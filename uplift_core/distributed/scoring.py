@@ -1,6 +1,8 @@
-"""Scores an audience's partitions on the workers, into the part files that a campaign reads."""
+"""A cluster in the place of this machine, for scoring an audience and writing its list."""
 
 import secrets
+import shutil
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial, reduce
 from operator import add
@@ -8,16 +10,20 @@ from pathlib import Path
 
 from uplift_core.campaign.audience import AudienceFile, chunk_rows, score_chunk
 from uplift_core.campaign.drift import Profile
+from uplift_core.campaign.request import Layout
 from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.distributed.sampling import shared_partitions
 from uplift_core.distributed.workers import Stage, Workers, attempt_folder
 from uplift_core.economics import Economics
+from uplift_core.parallel import Item, Result
 from uplift_core.reading.partitions import Partition
+from uplift_core.report.exports import Export, Exporter, Stretch
 from uplift_core.store.project import Generation
 from uplift_core.store.runs import DiskModelStore, Run
 from uplift_core.study.cross_fitting import Progress, load_scorer
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.policies import list_policies, model_policy, models_needed
+from uplift_core.workflow.send import Machine
 
 
 @dataclass(frozen=True)
@@ -87,3 +93,52 @@ def _scoring(recipe: ScoringRecipe) -> Scoring:
         seed=recipe.seed,
         random_share=recipe.random_share,
     )
+
+
+# Each stretch reads the whole ledger, so past this many threads more of them gain little.
+MOST_THREADS = 32
+
+
+def can_be_joined(layout: Layout) -> bool:
+    return layout.content in ("list", "ids") and layout.suffix == ".csv" and not layout.max_rows
+
+
+def export_list(workers: Workers, exporter: Exporter, folder: Path) -> Export:
+    headers = exporter.write(folder, stretches=[])
+    header_bytes = {ending: path.stat().st_size for ending, path in headers.files.items()}
+    stretches = exporter.stretches(folder, min(workers.threads, MOST_THREADS))
+    defused = headers.defused
+    for written in workers.spread(partial(_write_stretch, exporter, folder), stretches):
+        for ending, path in written.files.items():
+            _move_to_end(path, header_bytes[ending], headers.files[ending])
+        defused += written.defused - headers.defused
+    return Export(headers.files, defused)
+
+
+def _write_stretch(exporter: Exporter, folder: Path, stretch: Stretch) -> Export:
+    return exporter.write(attempt_folder(folder), [stretch])
+
+
+def _move_to_end(path: Path, skipped_bytes: int, destination: Path) -> None:
+    with path.open("rb") as stretch, destination.open("ab") as whole:
+        stretch.seek(skipped_bytes)
+        shutil.copyfileobj(stretch, whole)
+    path.unlink()
+
+
+@dataclass(frozen=True)
+class Cluster(Machine):
+    workers: Workers
+
+    def score(
+        self, run: Run, scoring: Scoring, file: AudienceFile, folder: Path, progress: Progress
+    ) -> Scored:
+        return score_partitions(self.workers, run, scoring, file, folder, progress)
+
+    def spread(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        return self.workers.spread(task, items)
+
+    def export(self, exporter: Exporter, folder: Path) -> Export:
+        if can_be_joined(exporter.layout):
+            return export_list(self.workers, exporter, folder)
+        return super().export(exporter, folder)

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from uplift_core.distributed.machine import Cluster
 from uplift_core.distributed.sampling import draw_sample
+from uplift_core.distributed.scoring import Cluster
 from uplift_core.distributed.training import FOREST_PLAN, ClusterTrainer
 from uplift_core.distributed.workers import connect
 from uplift_core.jobs.queue import SCHEDULER
@@ -15,8 +15,13 @@ from uplift_core.store.project import Project
 from uplift_core.study.cross_fitting import Progress
 from uplift_core.study.plan import Plan
 from uplift_core.workflow import send
-from uplift_core.workflow.inspection import inspect_source, prepare_as_guessed
-from uplift_core.workflow.load import INSPECTED, Inspected, LoadRequest
+from uplift_core.workflow.load import (
+    INSPECTED,
+    Inspected,
+    LoadRequest,
+    inspect_source,
+    prepare_as_guessed,
+)
 
 Arguments = dict[str, Any]
 

@@ -11,14 +11,15 @@ from uplift_core.data.outcome_column import more_is_better
 from uplift_core.data.prepare import Prepared
 from uplift_core.data.summary import Summary
 from uplift_core.distributed.evaluation import Evaluator, qini_by_offer, study_of, uplift_edges
-from uplift_core.distributed.growing import Grower, join_trees
 from uplift_core.distributed.rows import RowReader, is_held_out, joined, require_plain_rows
 from uplift_core.distributed.sampling import SAMPLING_SHARE, bounded_rows, shared_partitions
 from uplift_core.distributed.shards import (
     MOST_SHARD_ROWS,
     Dealer,
     Dealt,
+    Grower,
     count_shards,
+    join_trees,
     stretches_of,
 )
 from uplift_core.distributed.workers import Stage, Workers
@@ -40,14 +41,13 @@ from uplift_core.store.dataset import (
 from uplift_core.store.folder import Folder
 from uplift_core.store.project import Project
 from uplift_core.store.runs import RUN, DiskModelStore, write_study
-from uplift_core.study.cross_fitting import ALL_ROWS, NUISANCE, Progress, load_scorer
-from uplift_core.study.fitting import Fitter
+from uplift_core.study.cross_fitting import ALL_ROWS, NUISANCE, Fitter, Progress, load_scorer
 from uplift_core.study.folds import assign_folds
-from uplift_core.study.model_checks import require_trainable_models
 from uplift_core.study.plan import FOLDS, Plan
 from uplift_core.study.realised import check_economics
 from uplift_core.study.study import Study
 from uplift_core.study.totals import Totals
+from uplift_core.study.trainability import require_trainable_models
 
 FOREST_PLAN = Plan((ModelSpec("forest", "forest"),), split="holdout")
 KEPT_ROWS = 500_000

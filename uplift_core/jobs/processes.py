@@ -1,4 +1,4 @@
-"""Child processes that run this copy of Liftboard, and end when their parent does."""
+"""Child processes that run this copy of Liftboard and end with it, and one kept on standby."""
 
 import os
 import subprocess
@@ -37,3 +37,31 @@ def _watch(parent_id: int) -> None:
             time.sleep(0.1)
     finally:
         os._exit(1)
+
+
+WORKER_MODULE = "uplift_core.jobs.worker"
+SLOW_IMPORTS = ("uplift_core.workflow.train", "uplift_core.workflow.send")
+
+
+class Standby:
+    """Only a server, which outlives its jobs, sets `is_wanted`."""
+
+    def __init__(self) -> None:
+        self.is_wanted = False
+        self._waiting: Process | None = None
+        self._lock = threading.Lock()
+
+    def prepare(self) -> None:
+        """Call it when a job may soon be asked for."""
+        with self._lock:
+            if self.is_wanted and self._waiting is None:
+                self._waiting = start_module(WORKER_MODULE, *SLOW_IMPORTS)
+
+    def take(self) -> Process:
+        """A worker that waits for a project's path on its standard input, and does one job."""
+        with self._lock:
+            worker, self._waiting = self._waiting, None
+        return worker if worker and worker.poll() is None else start_module(WORKER_MODULE)
+
+
+STANDBY = Standby()

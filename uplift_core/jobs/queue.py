@@ -18,13 +18,12 @@ from typing import Any, Literal
 from filelock import FileLock
 
 from uplift_core.errors import InputError
-from uplift_core.jobs.standby import STANDBY
+from uplift_core.jobs.processes import STANDBY
 from uplift_core.reading.questions import Question
 from uplift_core.reading.source import Source
-from uplift_core.store.disk import FileInUse, explaining_disk_errors, remove
+from uplift_core.store.disk import FileInUse, Scratch, explaining_disk_errors, remove
 from uplift_core.store.home import home_path
 from uplift_core.store.project import Project, ProjectBusy
-from uplift_core.store.scratch import Scratch
 
 SCHEDULER = "scheduler"
 POLL_SECONDS = 0.1

@@ -29,7 +29,7 @@ TASKS = {
     "confirm": "uplift_core.workflow.load:confirm_task",
     "train": "uplift_core.workflow.train:train_task",
     "score": "uplift_core.workflow.send:score_task",
-    "measure": "uplift_core.workflow.outcome_intake:measure_task",
+    "measure": "uplift_core.workflow.measure:measure_task",
 }
 CLUSTER_TASKS = {
     "read": "uplift_core.distributed.tasks:read_task",

@@ -7,10 +7,14 @@ import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.experiment import is_yes_no
-from uplift_core.metrics.curves import curve_frame, normalising_scale
+from uplift_core.metrics.curves import (
+    curve_frame,
+    curves_with_zero_for_empty_arms,
+    hindsight_ranking,
+    normalising_scale,
+)
 from uplift_core.metrics.means import GroupMeans
 from uplift_core.metrics.ranking import Ranking
-from uplift_core.metrics.sklift_scores import curves_with_zero_for_empty_arms, hindsight_ranking
 from uplift_core.metrics.steps import Steps
 from uplift_core.metrics.sums import CURVE_NAMES, BinSums
 

@@ -1,7 +1,7 @@
-"""What every learner does, and the checks on what it is given."""
+"""What every learner does, the checks on what it is given, and how a study keeps one."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, ClassVar, Literal, Self
 
@@ -17,6 +17,7 @@ from uplift_core.metrics.inputs import require_same_index
 from uplift_core.metrics.propensity_checks import own_chances
 from uplift_core.models.dating import TrainingDates, UnrecordedDates
 from uplift_core.models.encoding import Encoding
+from uplift_core.models.rebalancing import correct_thinning
 from uplift_core.models.sample import Sample, balancing_weights
 
 # What a model's column for each arm holds:
@@ -175,3 +176,17 @@ def _read_arms(treatment: Any, control: Any, rows: int) -> tuple[Ints, tuple[Any
         raise InputError(f"The control {control!r} is not an arm. Set control to one of {listed}.")
     order = sorted(range(len(names)), key=lambda code: names[code] != control)
     return np.argsort(order).astype(np.int8)[codes], tuple(names[code] for code in order)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """`non_buyers_kept` is below 1 where it was trained on thinned rows."""
+
+    model: UpliftModel
+    non_buyers_kept: float = 1.0
+
+    def predict(self, x: Floats, arm_names: tuple[str, ...]) -> Floats:
+        by_arm = self.model.predict_arms(x, arm_names)
+        if self.non_buyers_kept < 1:
+            by_arm = correct_thinning(by_arm, self.non_buyers_kept)
+        return by_arm.astype(np.float32)

@@ -23,10 +23,9 @@ from uplift_core.models.auto.residuals import Scale
 from uplift_core.models.auto.shapes import Factor, ShapeModel, Term
 from uplift_core.models.boosting import lightgbm
 from uplift_core.models.catalogue import CATALOGUE
-from uplift_core.models.contract import UpliftModel
+from uplift_core.models.contract import Fitted, UpliftModel
 from uplift_core.models.dating import TrainingDates, UnrecordedDates, send_days
 from uplift_core.models.encoding import Encoding
-from uplift_core.models.fitted import Fitted
 from uplift_core.models.linear import Design, Linear
 from uplift_core.models.meta import CrossEffect
 from uplift_core.models.nuisances import NuisanceModels

@@ -8,8 +8,8 @@ from uplift_core.data.summary import ArmResult, Summary
 from uplift_core.metrics.estimate import Estimate, critical_value
 from uplift_core.reading.notes import OUTSIDE_SAMPLE
 from uplift_core.report import formats
-from uplift_core.report.estimate_columns import UNKNOWN, Cell, Writer, as_text
 from uplift_core.report.outcome_words import arm_words, capitalised, direction_sentence
+from uplift_core.report.tables import UNKNOWN, Cell, Writer, as_text
 
 PER_CUSTOMERS = 1_000
 

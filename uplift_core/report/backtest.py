@@ -8,9 +8,9 @@ import plotly.graph_objects as go
 from uplift_core.economics import Economics
 from uplift_core.report import formats
 from uplift_core.report.chart_parts import label, money_axis, new_figure, whiskers
-from uplift_core.report.estimate_columns import UNKNOWN, Row
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.report.palette import policy_style
+from uplift_core.report.tables import UNKNOWN, Row
 from uplift_core.study.backtest import BacktestResults, Period
 from uplift_core.study.study import Study
 

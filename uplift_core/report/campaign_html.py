@@ -17,20 +17,20 @@ from uplift_core.data.summary import Summary
 from uplift_core.economics import Economics
 from uplift_core.report import campaign_text as text
 from uplift_core.report import formats
-from uplift_core.report.curve_figures import curve_chart
-from uplift_core.report.html_table import html_table
+from uplift_core.report.comparison_figures import curve_chart
 from uplift_core.report.key_figures import forecast_figures
 from uplift_core.report.outcome_words import OutcomeWords, arm_words
-from uplift_core.report.policy_figures import profit_chart, spend_chart
 from uplift_core.report.policy_table import estimate_titles, policy_table
+from uplift_core.report.profit_figures import profit_chart, spend_chart
 from uplift_core.report.sample_notice import sample_notice
 from uplift_core.report.segment_words import rule_words
+from uplift_core.report.tables import html_table
 from uplift_core.report.verdict import doubts, headline, without_costs
-from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.comparison import Comparison
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.study import Study
+from uplift_core.study.targeting import Budgeted
 
 # What fits between the margins of A4 and of Letter.
 CHART_PIXELS = 680

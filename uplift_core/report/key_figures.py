@@ -8,8 +8,8 @@ from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
-from uplift_core.report.estimate_columns import value_and_interval
 from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.report.tables import value_and_interval
 from uplift_core.study.limited import LimitedPolicy
 
 

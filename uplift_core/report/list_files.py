@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from uplift_core.campaign.request import Layout
-from uplift_core.report.spreadsheet import defuse
+from uplift_core.report.tables import defuse
 
 EXCEL_ROWS = 1_048_575
 # Outside these bounds pyarrow may write an exponent.

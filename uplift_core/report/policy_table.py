@@ -1,4 +1,4 @@
-"""The policy table: who gets what under each policy, and what it spends and earns."""
+"""What each policy earns, and each offer's break-even cost, as tables."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -7,8 +7,10 @@ import pandas as pd
 
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
-from uplift_core.report.estimate_columns import as_numbers, as_text
+from uplift_core.report.tables import UNKNOWN, Row, as_numbers, as_text
+from uplift_core.study.break_even import OfferAccount
 from uplift_core.study.decision import Decision, PolicyResult
+from uplift_core.study.doubly_robust import DRScores
 
 SPEND, ERUPT, GAIN = "Spend", "ERUPT", "Gain over best single action"
 
@@ -97,3 +99,34 @@ def _estimates(decision: Decision, result: PolicyResult) -> dict[str, Estimate]:
 def _share(share: float) -> str:
     """Rounding must not turn a few into none, or most into all."""
     return formats.percent(share, decimals=0 if 0.01 <= share <= 0.99 or share == 1 else None)
+
+
+FOR_ALL, FOR_PICKED = "Break-even, sent to everyone", "Break-even, sent to those chosen"
+DISCOUNT, ANYWAY = "Discounts paid", "Of which paid needlessly"
+ESTIMATES = (FOR_ALL, FOR_PICKED, DISCOUNT, ANYWAY)
+COST = "Cost per contact"
+
+
+def offer_table(dr_scores: DRScores, offers: list[OfferAccount]) -> pd.DataFrame:
+    """As text. The discounts are totals for the audience."""
+    currency = dr_scores.economics.currency
+    table = as_text(_rows(dr_scores, offers), partial(formats.money_estimate, currency=currency))
+    return table.assign(**{COST: table[COST].map(lambda cost: formats.money(cost, currency))})
+
+
+def offer_numbers(dr_scores: DRScores, offers: list[OfferAccount]) -> pd.DataFrame:
+    return as_numbers(_rows(dr_scores, offers))
+
+
+def _rows(dr_scores: DRScores, offers: list[OfferAccount]) -> list[Row]:
+    return [
+        {
+            "Offer": account.offer,
+            COST: float(account.contact_cost),
+            FOR_ALL: account.break_even_for_all,
+            FOR_PICKED: account.break_even_for_picked or UNKNOWN,
+            DISCOUNT: account.discount.times(dr_scores.audience_size),
+            ANYWAY: account.discount_anyway.times(dr_scores.audience_size),
+        }
+        for account in offers
+    ]

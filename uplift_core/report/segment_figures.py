@@ -10,8 +10,8 @@ from uplift_core.report import formats, segment_words
 from uplift_core.report.chart_parts import label, new_figure, whiskers
 from uplift_core.report.palette import GREY, SLATE, arm_style
 from uplift_core.study.segments.conditions import Among
+from uplift_core.study.segments.effects import Band
 from uplift_core.study.segments.importance import Importance
-from uplift_core.study.segments.measuring import Band
 from uplift_core.study.segments.summary import Segmentation
 
 

@@ -7,9 +7,9 @@ from typing import Any
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats, segment_words
-from uplift_core.report.estimate_columns import UNKNOWN, Row
+from uplift_core.report.tables import UNKNOWN, Row
+from uplift_core.study.segments.effects import Band
 from uplift_core.study.segments.importance import Importance
-from uplift_core.study.segments.measuring import Band
 from uplift_core.study.segments.summary import Segmentation
 
 

@@ -12,7 +12,7 @@ from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.study.segments.conditions import Among, Between, Condition, Feature, Rule
-from uplift_core.study.segments.put_off import PutOff
+from uplift_core.study.segments.effects import PutOff
 from uplift_core.study.segments.summary import Finding, Segment, Segmentation
 
 BEFORE, AFTER = " before the send", " after the send"

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from uplift_core.reading.dates import LAST_SHORT_YEAR_IN_2000S
+from uplift_core.reading.forms import LAST_SHORT_YEAR_IN_2000S
 from uplift_core.reading.names import key
 from uplift_core.reading.source import Reading
 from uplift_core.reading.words import NO, YES

@@ -6,11 +6,10 @@ from typing import Any
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.qini import QiniResult, compare_rankings
 from uplift_core.report.verdict import verdict_text
-from uplift_core.study.budgeting import Budgeted
+from uplift_core.study.comparison import rankings_for
 from uplift_core.study.decision import Decision, PolicyResult
-from uplift_core.study.rankings import rankings_for
 from uplift_core.study.study import Study
-from uplift_core.study.targeting import Targeting
+from uplift_core.study.targeting import Budgeted, Targeting
 
 
 def training_json(decision: Decision, budgeted: Budgeted | None = None) -> dict[str, Any]:

@@ -14,10 +14,10 @@ from uplift_core.report.outcome_words import (
     capitalised,
     in_a_sentence,
 )
-from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.limited import LimitedDecision, LimitedPolicy
 from uplift_core.study.spending import chance_over_budget
+from uplift_core.study.targeting import Budgeted
 
 # Below this share of the audience, a headline counts customers.
 FEW = 0.01

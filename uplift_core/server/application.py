@@ -14,8 +14,7 @@ from starlette.responses import RedirectResponse
 from starlette.routing import Route
 from streamlit import config, net_util
 
-from uplift_core.jobs.processes import start_module
-from uplift_core.jobs.standby import STANDBY
+from uplift_core.jobs.processes import STANDBY, start_module
 from uplift_core.server.downloads import DOWNLOAD_ROUTE
 from uplift_core.server.guard import Guard
 from uplift_core.server.pending_uploads import UploadWatch, note_announced_uploads

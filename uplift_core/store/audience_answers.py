@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from uplift_core.campaign.answers import AudienceAnswers, Ruling
+from uplift_core.campaign.request import AudienceAnswers, Ruling
 from uplift_core.data.send_day import SendDay, date_columns, read_day
 from uplift_core.errors import InputError
 from uplift_core.reading.questions import Question

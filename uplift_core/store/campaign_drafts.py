@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from uplift_core.reading.source import Source
+from uplift_core.store.drafts import delete_uploads
 from uplift_core.store.project import Project
-from uplift_core.store.uploads import delete_uploads
 
 SEND, LAYOUT = "send", "layout"
 Who = Literal["test", "demo", "file"]

@@ -21,9 +21,8 @@ from uplift_core.experiment import Experiment
 from uplift_core.reading.names import find
 from uplift_core.reading.notes import listed, quoted
 from uplift_core.report.exports import Exporter
-from uplift_core.store.checksums import CHECKSUMS, require_intact, seal
 from uplift_core.store.disk import remove
-from uplift_core.store.folder import Folder
+from uplift_core.store.folder import CHECKSUMS, Folder, require_intact, seal
 from uplift_core.store.project import Generation, Project
 from uplift_core.store.runs import RUN, Run, open_run
 

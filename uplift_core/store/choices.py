@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from uplift_core.data.prepare import Prepared
 from uplift_core.economics import Economics
 from uplift_core.reading.partitions import Partitioned
-from uplift_core.store.batch import batch_of
 from uplift_core.store.dataset import DATA, read_dataset, write_dataset
-from uplift_core.store.project import Project
+from uplift_core.store.project import Project, batch_of
 from uplift_core.study.plan import Plan
 
 if TYPE_CHECKING:

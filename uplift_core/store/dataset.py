@@ -16,9 +16,8 @@ import pyarrow.parquet as pq
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import Experiment
 from uplift_core.reading.partitions import Partitioned
-from uplift_core.store.checksums import require_intact, seal
 from uplift_core.store.disk import unlinked
-from uplift_core.store.folder import Folder, damaged
+from uplift_core.store.folder import Folder, damaged, require_intact, seal
 
 DATA = "data"
 ARRAYS = ("arm", "outcome", "propensity")

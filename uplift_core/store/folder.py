@@ -1,5 +1,6 @@
-"""A folder of typed JSON documents and other files."""
+"""A folder of typed JSON documents and other files, with checksums of those that never change."""
 
+import zlib
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -111,3 +112,37 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
     # By default NaN would be stored as null, and a misspelt cost would be read as no cost.
     config = ConfigDict(ser_json_inf_nan="constants", extra="forbid")
     return TypeAdapter(kind | None, config=config)  # A bare dataclass takes no config.
+
+
+CHECKSUMS = "checksums"
+BLOCK_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Checksums:
+    crc32: dict[str, int]
+
+
+def seal(folder: Folder) -> None:
+    """Note the checksum of every file that the folder holds now."""
+    files = sorted(path for path in folder.path.rglob("*") if path.is_file())
+    sums = {path.relative_to(folder.path).as_posix(): _crc32(path) for path in files}
+    folder.write(CHECKSUMS, Checksums(sums))
+
+
+def require_intact(folder: Folder, prefix: str = "") -> None:
+    """Check the sealed files whose names start with `prefix`. A draft has none yet."""
+    sealed = folder.find(CHECKSUMS, Checksums) or Checksums({})
+    for name, expected in sealed.crc32.items():
+        if name.startswith(prefix):
+            path = folder.file(name)
+            if not path.is_file() or _crc32(path) != expected:
+                raise damaged(path)
+
+
+def _crc32(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(BLOCK_BYTES):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -12,10 +12,15 @@ from platformdirs import user_data_path
 
 from uplift_core.errors import InputError
 from uplift_core.store.archive import snapshot, unpack_project
-from uplift_core.store.disk import explaining_disk_errors, move_into_place, patiently, remove
+from uplift_core.store.disk import (
+    Scratch,
+    explaining_disk_errors,
+    move_into_place,
+    patiently,
+    remove,
+)
 from uplift_core.store.folder import Folder
 from uplift_core.store.project import LONGEST_NAME, Project, ProjectInfo, project_id
-from uplift_core.store.scratch import Scratch
 
 
 def home_path() -> Path:

@@ -27,9 +27,9 @@ from uplift_core.reading.source import Source
 from uplift_core.reading.workbook import filled_sheets
 from uplift_core.store.campaign_drafts import change_send_draft, read_send_draft
 from uplift_core.store.disk import remove
+from uplift_core.store.drafts import FindDataFile, file_name, locate
 from uplift_core.store.folder import Folder, damaged
 from uplift_core.store.project import Project
-from uplift_core.store.uploads import FindDataFile, file_name, locate
 
 OPT_OUTS, ABOUT, SHEETS = "opt-outs", "list", "sheets"
 DOWNLOADS = "downloads"

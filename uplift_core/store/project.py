@@ -22,9 +22,8 @@ from filelock import FileLock, Timeout
 from pydantic import AwareDatetime, StringConstraints, with_config
 
 from uplift_core.errors import InputError
-from uplift_core.store.disk import explaining_disk_errors, move_into_place
+from uplift_core.store.disk import Scratch, explaining_disk_errors, move_into_place
 from uplift_core.store.folder import Document, Folder, damaged
-from uplift_core.store.scratch import Scratch
 from uplift_core.upgrades import NewerFormat
 
 FORMAT_VERSION = 2
@@ -261,3 +260,25 @@ def checked_name(name: str) -> str:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class _Batch(Project):
+    staged: Folder
+    until_the_end: ExitStack
+
+    def write(self, name: str, document: object) -> None:
+        # Another writer would clear away a generation that no pointer names yet.
+        self.until_the_end.enter_context(self.locked())
+        self._touch()
+        self.staged.file(name).parent.mkdir(exist_ok=True)
+        self.staged.write(name, document)
+
+
+@contextmanager
+def batch_of(project: Project) -> Iterator[Project]:
+    """The project, but with its writes and new generations held back until the block succeeds."""
+    with project.scratch.folder() as staged, ExitStack() as until_the_end:
+        yield _Batch(project.path, Folder(staged), until_the_end)
+        move_into_place(staged, project.work.path / BATCH)
+        project.finish_batch()

@@ -21,7 +21,6 @@ from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.models.nuisances import NuisancePredictions
 from uplift_core.models.storage import load_model, save_model
-from uplift_core.store.checksums import require_intact, seal
 from uplift_core.store.dataset import (
     DATA,
     Dataset,
@@ -32,15 +31,13 @@ from uplift_core.store.dataset import (
     write_experiment,
 )
 from uplift_core.store.disk import unlinked
-from uplift_core.store.folder import Folder
+from uplift_core.store.folder import Folder, require_intact, seal
 from uplift_core.store.project import Generation, Project
 from uplift_core.study.cross_fitting import ALL_ROWS, load_scorer
-from uplift_core.study.customers import Customers, Scorer
 from uplift_core.study.folds import probe_rows, split_by_ids
-from uplift_core.study.forest_report import ForestReport
 from uplift_core.study.plan import Plan
 from uplift_core.study.refit_check import require_faithful_refit
-from uplift_core.study.study import Study
+from uplift_core.study.study import Customers, ForestReport, Scorer, Study
 from uplift_core.study.totals import Totals
 
 RUN = "run"

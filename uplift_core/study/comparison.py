@@ -1,21 +1,44 @@
-"""The models' rankings for one offer, side by side. Each part is worked out on first use."""
+"""The models' out-of-fold rankings for one offer, side by side."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
+from uplift_core.arrays import Ints
 from uplift_core.data import demo
 from uplift_core.metrics.chart_lines import ChartLine, chart_lines, perfect_curve, true_curve
-from uplift_core.metrics.curves import area_table
+from uplift_core.metrics.curves import SkliftScores, area_table, sklift_scores
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.percentiles import top_overlap, uplift_at_top
 from uplift_core.metrics.qini import QiniResult, compare_rankings
-from uplift_core.metrics.ranking import Ranking
-from uplift_core.metrics.sklift_scores import SkliftScores, sklift_scores
+from uplift_core.metrics.ranking import Ranking, doubly_robust_baseline
+from uplift_core.models.sample import balancing_weights
 from uplift_core.parallel import thread_map
-from uplift_core.study.rankings import rankings_for, rows_for
 from uplift_core.study.study import Study
+
+
+def rows_for(study: Study, offer: int) -> Ints:
+    """The judged rows that got this offer or the control."""
+    return np.flatnonzero((study.eval_rows.arm == 0) | (study.eval_rows.arm == offer))
+
+
+def rankings_for(study: Study, offer: int) -> dict[str, Ranking]:
+    eval_rows, rows = study.eval_rows, rows_for(study, offer)
+    treated, outcome, fold = eval_rows.arm[rows] == offer, eval_rows.outcome[rows], study.fold[rows]
+    means = study.out_of_fold.nuisances.outcome
+    baseline = doubly_robust_baseline(means[:, 0][rows], means[:, offer][rows], treated.mean())
+    plain = balancing_weights(eval_rows.arm, eval_rows.propensity) is None
+    weight = None if plain else 1 / eval_rows.propensity[rows]
+    rankings = {}
+    for spec in study.plan.models:
+        if spec.entry.has_curve:
+            by_arm = study.out_of_fold.predictions[spec.name]
+            score = (by_arm[:, offer] - by_arm[:, 0])[rows]
+            rankings[spec.name] = Ranking(outcome, treated, score, weight, fold, baseline)
+    return rankings
+
 
 TOP_SHARE = 0.3
 

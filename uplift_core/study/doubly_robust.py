@@ -8,9 +8,8 @@ import numpy as np
 from uplift_core.arrays import Floats
 from uplift_core.economics import Economics, Pricing, over_nothing
 from uplift_core.metrics.policy_value import aipw_scores
-from uplift_core.study.customers import Customers
 from uplift_core.study.realised import check_economics, realised_money
-from uplift_core.study.study import Study
+from uplift_core.study.study import Customers, Study
 
 
 @dataclass(frozen=True, eq=False)

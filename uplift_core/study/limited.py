@@ -12,9 +12,8 @@ from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.policy_value import Choice, best_arm, policy_mean
 from uplift_core.study.decision import Decision
-from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import Advice, Policy, advise
-from uplift_core.study.projection import Projection, project
+from uplift_core.study.projection import Projection, project, reference_rows_by_offer
 from uplift_core.study.rehearsal import Rehearsal, rehearse
 from uplift_core.study.spending import (
     NO_SPEND,

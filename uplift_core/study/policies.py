@@ -13,11 +13,11 @@ from uplift_core.metrics.policy_value import Choice, best_arm, best_on_other_fol
 from uplift_core.models.baselines import as_if_nobody_buys_unprompted
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.parallel import thread_map
-from uplift_core.study.customers import Customers
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.segments.conditions import rule_of_each_row
-from uplift_core.study.segments.offers import best_offers, held_out_offers
+from uplift_core.study.segments.trees import best_offers, held_out_offers
+from uplift_core.study.study import Customers
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,13 @@ test's own results must side with the judged fits. The refit has seen those, whi
 import numpy as np
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.data.checks.sampling import sample_rows
 from uplift_core.economics import over_nothing
 from uplift_core.errors import InputError
 from uplift_core.metrics.policy_value import aipw_scores
+from uplift_core.randomness import sample_rows
 from uplift_core.study.cross_fitting import NUISANCE
-from uplift_core.study.customers import Scorer
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.study import Study
+from uplift_core.study.study import Scorer, Study
 
 GLANCE_ROWS, MOST_ROWS = 2_000, 200_000
 # A squared gap between two fits, as a share of how much the judged one varies between customers.

@@ -18,8 +18,8 @@ from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate, critical_value
 from uplift_core.metrics.policy_value import Choice, best_arm
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.peers import reference_rows_by_offer
 from uplift_core.study.policies import Advice
+from uplift_core.study.projection import reference_rows_by_offer
 
 # How far predicted redemptions may plausibly be off, before any held-out row is seen.
 PRIOR_ERROR = 0.5

@@ -4,19 +4,114 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+import pandas as pd
+
 from uplift_core.allocation.blocks import Hashes, tiebreak_of
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data.send_day import SendDay, worked_out_send_day
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
+from uplift_core.forest.ensemble import spread_blocks
 from uplift_core.metrics.estimate import FOLD_INFLATION
+from uplift_core.metrics.ranking import Ranking
+from uplift_core.models.contract import Fitted
+from uplift_core.models.encoding import Encoding
+from uplift_core.models.forest import UpliftForest, binned
+from uplift_core.models.nuisances import NuisanceModels, NuisancePredictions
+from uplift_core.models.sample import Sample
 from uplift_core.reading.source import Reading
-from uplift_core.study.customers import Customers
 from uplift_core.study.folds import PROBE_ROWS
-from uplift_core.study.forest_report import ForestReport
 from uplift_core.study.plan import Plan
 from uplift_core.study.segments.trees import RuleTrees, grow_trees
 from uplift_core.study.totals import Totals
+
+
+@dataclass(frozen=True, eq=False)
+class Customers:
+    """`predictions` has a (rows, arms) array for each model, by its name."""
+
+    ids: pd.Series
+    columns: pd.DataFrame
+    nuisances: NuisancePredictions
+    predictions: Mapping[str, Floats]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: slice) -> "Customers":
+        return Customers(
+            self.ids.iloc[rows],
+            self.columns.iloc[rows],
+            self.nuisances.map(lambda array: array[rows]),
+            {name: array[rows] for name, array in self.predictions.items()},
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """The models that were trained on one set of rows."""
+
+    arm_names: tuple[str, ...]
+    nuisance_models: NuisanceModels
+    models: Mapping[str, Fitted]
+
+    def score(self, ids: pd.Series, columns: pd.DataFrame, n_jobs: int | None = None) -> Customers:
+        encoded: dict[tuple[str, ...], Floats] = {}
+
+        def encode(encoding: Encoding | None) -> Floats:
+            assert encoding is not None
+            names = tuple(encoding.names)
+            if names not in encoded:
+                encoded[names] = encoding.transform(columns)
+            return encoded[names]
+
+        nuisances = self.nuisance_models.predict(
+            encode(self.nuisance_models.encoding), self.arm_names, n_jobs
+        )
+        predictions = {}
+        for name, fitted in self.models.items():
+            fitted.model.n_jobs = n_jobs
+            predictions[name] = fitted.predict(encode(fitted.model.encoding_), self.arm_names)
+        return Customers(ids, columns, nuisances.map(lambda a: a.astype(np.float32)), predictions)
+
+
+CHECKPOINTS = 10
+
+
+@dataclass(frozen=True)
+class ForestReport:
+    """`qini` is out of bag and per 1,000 rows, for each offer, at each count in `trees`.
+
+    It is empty when every tree saw every row. `depths` and `leaves` have an entry a tree.
+    """
+
+    trees: list[int]
+    qini: dict[str, list[float]]
+    depths: list[int]
+    leaves: list[int]
+    shrinkage: float
+
+
+def describe_forest(forest: UpliftForest, sample: Sample) -> ForestReport:
+    """`sample` holds the rows that it was trained on."""
+    trees, depths = forest.trees_, forest.trees_.leaf_depths()
+    counts = np.unique(np.geomspace(1, len(trees), CHECKPOINTS).round().astype(int)).tolist()
+    blocks = spread_blocks(len(sample))
+    seen = sample.take(np.r_[tuple(blocks)])
+    bins = binned(sample, forest.max_bins, forest.n_jobs).bins
+    qini: dict[str, list[float]] = {}
+    for count in counts if trees.row_share < 1 else ():
+        means = trees.first(count).predict_out_of_bag(bins, forest.n_jobs, blocks)
+        for offer in range(1, sample.arms):
+            rows = seen.rows_of(0, offer)
+            treated = seen.arm[rows] == offer
+            if treated.any() and not treated.all():
+                score, weight = means[rows, offer] - means[rows, 0], seen.weights[rows]
+                area = Ranking(seen.y[rows], treated, score, weight).curves.area_over_random("qini")
+                qini.setdefault(sample.arm_names[offer], []).append(1000 * area / len(rows))
+    deepest, leaves = [int(tree.max()) for tree in depths], [len(tree) for tree in depths]
+    return ForestReport(counts, qini, deepest, leaves, forest.shrinkage_)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,27 +1,31 @@
-"""Measures a campaign from later outcomes, and makes the next test of its random slice."""
+"""Measures a campaign from later outcomes, and makes the next test from its slice."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from datetime import date
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from uplift_core.campaign.measurement import Measurement, Measurer
 from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
 from uplift_core.campaign.record import RANDOM
 from uplift_core.campaign.slice_experiment import SliceExperiment, slice_as_test
-from uplift_core.data.order_rules import OrderRules
-from uplift_core.data.roles import Roles
+from uplift_core.data.roles import OrderRules, Roles
+from uplift_core.jobs.queue import Job, start_job
+from uplift_core.parallel import Progress
+from uplift_core.reading.questions import Question, Unanswered
 from uplift_core.reading.source import Source
 from uplift_core.reading.table import read_table
-from uplift_core.store.campaigns import Campaign
+from uplift_core.store.campaigns import Campaign, open_campaign
 from uplift_core.store.choices import ECONOMICS
 from uplift_core.store.disk import remove, replacing
-from uplift_core.store.drafts import Setup, start_draft
+from uplift_core.store.drafts import Setup, delete_uploads, start_draft, store_upload
 from uplift_core.store.home import Home
 from uplift_core.store.opt_out_lists import copy_opt_outs
 from uplift_core.store.project import Label, Project
-from uplift_core.store.uploads import store_upload
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.workflow.load import LoadRequest, confirm
+from uplift_core.workflow.load import LoadRequest, confirm, needs_worker
 
 RESULT, ANSWERS, HABITS = "result", "answers", "measuring"
 NEXT_ROLES, NEXT_ROWS = "next-test", "next-test.parquet"
@@ -177,3 +181,112 @@ def _with_earlier_answers(
 def _filled(given: Choices, earlier: Choices) -> Choices:
     unsaid = [each.name for each in fields(given) if getattr(given, each.name) is None]
     return replace(given, **{name: getattr(earlier, name) for name in unsaid})
+
+
+MEASURE, OUTCOMES = "measure", "outcomes"
+LARGE_AUDIENCE = 1_000_000
+
+
+@dataclass(frozen=True)
+class OutcomesDraft:
+    """What the Results page has been told. The file is a reference (see uploads.py).
+
+    is_pending   until the campaign has been measured by these very choices
+    question     what the file left in doubt when that was tried; `further` are the rest
+    files_taken  counts uploads, to empty the uploader
+    """
+
+    source: Source | None = None
+    outcome: str | None = None
+    id_column: str | None = None
+    is_pending: bool = False
+    files_taken: int = 0
+    question: Question | None = None
+    further: tuple[Question, ...] = ()
+    options: OutcomeOptions = field(default_factory=OutcomeOptions)
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return (self.question, *self.further) if self.question else ()
+
+
+@dataclass(frozen=True)
+class MeasureRequest:
+    """`source` is the draft's, with its file located."""
+
+    campaign: str
+    draft: OutcomesDraft
+    source: Source
+
+    @classmethod
+    def from_arguments(cls, arguments: dict[str, Any]) -> "MeasureRequest":
+        return TypeAdapter(cls).validate_python(arguments)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return dict(TypeAdapter(MeasureRequest).dump_python(self, mode="json"))
+
+    def is_task_of(self, job: Job) -> bool:
+        return job.task == MEASURE and job.arguments == self.arguments
+
+
+def read_outcomes_draft(campaign: Campaign) -> OutcomesDraft:
+    return campaign.folder.find(OUTCOMES, OutcomesDraft) or OutcomesDraft()
+
+
+def change_outcomes_draft(
+    project: Project, campaign: Campaign, change: Callable[[OutcomesDraft], OutcomesDraft]
+) -> None:
+    """The result goes with the choices that gave it."""
+    with project.locked():
+        before = read_outcomes_draft(campaign)
+        after = change(replace(before, is_pending=True, question=None, further=()))
+        discard_findings(campaign)
+        campaign.folder.write(OUTCOMES, after)
+        if before.source and (after.source is None or after.source.path != before.source.path):
+            delete_uploads(project, [before.source.path])
+
+
+def clear_outcomes_draft(project: Project, campaign: Campaign) -> None:
+    """With its file and its result."""
+    change_outcomes_draft(
+        project, campaign, lambda draft: OutcomesDraft(files_taken=draft.files_taken + 1)
+    )
+
+
+def remove_outcomes(project: Project, campaign: Campaign) -> None:
+    """The file, its result, and what was said about it."""
+    with project.locked():
+        clear_outcomes_draft(project, campaign)
+        forget_answers(project, campaign)
+
+
+def take_in(project: Project, campaign: Campaign, request: MeasureRequest) -> None:
+    """Afterwards the draft is no longer pending, or it holds questions about the file."""
+    if campaign.record.rows > LARGE_AUDIENCE or needs_worker([request.source.path]):
+        start_job(project, MEASURE, request.arguments)
+    else:
+        _take_in(project, campaign, request)
+
+
+def measure_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    request = MeasureRequest.from_arguments(arguments)
+    progress(0.2, "Measuring")
+    _take_in(project, open_campaign(project, request.campaign), request)
+    return {}
+
+
+def _take_in(project: Project, campaign: Campaign, request: MeasureRequest) -> None:
+    draft, findings = request.draft, None
+    try:
+        outcomes = Outcomes(request.source, draft.outcome, draft.id_column, draft.options)
+        findings = examine_outcomes(project, campaign, outcomes)
+        ended = replace(draft, is_pending=False)
+    except Unanswered as asked:
+        ended = replace(draft, question=asked.question, further=asked.questions[1:])
+    with project.locked():
+        # A file that was removed meanwhile, or a choice that was changed, must leave no result.
+        if read_outcomes_draft(campaign) == draft:
+            if findings:
+                keep_findings(project, campaign, findings)
+            campaign.folder.write(OUTCOMES, ended)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from uplift_core.allocation.planner import SampleSize, plan_for_amount, plan_for_rate
 from uplift_core.data.summary import Summary
+from uplift_core.metrics.power import SampleSize, plan_for_amount, plan_for_rate
 from uplift_core.store.dataset import read_test_array
 from uplift_core.store.project import Generation, Project
 

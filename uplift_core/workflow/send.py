@@ -23,10 +23,10 @@ from uplift_core.report.exports import Export, Exporter
 from uplift_core.store.audience_answers import remember, with_remembered
 from uplift_core.store.campaign_drafts import SendDraft, change_send_draft, read_send_draft
 from uplift_core.store.campaigns import CAMPAIGNS, RECORD, Campaign, freeze_run, open_campaign
-from uplift_core.store.checksums import seal
 from uplift_core.store.choices import read_economics, read_targeting
 from uplift_core.store.disk import move_into_place
-from uplift_core.store.folder import Folder
+from uplift_core.store.drafts import file_name
+from uplift_core.store.folder import Folder, seal
 from uplift_core.store.opt_out_lists import (
     DOWNLOADS,
     opt_outs_for,
@@ -35,7 +35,6 @@ from uplift_core.store.opt_out_lists import (
 )
 from uplift_core.store.project import Project, checked_name
 from uplift_core.store.runs import RUN, Run, usable_run
-from uplift_core.store.uploads import file_name
 from uplift_core.study.cross_fitting import Progress
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores

@@ -8,11 +8,10 @@ from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.ids import are_blank
 from uplift_core.parallel import Progress
-from uplift_core.store.batch import batch_of
 from uplift_core.store.choices import ECONOMICS, PLAN, read_economics, read_plan
 from uplift_core.store.dataset import DATA, read_dataset, read_experiment, write_dataset
 from uplift_core.store.folder import Folder
-from uplift_core.store.project import Project
+from uplift_core.store.project import Project, batch_of
 from uplift_core.store.runs import (
     RUN,
     DiskModelStore,
@@ -23,9 +22,8 @@ from uplift_core.store.runs import (
 )
 from uplift_core.study.cross_fitting import NUISANCE, CrossFitter, kept_from
 from uplift_core.study.folds import PROBE_ROWS, assign_folds
-from uplift_core.study.model_checks import require_trainable_models
 from uplift_core.study.plan import Plan
-from uplift_core.study.room import require_room
+from uplift_core.study.trainability import require_room, require_trainable_models
 
 
 def train_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:

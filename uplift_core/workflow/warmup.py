@@ -13,14 +13,13 @@ def warm_up() -> None:
     from uplift_core.metrics.percentiles import uplift_at_top
     from uplift_core.models.boosting import TRANSLATED_FROM_ROWS
     from uplift_core.report.training_json import training_json
-    from uplift_core.study.budgeting import Budgeted
+    from uplift_core.study.comparison import rankings_for
     from uplift_core.study.cross_fitting import CrossFitter
     from uplift_core.study.decision import Decision
     from uplift_core.study.doubly_robust import DRScores
     from uplift_core.study.folds import assign_folds
     from uplift_core.study.plan import Plan
-    from uplift_core.study.rankings import rankings_for
-    from uplift_core.study.targeting import Targeting
+    from uplift_core.study.targeting import Budgeted, Targeting
 
     test = demo.demo_test(TRANSLATED_FROM_ROWS)
     arm = pd.Index(demo.ARMS).get_indexer(test["offer"]).astype(np.int8)

@@ -3,14 +3,13 @@
 import streamlit as st
 
 from pages.ui.shell import layout
-from pages.ui.shell.display import download_table, show_chart
-from pages.ui.shell.estimates import show_estimate_table, show_terms
+from pages.ui.shell.display import download_table, show_chart, show_estimate_table, show_terms
 from pages.ui.shell.text import plain
 from uplift_core.metrics.curves import NO_CLEAR_EFFECT
 from uplift_core.report import comparison as report
 from uplift_core.report import formats
-from uplift_core.report.curve_figures import CURVE_TITLES, curve_chart, curve_points
-from uplift_core.report.estimate_columns import as_numbers, as_text
+from uplift_core.report.comparison_figures import CURVE_TITLES, curve_chart, curve_points
+from uplift_core.report.tables import as_numbers, as_text
 from uplift_core.store.runs import Run
 from uplift_core.study.comparison import Comparison
 

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from pages.ui.shell.display import download_table, show_chart, show_table
-from pages.ui.shell.estimates import show_estimate_table
+from pages.ui.shell.display import download_table, show_chart, show_estimate_table, show_table
 from pages.ui.shell.text import plain
 from uplift_core.metrics.percentiles import score_histogram, uplift_by_percentile
-from uplift_core.report import formats, percentile_table, ranking_figures
+from uplift_core.report import comparison as percentile_table
+from uplift_core.report import comparison_figures, formats
 from uplift_core.report.comparison import download_of, model_label, tree_sizes
-from uplift_core.report.estimate_columns import as_numbers, as_text
 from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.report.tables import as_numbers, as_text
 from uplift_core.study.comparison import Comparison
 from uplift_core.study.study import Study
 
@@ -30,7 +30,7 @@ def show_percentiles(comparison: Comparison, outdated: list[str]) -> None:
     bins = uplift_by_percentile(comparison.rankings[model], groups)
     rows = percentile_table.percentile_rows(test, bins)
     name, numbers = download_of(comparison, "Uplift by percentile", as_numbers(rows), model)
-    show_chart(ranking_figures.percentile_chart(comparison, model, bins), name)
+    show_chart(comparison_figures.percentile_chart(comparison, model, bins), name)
     st.caption(
         "What the test measured in each group, with its 95% interval. A good ranking falls from "
         "left to right; a bar below zero is a group that the offer puts off."
@@ -46,7 +46,7 @@ def show_scores(comparison: Comparison, outdated: list[str]) -> None:
         st.markdown("**How the scores are spread**")
         counts = score_histogram(comparison.rankings[model].score).rename(columns=HISTOGRAM)
         name, counts = download_of(comparison, "Histogram of scores", counts, model)
-        show_chart(ranking_figures.histogram_chart(comparison, model), name)
+        show_chart(comparison_figures.histogram_chart(comparison, model), name)
         download_table(counts, name)
     with calibration:
         st.markdown("**Predicted against observed**")
@@ -55,7 +55,7 @@ def show_scores(comparison: Comparison, outdated: list[str]) -> None:
             st.info(f"This model's scores {kind}, so they cannot be held against the uplift.")
             return
         bins = uplift_by_percentile(comparison.rankings[model])
-        figure = ranking_figures.calibration_chart(comparison, model, bins)
+        figure = comparison_figures.calibration_chart(comparison, model, bins)
         dots = bins[list(CALIBRATION)].rename(columns=CALIBRATION)
         name, dots = download_of(comparison, "Predicted against observed", dots, model)
         show_chart(figure, name)
@@ -95,7 +95,7 @@ def show_forests(study: Study) -> None:
         history, shape = st.columns([3, 2], gap="large")
         with history:
             if forest.qini:
-                figure = ranking_figures.forest_history_chart(forest, study.arm_names)
+                figure = comparison_figures.forest_history_chart(forest, study.arm_names)
                 show_chart(figure, f"Scoring history of {title}")
                 st.caption(
                     "Each row is scored by trees that never saw it. Flat means enough trees."

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.ui.data.editor import Editor
-from pages.ui.data.encoding import encoding_field, has_encoding
+from pages.ui.data.picker import encoding_field, has_encoding
 from pages.ui.data.questions import WORDING
 from pages.ui.shell.actions import action_button
 from pages.ui.shell.display import show_table
@@ -17,7 +17,7 @@ from pages.ui.shell.text import code, plain
 from uplift_core.data.features import ID_LIKE
 from uplift_core.data.summary import Summary
 from uplift_core.reading.source import Override, Reading, Source
-from uplift_core.store.uploads import all_parts
+from uplift_core.store.drafts import all_parts
 
 MOST_FEATURES_NAMED = 40
 LEFT_OUT_WITHOUT_SCROLLING = 8

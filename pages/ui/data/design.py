@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui.data.arms import edit_arms
 from pages.ui.data.editor import Editor
 from pages.ui.data.questions import WORDING, share_field
+from pages.ui.data.roles import edit_arms
 from uplift_core.data.roles import BLANK_ARM
 
 SHARES_IN_A_ROW = 4

@@ -16,7 +16,7 @@ from uplift_core.server.settings import scheduler
 from uplift_core.store.drafts import Draft, Setup, change_setup, read_draft
 from uplift_core.store.project import Project
 from uplift_core.workflow import load
-from uplift_core.workflow.inspection import Inspection
+from uplift_core.workflow.load import Inspection
 
 
 @dataclass(frozen=True)

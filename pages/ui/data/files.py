@@ -9,12 +9,11 @@ from pages.ui.data.editor import Editor
 from pages.ui.data.picker import files_key, pick_file
 from pages.ui.shell import layout
 from pages.ui.shell.actions import action_button
-from pages.ui.shell.number_field import number_field
+from pages.ui.shell.fields import number_field
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import code
 from uplift_core.reading.source import Part, Source
-from uplift_core.store.drafts import Setup
-from uplift_core.store.uploads import file_name, file_stem
+from uplift_core.store.drafts import Setup, file_name, file_stem
 
 
 def are_needed(editor: Editor) -> bool:

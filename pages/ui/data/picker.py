@@ -1,17 +1,23 @@
-"""Choosing a file: an upload, or one in the data folder."""
+"""Choosing a file, from an upload or the data folder, and its encoding."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from uplift_core.reading.source import Source
+from pages.ui.shell.stored import stored
+from pages.ui.shell.text import code
+from uplift_core.errors import InputError
+from uplift_core.reading import encodings, files
+from uplift_core.reading.source import Part, Source
 from uplift_core.server.data_files import list_data_files
+from uplift_core.store.drafts import all_parts, in_data_folder, store_upload
 from uplift_core.store.project import Project
-from uplift_core.store.uploads import all_parts, in_data_folder, store_upload
 
 IN_DATA_FOLDER = "Or a file in the data folder"
 
@@ -67,3 +73,41 @@ def _keep(project: Project, upload: UploadedFile) -> str:
     if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
         context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)
     return reference
+
+
+AUTOMATIC = ""
+TEXT_FORMATS = ("text", "gzip", "zip")
+
+
+def has_encoding(part: Part) -> bool:
+    """Workbooks and Parquet have none to choose."""
+    return files.file_format(part) in TEXT_FORMATS
+
+
+def encoding_field(part: Part, save: Callable[[str | None], object], key: str) -> None:
+    """For a located part."""
+    status = Path(part.path).stat()
+    automatic = _automatic(replace(part, encoding=None), status.st_size, status.st_mtime_ns)
+    titles = {AUTOMATIC: automatic, **encodings.ENCODINGS}
+    if part.encoding:
+        titles.setdefault(part.encoding, encodings.title(part.encoding))
+    stored(
+        st.selectbox,
+        f"Encoding of {code(part.file_name)}",
+        part.encoding or AUTOMATIC,
+        lambda choice: save(choice or None),
+        f"encoding {key}",
+        options=list(titles),
+        format_func=titles.get,
+        help="Choose another if letters or signs look wrong, such as Ł for £.",
+        width=380,
+    )
+
+
+@st.cache_data(max_entries=32, show_spinner=False)
+def _automatic(part: Part, size: int, changed: int) -> str:
+    """The size and the time are for the cache, since a file in the data folder may change."""
+    # Whatever reads the file shows its question or its fault.
+    with suppress(InputError), files.explaining_failure(part):
+        return f"Automatic: {encodings.title(encodings.encoding_of(part))}"
+    return "Automatic"

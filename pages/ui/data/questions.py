@@ -1,15 +1,17 @@
-"""What the data cannot settle, put to the user as choices."""
+"""What the data cannot settle and what the checks found, put to the user as choices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from pages.ui.shell import layout
-from pages.ui.shell.number_field import number_field
+from pages.ui.shell.fields import number_field
+from pages.ui.shell.navigation import page_link
 from pages.ui.shell.text import plain
 from uplift_core.data.roles import answer
+from uplift_core.data.summary import Check
 from uplift_core.reading.questions import AFTER_SEND, BEFORE_SEND, Question
 from uplift_core.store.drafts import Setup, change_setup
 from uplift_core.store.project import Project
@@ -80,3 +82,33 @@ def offer_choices(question: Question, choose: Callable[[str], None], about: str 
                 on_click=layout.showing_input_errors()(choose),
                 args=(choice,),
             )
+
+
+MOST_QUESTIONS = 20
+
+
+def show_stops(stops: Sequence[Check], ask: Callable[[Question], None] | None = None) -> None:
+    """For the pages after Data."""
+    for check in stops:
+        show_check(check, ask)
+    if stops:
+        page_link("data", ":blue[**Put it right on the Data page**]", icon=":material/edit:")
+
+
+def show_check(check: Check, ask: Callable[[Question], None] | None = None) -> None:
+    """For a warning or a stop."""
+    questions = check.questions if ask else ()
+    asks_apart = len(questions) > 1 and check.is_only_questions
+    if check.level == "stop":
+        message = f"{len(questions):,} questions follow." if asks_apart else plain(check.message)
+        st.error(f"**{check.name}: this blocks training.** {message}", icon=":material/block:")
+    else:
+        st.warning(f"**{check.name}.** {plain(check.message)}", icon=":material/warning:")
+    if ask is None:
+        return
+    for question in questions[:MOST_QUESTIONS]:
+        if asks_apart or question.text not in check.message:
+            st.markdown(plain(question.text))
+        ask(question)
+    if more := len(questions[MOST_QUESTIONS:]):
+        st.caption(f"{more:,} more questions follow these.")

@@ -6,10 +6,9 @@ from functools import partial
 import streamlit as st
 
 from pages.ui.data import columns, start
-from pages.ui.data.checks import show_check
 from pages.ui.data.editor import Editor
 from pages.ui.data.picker import files_key, pick_file
-from pages.ui.data.questions import choice_buttons
+from pages.ui.data.questions import choice_buttons, show_check
 from pages.ui.shell import layout, state
 from pages.ui.shell.actions import action_button
 from pages.ui.shell.progress import show_job
@@ -21,9 +20,8 @@ from uplift_core.report import formats
 from uplift_core.report.outcome_words import direction_sentence
 from uplift_core.server.settings import scheduler
 from uplift_core.store.dataset import DATA, read_dataset
-from uplift_core.store.drafts import discard_changes, read_draft
+from uplift_core.store.drafts import discard_changes, file_name, read_draft
 from uplift_core.store.project import Project
-from uplift_core.store.uploads import file_name
 from uplift_core.workflow import load as intake
 
 MAIN_ROLES = ("treatment", "control", "outcome")

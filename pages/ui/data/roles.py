@@ -1,15 +1,95 @@
-"""The four roles that every test needs, guessed and open to change."""
+"""The roles that every test needs, its arms and its send day, guessed and open to change."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
 
 from pages.ui.data.editor import Editor
-from pages.ui.data.send_day import choose_send_day
+from pages.ui.shell.fields import day_field
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import code, plain
 from uplift_core.data.roles import NO_ID
+from uplift_core.data.send_day import date_columns
+from uplift_core.data.summary import Summary
+from uplift_core.reading.source import Reading
 from uplift_core.report.outcome_words import direction_sentence
+
+KEEP, DROP, MERGE = "Keep it", "Drop its rows", "Merge into "
+
+
+def edit_arms(editor: Editor) -> None:
+    labels = editor.found.file_arms
+    if not labels:
+        return
+    with st.expander("Merge, drop or rename arms"):
+        st.caption("Merge arms only if they got the same offer. A new name is used in the lists.")
+        for label in labels:
+            _edit_arm(editor, label)
+
+
+def _edit_arm(editor: Editor, label: str) -> None:
+    roles, labels = editor.draft.setup.roles, editor.found.file_arms
+    joined, name = dict(roles.merged_arms).get(label), dict(roles.renamed_arms).get(label, "")
+    fate = DROP if label in roles.dropped_arms else KEEP if joined is None else MERGE + joined
+    gone = {*roles.dropped_arms, *dict(roles.merged_arms)}
+    others = [other for other in labels if other == joined or other not in (label, *gone)]
+
+    def save_fate(chosen: str) -> None:
+        into = chosen.removeprefix(MERGE) if chosen.startswith(MERGE) else None
+        editor.change(lambda setup: setup.with_fate_of_arm(label, into, chosen == DROP))
+
+    def save_name(text: str) -> None:
+        editor.change(lambda setup: setup.with_name_of_arm(label, " ".join(text.split())))
+
+    shown, what, called = st.columns(3, vertical_alignment="center")
+    shown.markdown(code(label))
+    field = partial(stored, label_visibility="collapsed")
+    with what:
+        options = [KEEP, DROP, *(MERGE + other for other in others)]
+        field(st.selectbox, plain(f"What to do with {label}"), fate, save_fate, options=options)
+    with called:
+        about = plain(f"New name for {label}")
+        field(st.text_input, about, name, save_name, placeholder="New name", disabled=fate != KEEP)
+
+
+NO_DAY = "The dates do not tell when the test was sent."
+
+
+def choose_send_day(
+    readings: Sequence[Reading],
+    given: str | None,
+    summary: Summary | None,
+    save: Callable[[str | None], object],
+) -> None:
+    """`given` is a day, or a column's name."""
+    columns = date_columns(readings, (reading.column for reading in readings))
+    has_dated_feature = summary is None or date_columns(readings, summary.features)
+    if not columns or not (given or has_dated_feature):
+        return
+    column = given if given in columns else None
+    with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="medium"):
+        day_field(
+            "Day of the send",
+            None if column else given,
+            save,
+            width=180,
+            help="Models learn from how long before the send each date was, so that they also "
+            "hold for a later audience. Left empty, the day is worked out from the dates.",
+        )
+        stored(
+            st.selectbox,
+            "Or a column of send days",
+            column,
+            save,
+            options=columns,
+            index=None,
+            placeholder="None",
+            width=240,
+        )
+        if summary:
+            st.caption(plain(summary.sent.description if summary.sent else NO_DAY), width="content")
+
 
 MOST_RIVALS = 3
 

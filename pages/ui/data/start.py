@@ -10,9 +10,9 @@ from pages.ui.shell.navigation import page_link, project_link
 from pages.ui.shell.steps import STEPS
 from pages.ui.shell.text import plain
 from uplift_core.server.data_files import data_file
+from uplift_core.store.drafts import file_stem
 from uplift_core.store.home import Home
 from uplift_core.store.project import Project
-from uplift_core.store.uploads import file_stem
 
 RECENT_PROJECTS = 5
 FORMATS = "CSV (also zipped), Excel or Parquet"

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.ui.shell import layout
-from pages.ui.shell.number_field import number_field
+from pages.ui.shell.fields import number_field
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import MAX_ARMS
 from uplift_core.report import formats

@@ -3,8 +3,7 @@
 import streamlit as st
 
 from pages.ui.shell import layout
-from pages.ui.shell.display import show_chart
-from pages.ui.shell.estimates import show_estimate_table
+from pages.ui.shell.display import show_chart, show_estimate_table
 from uplift_core.data.summary import Summary
 from uplift_core.report.ab_result import (
     ab_explanation,

@@ -5,8 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from pages.ui.data.checks import show_check, show_stops
-from pages.ui.data.questions import choice_buttons
+from pages.ui.data.questions import choice_buttons, show_check, show_stops
 from pages.ui.shell.display import show_chart, show_table
 from pages.ui.shell.text import plain
 from uplift_core.data.summary import Summary

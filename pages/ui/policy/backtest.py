@@ -7,15 +7,14 @@ import streamlit as st
 
 from pages.ui.shell import layout
 from pages.ui.shell.actions import action_button
-from pages.ui.shell.display import show_chart
-from pages.ui.shell.estimates import show_estimate_table
+from pages.ui.shell.display import show_chart, show_estimate_table
 from pages.ui.shell.progress import show_job
 from pages.ui.shell.text import plain
 from uplift_core.economics import Economics
 from uplift_core.jobs.queue import latest_job, start_job
 from uplift_core.report import backtest as report
 from uplift_core.report import formats
-from uplift_core.report.estimate_columns import as_numbers, as_text
+from uplift_core.report.tables import as_numbers, as_text
 from uplift_core.store.project import Project
 from uplift_core.store.runs import Run
 from uplift_core.study.backtest import MOST_PERIODS, PERIODS, BacktestResults

@@ -3,16 +3,15 @@
 import streamlit as st
 
 from pages.ui.policy.targeting import show_limit_form
-from pages.ui.shell.display import show_chart
-from pages.ui.shell.estimates import show_estimate_table, show_figures, show_terms
+from pages.ui.shell.display import show_chart, show_estimate_table, show_figures, show_terms
 from pages.ui.shell.text import plain
-from uplift_core.report import offer_table
-from uplift_core.report.budget_risk import budget_risk
+from uplift_core.report import policy_table
+from uplift_core.report.campaign_text import budget_risk
 from uplift_core.report.key_figures import limited_figures
-from uplift_core.report.policy_figures import spend_chart
 from uplift_core.report.policy_table import who_gets_what
+from uplift_core.report.profit_figures import spend_chart
 from uplift_core.store.project import Project
-from uplift_core.study.budgeting import Budgeted
+from uplift_core.study.targeting import Budgeted
 
 TAB = "Budget"
 
@@ -60,8 +59,8 @@ def show_break_even(budgeted: Budgeted) -> None:
             "No test can see both sides of one customer, so this is the most that it can be.",
         }
     )
-    text = offer_table.offer_table(dr_scores, offers)
-    numbers = offer_table.offer_numbers(dr_scores, offers)
+    text = policy_table.offer_table(dr_scores, offers)
+    numbers = policy_table.offer_numbers(dr_scores, offers)
     show_estimate_table(
-        text, [offer_table.COST, *offer_table.ESTIMATES], "Break-even and discounts", numbers
+        text, [policy_table.COST, *policy_table.ESTIMATES], "Break-even and discounts", numbers
     )

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from pages.ui.shell import layout
-from pages.ui.shell.number_field import number_field
+from pages.ui.shell.fields import number_field
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
 from uplift_core.economics import Economics

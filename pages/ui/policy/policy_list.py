@@ -2,12 +2,10 @@
 
 import streamlit as st
 
-from pages.ui.shell.display import show_chart
-from pages.ui.shell.estimates import show_estimate_table, show_terms
+from pages.ui.shell.display import show_chart, show_estimate_table, show_terms
 from pages.ui.shell.text import plain
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import OutcomeWords
-from uplift_core.report.policy_figures import profit_chart
 from uplift_core.report.policy_table import (
     ERUPT,
     GAIN,
@@ -15,8 +13,9 @@ from uplift_core.report.policy_table import (
     policy_numbers,
     policy_table,
 )
+from uplift_core.report.profit_figures import profit_chart
 from uplift_core.report.verdict import best_against_second
-from uplift_core.study.budgeting import Budgeted
+from uplift_core.study.targeting import Budgeted
 
 
 def show_policies(budgeted: Budgeted) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.ui.shell.actions import action_button
 from pages.ui.shell.text import plain
-from pages.ui.train.job import show_training, start_training
+from pages.ui.train.status import show_training, start_training
 from uplift_core.jobs.queue import latest_job
 from uplift_core.store.project import Project
 from uplift_core.study.study import Study

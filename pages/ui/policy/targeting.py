@@ -7,16 +7,15 @@ from typing import Any
 import streamlit as st
 
 from pages.ui.shell import layout
-from pages.ui.shell.number_field import number_field
+from pages.ui.shell.fields import number_field
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
 from uplift_core.allocation.limits import BUDGET_RISK, Limits
 from uplift_core.errors import InputError
 from uplift_core.store.choices import TARGETING, read_targeting
 from uplift_core.store.project import Project
-from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
-from uplift_core.study.targeting import Targeting
+from uplift_core.study.targeting import Budgeted, Targeting
 
 FOLLOW_VERDICT = ""  # in place of a policy's name
 FIELDS_IN_A_ROW = 4

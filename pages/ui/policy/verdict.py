@@ -4,14 +4,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.ui.shell import layout
-from pages.ui.shell.estimates import show_figures
+from pages.ui.shell.display import show_figures
 from pages.ui.shell.text import plain
 from uplift_core.report.key_figures import limited_figures
 from uplift_core.report.verdict import departure, doubts, explanation, headline, without_costs
 from uplift_core.store.runs import Run
-from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
-from uplift_core.study.targeting import Targeting
+from uplift_core.study.targeting import Budgeted, Targeting
 
 ON_POLICY = "Enter yours on the Policy page"
 

@@ -10,19 +10,23 @@ import streamlit as st
 
 from pages.ui.data.questions import offer_choices
 from pages.ui.send.reading import ask
-from pages.ui.shell.number_field import number_field
+from pages.ui.shell.fields import number_field
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
 from uplift_core.campaign.outcome_columns import EVERY_ROW
 from uplift_core.campaign.outcomes import OPTION_SETTINGS, OutcomeOptions
 from uplift_core.campaign.window import LONGEST_WINDOW, TYPED
-from uplift_core.data.order_rules import NO_COLUMN
+from uplift_core.data.roles import NO_COLUMN
 from uplift_core.reading.questions import Question
 from uplift_core.reading.source import Source
 from uplift_core.store.campaigns import Campaign
 from uplift_core.store.project import Project
-from uplift_core.workflow.measure import last_measurement, read_habits
-from uplift_core.workflow.outcome_intake import OutcomesDraft, change_outcomes_draft
+from uplift_core.workflow.measure import (
+    OutcomesDraft,
+    change_outcomes_draft,
+    last_measurement,
+    read_habits,
+)
 
 COLUMN_FIELDS = {"id": "id_column", "outcome": "outcome"}
 AMOUNTS = {"line": "Its own row's", "total": "The order's total", "unit": "The price of one unit"}

@@ -1,4 +1,4 @@
-"""Taking a campaign's later outcomes."""
+"""Taking a campaign's later outcomes, and showing what it earned beside its forecast."""
 
 from functools import partial
 
@@ -9,24 +9,46 @@ from pages.ui.results.outcome_choices import OutcomeForm
 from pages.ui.send.reading import column_names, located, show_file
 from pages.ui.shell import layout, state
 from pages.ui.shell.actions import action_button
+from pages.ui.shell.display import show_chart, show_estimate_table, show_figures
 from pages.ui.shell.progress import show_job
+from pages.ui.shell.text import plain
+from uplift_core.campaign.measurement import Measurement
 from uplift_core.campaign.record import RANDOM
 from uplift_core.reading.questions import Unanswered
 from uplift_core.reading.source import Source
+from uplift_core.report import campaign_text as text
+from uplift_core.report.key_figures import result_figures
+from uplift_core.report.profit_figures import result_chart
+from uplift_core.report.tables import as_numbers
 from uplift_core.store.campaigns import Campaign
 from uplift_core.store.home import Home
 from uplift_core.store.project import Project
-from uplift_core.workflow import demo_campaign
-from uplift_core.workflow.measure import has_next_test, last_measurement, project_from_slice
-from uplift_core.workflow.outcome_intake import (
+from uplift_core.workflow import demo_project
+from uplift_core.workflow.measure import (
     MEASURE,
     MeasureRequest,
     OutcomesDraft,
     change_outcomes_draft,
+    has_next_test,
+    last_measurement,
+    project_from_slice,
     read_outcomes_draft,
     remove_outcomes,
     take_in,
 )
+
+
+def show_result(campaign: Campaign, result: Measurement) -> None:
+    record, test = campaign.record, campaign.test
+    headline = text.result_headline(record, result)
+    with layout.answer(headline, text.result_explanation(record, result, test)):
+        for warning in result.warnings:
+            st.warning(plain(warning), icon=":material/warning:")
+    show_figures(result_figures(record, result, test))
+    show_chart(result_chart(record, result), "The result beside the forecast")
+    table, numbers = text.result_table(record, result), text.result_rows(record, result)
+    show_estimate_table(table, text.estimate_headings(record), "Results", as_numbers(numbers))
+    st.caption(plain(" ".join([text.matching_sentence(result), *result.notes])))
 
 
 def take_outcomes(project: Project, campaign: Campaign) -> None:
@@ -95,10 +117,10 @@ def _pick(project: Project, campaign: Campaign, files_taken: int) -> None:
     if picked:
         take(picked.add_to(project))
         st.rerun()
-    if demo_campaign.can_simulate(campaign):
+    if demo_project.can_simulate(campaign):
         action_button(
             "Use simulated orders",
-            lambda: take(demo_campaign.store_simulated_orders(project, campaign)),
+            lambda: take(demo_project.store_simulated_orders(project, campaign)),
             type="primary",
             icon=":material/play_arrow:",
         )

@@ -7,12 +7,12 @@ from pages.ui.shell.display import download_table, show_chart
 from pages.ui.shell.text import plain
 from uplift_core.data.send_day import SendDay
 from uplift_core.report import formats, segment_words
-from uplift_core.report.estimate_columns import as_numbers
 from uplift_core.report.segment_figures import importance_figure, profile_figure
 from uplift_core.report.segment_tables import band_rows, importance_rows
+from uplift_core.report.tables import as_numbers
 from uplift_core.store.runs import Run
+from uplift_core.study.segments.effects import Band, uplift_along
 from uplift_core.study.segments.importance import Importance, uplift_importance
-from uplift_core.study.segments.measuring import Band, uplift_along
 from uplift_core.study.segments.summary import Segmentation
 
 

@@ -4,21 +4,68 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui.shell.display import show_chart
-from pages.ui.shell.estimates import show_estimate_table
+from pages.ui.shell.display import DOWNLOAD_ICON, show_chart, show_estimate_table
 from pages.ui.shell.layout import answer, answer_card
 from pages.ui.shell.text import plain
-from uplift_core.data.send_day import SendDay
+from uplift_core.data.calendars import FIRST_DAY, LAST_DAY, as_date
+from uplift_core.data.send_day import TODAY, SendDay
 from uplift_core.experiment import Experiment
 from uplift_core.report import formats, segment_words
-from uplift_core.report.estimate_columns import Row, as_numbers, as_text, value_and_interval
 from uplift_core.report.outcome_words import arm_words, capitalised
 from uplift_core.report.segment_figures import segments_figure
+from uplift_core.report.segment_sql import case_expression, day_words
 from uplift_core.report.segment_tables import segment_rows, uplift_heading
+from uplift_core.report.sql_dialects import DIALECTS
+from uplift_core.report.tables import Row, as_numbers, as_text, value_and_interval
 from uplift_core.store.runs import Run
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.segments.summary import Finding, Segmentation, find_segments
+
+UNCONFIRMED = "These rules did not hold up on other customers. Do not build a campaign on them."
+NOTES = (
+    "It needs the test's column names. A column may be typed, or hold the file's own text; a cell "
+    "in any other form stops the query. A threshold such as 0.45 is written a hair lower, so that "
+    "rounding cannot move a customer across it. The offers follow your present costs; budgets, "
+    "caps and opt-outs are not applied."
+)
+
+
+def show_sql(found: Segmentation) -> None:
+    if not found.confirmed and len(found.segments) > 1:
+        st.warning(UNCONFIRMED, icon=":material/warning:")
+    st.markdown("Put this in a `SELECT` on your customer table to give each customer their offer.")
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        dialect = st.selectbox(
+            "Database",
+            list(DIALECTS),
+            format_func=DIALECTS.__getitem__,
+            key="database",
+            persist_state="session",
+            width=220,
+            help="Standard SQL runs on PostgreSQL, SQLite and DuckDB alike.",
+        )
+        sent = _choose_day() if day_words(found, dialect, TODAY) else None
+        sql = case_expression(found, dialect, sent)
+        st.download_button("SQL", sql, "segments.sql", on_click="ignore", icon=DOWNLOAD_ICON)
+    st.code(sql, language="sql", height=min(420, 40 + 22 * len(sql.splitlines())))
+    st.caption(f"{day_words(found, dialect, sent)} {NOTES}")
+
+
+def _choose_day() -> str:
+    day = st.date_input(
+        "Day of the send",
+        None,
+        as_date(FIRST_DAY),
+        as_date(LAST_DAY),
+        key="day of the SQL",
+        format="YYYY-MM-DD",
+        persist_state="session",
+        width=180,
+        help="Dates count as days before this day. Left empty, it is today.",
+    )
+    return day.isoformat() if day else TODAY
+
 
 GIVE = (
     "**Give** is the action that earns most in the segment at your present costs, judged on all "

@@ -25,7 +25,7 @@ from uplift_core.reading.source import Source
 from uplift_core.store.campaign_drafts import SendDraft, change_send_draft
 from uplift_core.store.project import Project
 from uplift_core.store.runs import Run
-from uplift_core.workflow import demo_campaign
+from uplift_core.workflow import demo_project
 
 PROBE_ROWS = 2_000
 
@@ -75,7 +75,7 @@ def choose_audience(
     if who == "test":
         return ChosenAudience(summary.rows, id_name)
     if who == "demo":
-        path = demo_campaign.audience_file(project)
+        path = demo_project.audience_file(project)
         return ChosenAudience(demo.AUDIENCE_ROWS, id_name, Source(str(path)))
     with layout.showing_input_errors():
         return _from_file(project, run, draft, columns)

@@ -5,8 +5,7 @@ import streamlit as st
 
 from pages.ui.send.files import offer_download, show_other_formats
 from pages.ui.shell import layout, state
-from pages.ui.shell.display import DOWNLOAD_ICON
-from pages.ui.shell.estimates import show_estimate_table, show_figures
+from pages.ui.shell.display import DOWNLOAD_ICON, show_estimate_table, show_figures
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
 from uplift_core.campaign.record import Record, Status

@@ -8,12 +8,12 @@ import streamlit as st
 from pages.ui.data.questions import offer_choices
 from pages.ui.send.reading import stamp
 from pages.ui.shell import layout
-from pages.ui.shell.day_field import day_field
+from pages.ui.shell.fields import day_field
 from pages.ui.shell.text import code, plain
-from uplift_core.campaign.answers import ODD_COLUMN, SENT, TEST_SENT, AudienceAnswers, Ruling
 from uplift_core.campaign.audience import AudienceFile
 from uplift_core.campaign.audience_questions import placement_words
 from uplift_core.campaign.examining import calendar_for, place_by_dates
+from uplift_core.campaign.request import ODD_COLUMN, SENT, TEST_SENT, AudienceAnswers, Ruling
 from uplift_core.data.send_day import date_columns
 from uplift_core.reading.questions import Question
 from uplift_core.reading.source import Source

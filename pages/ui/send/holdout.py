@@ -7,8 +7,8 @@ import streamlit as st
 from pages.ui.send.audience import ChosenAudience, save
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
-from uplift_core.allocation.holdout_size import HoldoutTradeoff
-from uplift_core.campaign.holdout import holdout_tradeoff
+from uplift_core.campaign.forecast import holdout_tradeoff
+from uplift_core.metrics.power import HoldoutTradeoff
 from uplift_core.report import formats
 from uplift_core.store.campaign_drafts import SendDraft
 from uplift_core.store.project import Project

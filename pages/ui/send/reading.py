@@ -7,7 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.ui.data.encoding import encoding_field, has_encoding
+from pages.ui.data.picker import encoding_field, has_encoding
 from pages.ui.data.questions import offer_choices
 from pages.ui.shell import layout
 from pages.ui.shell.text import code, plain
@@ -17,8 +17,8 @@ from uplift_core.reading.parts import open_parts
 from uplift_core.reading.questions import Question
 from uplift_core.reading.source import Source
 from uplift_core.server.data_files import data_file
+from uplift_core.store.drafts import file_name, locate
 from uplift_core.store.project import Project
-from uplift_core.store.uploads import file_name, locate
 
 
 def located(project: Project, source: Source) -> Source:

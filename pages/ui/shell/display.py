@@ -1,10 +1,14 @@
-"""Tables, charts and downloads, shown the same way on every page."""
+"""Tables, estimates, charts and downloads, shown the same way on every page."""
 
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import pandas as pd
 import streamlit as st
 
+from pages.ui.shell.text import plain
+from uplift_core.report.tables import html_table
 from uplift_core.server.downloads import download_link, safe_file_name
 from uplift_core.store.project import Project
 
@@ -44,7 +48,7 @@ def show_table(
 
 
 def download_table(frame: "pd.DataFrame", name: str) -> None:
-    from uplift_core.report.spreadsheet import table_csv  # The first page need not load pandas.
+    from uplift_core.report.tables import table_csv  # The first page need not load pandas.
 
     st.download_button(
         "CSV",
@@ -74,3 +78,35 @@ def download_file(
 ) -> None:
     """A button that streams one of the project's files from disk, however large."""
     st.link_button(label, download_link(project, path, file_name), type=type, icon=DOWNLOAD_ICON)
+
+
+if TYPE_CHECKING:  # The Experiment page need not wait for the models' libraries.
+    from uplift_core.report.key_figures import KeyFigure
+
+
+def show_figures(figures: Sequence["KeyFigure"]) -> None:
+    for card, figure in zip(st.columns(len(figures), border=True), figures, strict=True):
+        with card.container(gap=None):
+            st.metric(plain(figure.label), plain(figure.value), help=plain(figure.meaning) or None)
+            st.caption(plain(figure.detail))
+
+
+def show_estimate_table(
+    text: pd.DataFrame,
+    estimates: Collection[str],
+    name: str,
+    download: pd.DataFrame | None = None,
+    first_is_advised: bool = False,
+) -> None:
+    """A short table whose text wraps, so that nothing is cut off on a narrow screen."""
+    with st.container(gap="xxsmall", horizontal_alignment="right"):
+        st.html(str(html_table(text, name, estimates, first_is_advised)))
+        download_table(text if download is None else download, name)
+
+
+def show_terms(terms: dict[str, str]) -> None:
+    """Jargon, each word with its explanation on hover."""
+    with st.container(horizontal=True, gap="medium"):
+        st.caption("**What the terms mean**", width="content")
+        for term, meaning in terms.items():
+            st.caption(term, help=meaning, width="content")

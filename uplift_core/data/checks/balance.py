@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.data.checks.sampling import sample_rows
 from uplift_core.data.propensity import numeric_view
+from uplift_core.randomness import sample_rows
 
 # The chance that a sound test is asked about any of its columns.
 FALSE_ALARMS = 0.001

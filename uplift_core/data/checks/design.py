@@ -10,12 +10,12 @@ from uplift_core.data import propensity
 from uplift_core.data.checks import timing
 from uplift_core.data.checks.balance import BalanceTest, arm_gap, binned
 from uplift_core.data.checks.leak_search import NOTICEABLE_SHIFT, SAMPLE_ROWS
-from uplift_core.data.checks.sampling import sample_rows
 from uplift_core.data.features import FeatureChoice
 from uplift_core.data.propensity import Propensities, numeric_view
 from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Balance, Check
 from uplift_core.errors import InputError
+from uplift_core.randomness import sample_rows
 from uplift_core.reading.notes import listed, quoted
 from uplift_core.reading.questions import AFTER_SEND, BEFORE_SEND, Answer, Question
 

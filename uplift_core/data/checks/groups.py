@@ -8,9 +8,9 @@ import pandas as pd
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data.arms import control_candidates
 from uplift_core.data.checks.balance import STRAY_ARM_ROWS
-from uplift_core.data.checks.sampling import sample_rows
 from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Check
+from uplift_core.randomness import sample_rows
 from uplift_core.reading import names
 from uplift_core.reading.notes import quoted
 from uplift_core.reading.questions import Answer, Question

@@ -15,10 +15,10 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.data.checks.balance import arm_gap
 from uplift_core.data.checks.leaks import is_earlier_amount
 from uplift_core.data.checks.mixes import MOST_CANDIDATES, View, logarithms, trimmed_fit
-from uplift_core.data.checks.sampling import sample_rows
 from uplift_core.data.checks.signs import CLEAR_GAP, FEWEST_OF_A_CLASS, NO_CLEAR_GAP, Probe, Sign
 from uplift_core.data.checks.timing import Suspect, lateness
 from uplift_core.data.propensity import numeric_view
+from uplift_core.randomness import sample_rows
 from uplift_core.reading.notes import listed
 from uplift_core.reading.questions import AFTER_SEND, BEFORE_SEND
 

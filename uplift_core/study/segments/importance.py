@@ -11,9 +11,8 @@ from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.parallel import thread_map
 from uplift_core.randomness import random_stream
-from uplift_core.study.customers import Scorer
-from uplift_core.study.segments.measuring import model_to_ask, uplift_scores
-from uplift_core.study.study import Study
+from uplift_core.study.segments.effects import model_to_ask, uplift_scores
+from uplift_core.study.study import Scorer, Study
 
 # Predictions to spend on finding the features that the model uses, and then on measuring those.
 SCREENING_PREDICTIONS, MEASURING_PREDICTIONS = 30_000, 400_000

@@ -13,10 +13,8 @@ from uplift_core.data.send_day import SendDay
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.segments.conditions import Rule, counted_from
-from uplift_core.study.segments.measuring import uplift_among, uplift_scores
-from uplift_core.study.segments.offers import best_offers
-from uplift_core.study.segments.put_off import PutOff, put_off_by
-from uplift_core.study.segments.trees import RuleTree
+from uplift_core.study.segments.effects import PutOff, put_off_by, uplift_among, uplift_scores
+from uplift_core.study.segments.trees import RuleTree, best_offers
 from uplift_core.study.study import Study
 
 FALSE_CLAIMS = 0.05

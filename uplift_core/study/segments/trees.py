@@ -1,4 +1,4 @@
-"""Small trees of rules, each grown without the rows that will judge it. Costs play no part."""
+"""Small trees of rules and their offers, each grown without the rows that will judge it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from uplift_core.allocation.blocks import tiebreak_of
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.data.send_day import SendDay
 from uplift_core.experiment import Experiment
+from uplift_core.metrics.policy_value import best_arm
 from uplift_core.parallel import thread_map
 from uplift_core.randomness import random_stream
 from uplift_core.reading.source import Reading
@@ -134,3 +135,25 @@ def _grow(evidence: SplitEvidence, rows: Ints) -> list[tuple[Rule, ...]]:
             for side, members in zip(sides, (is_first, ~is_first), strict=True)
         ]
     return [each.path for each in leaves]
+
+
+def best_offers(tree: RuleTree, profit: Floats) -> Ints:
+    """An arm for each rule, from (rows, arms) profit scores."""
+    return _best_by_group(tree.leaf, profit, len(tree.rules))
+
+
+def held_out_offers(trees: RuleTrees, profit: Floats) -> Ints:
+    """An arm for each row, by rules and offers that were both chosen without its fold."""
+    arm = np.zeros(len(profit), np.int8)
+    for fold, tree in enumerate(trees.by_fold):
+        own, set_aside = trees.fold == fold, np.int8(len(tree.rules))
+        group = np.maximum(tree.leaf, own * set_aside)
+        arm += own * _best_by_group(group, profit, len(tree.rules)).take(tree.leaf)
+    return arm
+
+
+def _best_by_group(group: Ints, profit: Floats, groups: int) -> Ints:
+    group = group.astype(np.intp)
+    # Profit is over sending nothing, so the control's is zero.
+    totals = [np.bincount(group, column, groups)[:groups] for column in profit.T[1:]]
+    return best_arm(np.column_stack([np.zeros(groups), *totals]))

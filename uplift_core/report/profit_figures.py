@@ -1,18 +1,29 @@
-"""Each policy's profit, and profit against spend."""
+"""Each policy's profit, profit against spend, and a result beside its forecast."""
 
 from dataclasses import replace
 from textwrap import wrap
 
 import plotly.graph_objects as go
 
+from uplift_core.campaign.measurement import Measurement
+from uplift_core.campaign.record import Record
 from uplift_core.report import formats
-from uplift_core.report.chart_parts import band, label, line, money_axis, new_figure, whiskers
+from uplift_core.report.campaign_text import TOTAL
+from uplift_core.report.chart_parts import (
+    band,
+    label,
+    line,
+    money_axis,
+    new_figure,
+    rows_figure,
+    whiskers,
+)
 from uplift_core.report.outcome_words import OutcomeWords
-from uplift_core.report.palette import CONTROL, GREY, Style, policy_style
+from uplift_core.report.palette import CONTROL, GREY, SLATE, Style, arm_style, policy_style
 from uplift_core.report.policy_table import policy_rows
-from uplift_core.study.budgeting import Budgeted
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
+from uplift_core.study.targeting import Budgeted
 
 ROW_HEIGHT, LINE_HEIGHT, LETTERS_IN_A_LINE = 26, 16, 48
 
@@ -74,3 +85,30 @@ def _point(name: str, spend: float, profit: float, style: Style, symbol: str) ->
 def _profit_title(dr_scores: DRScores) -> str:
     reference = OutcomeWords.of(dr_scores.study.eval_rows).reference
     return f"Extra {dr_scores.economics.gain_word} over {reference}"
+
+
+def result_chart(record: Record, result: Measurement) -> go.Figure:
+    """The total comes first, so that the legend takes its colour and not an offer's."""
+    names = [TOTAL, *result.offers]
+    forecast = [record.forecast.profit, *(record.forecast.offers[n].profit for n in result.offers)]
+    measured = [result.profit, *(offer.profit for offer in result.offers.values())]
+    colours = [SLATE, *(arm_style(record.arm_names.index(name)).colour for name in result.offers)]
+    figure = rows_figure(
+        f"Extra {record.economics.gain_word}, with its 95% interval", names, row_height=64
+    )
+    for name, estimates, shift, symbol in (
+        ("Forecast", forecast, -0.15, "circle-open"),
+        ("Measured", measured, 0.15, "circle"),
+    ):
+        figure.add_scatter(
+            x=[estimate.value for estimate in estimates],
+            y=[place + shift for place in range(len(names))],
+            error_x=whiskers(estimates),
+            name=name,
+            mode="markers",
+            marker={"color": colours, "symbol": symbol, "size": 13},
+            hovertemplate="%{x}",
+        )
+    figure.update_xaxes(rangemode="tozero", **money_axis(record.economics.currency))
+    figure.update_xaxes(zeroline=True, zerolinecolor=GREY)
+    return figure.update_layout(showlegend=True)

@@ -1,12 +1,15 @@
-"""Whether a model can be trained on a test, told from its summary before any work is done."""
+"""Whether a plan's models can be trained on a test, and in the memory that there is."""
 
 import re
 
+from uplift_core import memory
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
+from uplift_core.experiment import Experiment
 from uplift_core.forest.criteria import CRITERIA, NEEDS_RATES
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.knn import MAX_ROWS as MAX_KNN_ROWS
+from uplift_core.models.outcome_model import MAX_ROWS
 from uplift_core.reading.names import key
 from uplift_core.reading.notes import quoted
 from uplift_core.study.plan import Plan
@@ -60,3 +63,23 @@ def _column_problem(spec: ModelSpec, summary: Summary) -> str | None:
             "arm names, or yes and no."
         )
     return None
+
+
+# Bytes, from the peaks that benchmarks/scale.py reports.
+FOREST_PER_CELL, BOOSTED_PER_CELL, PER_ROW = 6, 16, 70
+# The outcome model and Auto work on at most MAX_ROWS rows.
+CAPPED_PER_CELL, CAPPED_PER_ARM = 16, 80
+
+
+def require_room(experiment: Experiment, plan: Plan) -> None:
+    rows, features = experiment.features.shape
+    arms = len(experiment.arm_names)
+    boosted = any(spec.kind not in ("forest", "auto") for spec in plan.models)
+    judged_share = 0.2 if plan.uses_holdout(rows) else 1.0
+    predictions = 12 * arms * (len(plan.models) + 2) * judged_share
+    per_row = PER_ROW + predictions + features * (BOOSTED_PER_CELL if boosted else FOREST_PER_CELL)
+    per_capped_row = features * CAPPED_PER_CELL + arms * CAPPED_PER_ARM
+    free = memory.free_bytes()
+    fit = max(free / (per_row + per_capped_row), (free - MAX_ROWS * per_capped_row) / per_row)
+    if rows > fit:
+        raise memory.too_large(fit, free, rows)

@@ -1,8 +1,9 @@
-"""The one field for numbers. Streamlit's own drops a typed comma, so that 0,15 becomes 15."""
+"""Fields for a number and for a day. Streamlit's own drops a typed comma: 0,15 becomes 15."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal
 
 import streamlit as st
@@ -11,6 +12,7 @@ from pages.ui.shell import layout, state
 from pages.ui.shell.actions import refused_fields
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain, spoken
+from uplift_core.data.calendars import FIRST_DAY, LAST_DAY, as_date
 from uplift_core.errors import InputError
 from uplift_core.reading.typed import typeable, typed_number
 
@@ -86,3 +88,20 @@ def _require_within(number: float, least: float, most: float) -> None:
         raise InputError(f"Type a number of at least {typeable(least)}.")
     if number > most:
         raise InputError(f"Type a number of at most {typeable(most)}.")
+
+
+def day_field(
+    label: str, current: str | None, save: Callable[[str | None], object], **options: Any
+) -> None:
+    """The day comes and goes in ISO form."""
+    stored(
+        st.date_input,
+        label,
+        date.fromisoformat(current) if current else None,
+        lambda day: save(day and day.isoformat()),
+        value=None,
+        min_value=as_date(FIRST_DAY),
+        max_value=as_date(LAST_DAY),
+        format="YYYY-MM-DD",
+        **options,
+    )
