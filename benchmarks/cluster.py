@@ -24,6 +24,7 @@ from uplift_core import UpliftForest
 from uplift_core.cli.main import main as liftboard
 from uplift_core.data import demo
 from uplift_core.models.nuisances import NuisancePredictions
+from uplift_core.outcome import PLAIN
 from uplift_core.parallel import row_blocks
 from uplift_core.store.project import Project
 from uplift_core.store.runs import require_run
@@ -112,7 +113,7 @@ def accuracy(forest: UpliftForest) -> str:
     chances = forest.predict_outcomes(customers)[list(demo.ARMS)].to_numpy()
     errors = (chances - truth)[:, 1:] - (chances - truth)[:, :1]
     pricing = NuisancePredictions(chances, None, {}).pricing(
-        demo.ECONOMICS, demo.ARMS, customers, False
+        demo.ECONOMICS, demo.ARMS, customers, PLAIN
     )
     profits = true_profits(customers)
     earned = profits[np.arange(len(profits)), pricing.profit(chances).argmax(axis=1)].mean()

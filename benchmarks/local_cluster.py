@@ -9,6 +9,7 @@ import pandas as pd
 from uplift_core.data import demo
 from uplift_core.economics import over_nothing
 from uplift_core.models.nuisances import NuisancePredictions
+from uplift_core.outcome import PLAIN
 
 LOOPBACK = "127.0.0.1"
 
@@ -43,6 +44,6 @@ def true_profits(customers: pd.DataFrame) -> np.ndarray:
     """(rows, arms): what each arm of the demo really earns over sending nothing."""
     chances = demo.true_chances(customers).to_numpy()
     pricing = NuisancePredictions(chances, None, {}).pricing(
-        demo.ECONOMICS, demo.ARMS, customers, False
+        demo.ECONOMICS, demo.ARMS, customers, PLAIN
     )
     return over_nothing(pricing.profit(chances))

@@ -16,6 +16,7 @@ from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import ModelSpec
+from uplift_core.outcome import Outcome
 from uplift_core.study.cross_fitting import CrossFitter, MemoryModelStore, load_scorer
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
@@ -66,10 +67,10 @@ def as_experiment(draw: Draw) -> Experiment:
     return Experiment(
         features=draw.features,
         arm=arm,
-        outcome=draw.outcome,
+        y=draw.outcome,
         propensity=share_of_own_arm(arm),
         arm_names=tuple(f"arm {k}" for k in range(arm.max() + 1)),
-        outcome_name="outcome",
+        outcome=Outcome.of("outcome", draw.outcome),
         ids=pd.Series(np.arange(len(arm)), name="row"),
         extras=draw.features[[]],
     )
@@ -109,7 +110,7 @@ def _plain_split_finds_gain(decision: Decision, cost: float) -> bool:
     rows = study.fold == 0
     test, choice = study.eval_rows.take(rows), np.asarray(decision.lead.out_of_fold.arm)[rows]
     arms = np.arange(len(study.arm_names))
-    profit = (test.arm[:, None] == arms) * (test.outcome / test.propensity)[:, None]
+    profit = (test.arm[:, None] == arms) * (test.y / test.propensity)[:, None]
     profit -= cost * (arms > 0)
     best_single = decision.dr_scores.profit[~rows].mean(axis=0).argmax()
     gain = profit[np.arange(len(test)), choice] - profit[:, best_single]

@@ -9,6 +9,7 @@ import numpy as np
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.errors import InputError
+from uplift_core.outcome import PLAIN, Outcome
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,8 @@ class Economics:
             value, contact_cost=contact, conversion_cost=amounts, discount_share=shares, **rest
         )
 
-    def prices(self, arm_names: tuple[Any, ...], negated: bool = False) -> "Prices":
-        """`negated`: the outcome is a bad amount, held with its sign turned."""
+    def prices(self, arm_names: tuple[Any, ...], outcome: Outcome = PLAIN) -> "Prices":
+        """A discount is a cost even where it is a share of an amount whose sign was turned."""
         names = [str(name) for name in arm_names]
         costs = (self.contact_cost, self.conversion_cost, self.discount_share)
         if unknown := sorted({arm for cost in costs for arm in cost} - set(names)):
@@ -95,7 +96,7 @@ class Economics:
                 f"The arms are {', '.join(map(repr, names))}."
             )
         contact, amount, share = (np.array([cost.get(n, 0.0) for n in names]) for cost in costs)
-        return Prices(self.margin, contact, amount, -share if negated else share)
+        return Prices(self.margin, contact, amount, share * outcome.amount_sign)
 
 
 @dataclass(frozen=True, eq=False)

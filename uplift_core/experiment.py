@@ -1,13 +1,13 @@
 """A validated experiment: what the reader hands to everything above it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.errors import InputError
+from uplift_core.outcome import Outcome
 
 MAX_ARMS = 32
 
@@ -19,8 +19,7 @@ class Experiment:
     features     float32 columns (NaN is a blank; a date is days since 1970) and categoricals,
                  under the file's own names
     arm          int8, an index into `arm_names`
-    outcome      float64, turned so that more is better: where `lower_is_better`, a yes/no
-                 outcome Y is held as 1 - Y and a numeric one as -Y
+    y            float64: the outcome's values, turned so that more is better
     propensity   each row's chance of the arm that it got; the arm's share in a plain test
     ids          text exactly as read or, with no ID column, row numbers from 1 named "row"
     extras       the file's other number, yes/no, date and category columns, typed like
@@ -31,13 +30,12 @@ class Experiment:
 
     features: pd.DataFrame
     arm: Ints
-    outcome: Floats
+    y: Floats
     propensity: Floats
     arm_names: tuple[str, ...]
-    outcome_name: str
+    outcome: Outcome
     ids: pd.Series
     extras: pd.DataFrame
-    lower_is_better: bool = False
     control_is_untreated: bool = True
     leaks: tuple[str, ...] = ()
 
@@ -47,15 +45,6 @@ class Experiment:
     @property
     def offers(self) -> tuple[str, ...]:
         return self.arm_names[1:]
-
-    @cached_property
-    def is_yes_no(self) -> bool:
-        return is_yes_no(self.outcome)
-
-    @property
-    def is_negated(self) -> bool:
-        """Whether the outcome is a bad amount, held with its sign turned."""
-        return self.lower_is_better and not self.is_yes_no
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -80,15 +69,11 @@ class Experiment:
             self,
             features=self.features.iloc[rows].reset_index(drop=True),
             arm=self.arm[rows],
-            outcome=self.outcome[rows],
+            y=self.y[rows],
             propensity=self.propensity[rows],
             ids=self.ids.iloc[rows].reset_index(drop=True),
             extras=self.extras.iloc[rows].reset_index(drop=True),
         )
-
-
-def is_yes_no(outcome: Floats) -> bool:
-    return bool(((outcome == 0) | (outcome == 1)).all())
 
 
 def share_of_own_arm(arm: Ints) -> Floats:

@@ -120,5 +120,5 @@ def test_the_random_slice_becomes_a_test_with_each_customers_own_row(desk, audie
     test = read_experiment(new.current(DATA))
     assert set(test.ids) == set(ledger.index[ledger["status"].str.startswith("random")])
     assert list(np.array(test.arm_names)[test.arm]) == list(ledger["offer"][test.ids])
-    assert list(test.outcome == 1) == list(test.features["age"] > 50)
+    assert list(test.y == 1) == list(test.features["age"] > 50)
     assert read_economics(new) == demo.ECONOMICS

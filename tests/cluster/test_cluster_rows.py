@@ -92,7 +92,7 @@ def test_partitions_give_the_rows_of_one_machine(case, tmp_path):
     there = joined([batch.rows for batch in batches])
     assert there.ids.tolist() == here.ids.tolist()
     assert (there.arm == here.arm).all()
-    assert (there.outcome == here.outcome).all()
+    assert (there.y == here.y).all()
     pd.testing.assert_frame_equal(there.features, here.features)
 
 

@@ -171,7 +171,7 @@ def test_the_direction_is_asked_and_shown(read, trial):
     (question,) = prepare(table, Roles(outcome="lapsed")).summary.questions
     assert answered(question, question.recommended).lower_is_better is True
     result = prepare(table, Roles(outcome="lapsed", lower_is_better=True))
-    assert list(result.experiment.outcome) == list(1 - trial["purchased"])
+    assert list(result.experiment.y) == list(1 - trial["purchased"])
     assert inspect_json(result.summary)["better"] == "lower"
     text = "\n".join(describe(result.summary))
     assert "lapsed (lower is better)" in text and text.count("[ok]") == 1

@@ -44,7 +44,7 @@ def assert_adds_up_to(prepared, rows, orders, /, **roles):
         test = ready.experiment
         assert not [each for each in ready.summary.stops if each.name in ("Orders", REPEATED)]
         assert len(test) == CUSTOMERS
-        values = test.outcome * (test.column("order_value") if outcome == "purchased" else 1)
+        values = test.y * (test.column("order_value") if outcome == "purchased" else 1)
         expected = right.reindex(test.ids.str.lower().str.strip(), fill_value=0)
         np.testing.assert_allclose(np.nan_to_num(values), expected, atol=0.02)
 

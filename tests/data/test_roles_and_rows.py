@@ -34,7 +34,7 @@ def test_guessing_never_raises(read):
 
 def test_a_bad_outcome_is_turned_inside_but_shown_as_in_the_file(prepared, trial):
     result = prepared(trial.rename(columns={"purchased": "churned"}))
-    assert list(result.experiment.outcome) == list(1 - trial["purchased"])
+    assert list(result.experiment.y) == list(1 - trial["purchased"])
     assert result.summary.arms[0].mean.value == pytest.approx(0.1, abs=0.02)
 
 
@@ -80,7 +80,7 @@ def test_repeated_customers_count_once_and_those_in_two_arms_not_at_all(read):
     table = read("\n".join(["user_id,group,revenue", *rows, "d,mail,0"]))
     assert "Repeated customers" in {check.name for check in prepare(table).summary.stops}
     experiment = prepare(table, Roles(repeats="merge")).experiment
-    assert dict(zip(experiment.ids, experiment.outcome, strict=True)) == {"a": 5, "b": 3, "d": 0}
+    assert dict(zip(experiment.ids, experiment.y, strict=True)) == {"a": 5, "b": 3, "d": 0}
 
 
 @pytest.mark.parametrize(
@@ -111,4 +111,4 @@ def test_a_flag_gives_the_same_answer_as_a_click(question):
 @pytest.mark.parametrize(("no", "yes"), [("Yes", "No"), ("1", "2")])
 def test_the_value_that_counts_as_yes_may_be_a_no_or_a_number(prepared, trial, no, yes):
     coded = trial.assign(purchased=np.where(trial["purchased"], yes, no))
-    assert list(prepared(coded, success=yes).experiment.outcome) == list(trial["purchased"])
+    assert list(prepared(coded, success=yes).experiment.y) == list(trial["purchased"])

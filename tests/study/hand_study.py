@@ -7,6 +7,7 @@ from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.nuisances import NuisancePredictions
+from uplift_core.outcome import Outcome
 from uplift_core.study.plan import Plan
 from uplift_core.study.study import Customers, Study
 
@@ -22,7 +23,15 @@ def study_of_groups(groups, rows_each=100, **options):
     ids = pd.Series(np.arange(1, len(arm) + 1), name="row")
     names, extras = ("None", "Coupon"), features[[]]
     test = Experiment(
-        features, arm, outcome, share_of_own_arm(arm), names, "bought", ids, extras, **options
+        features,
+        arm,
+        outcome,
+        share_of_own_arm(arm),
+        names,
+        Outcome("bought", True, options.pop("lower_is_better", False)),
+        ids,
+        extras,
+        **options,
     )
     out_of_fold = Customers(
         ids, features, NuisancePredictions(rates[group], None, {}), {"t": rates[group]}

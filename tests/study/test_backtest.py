@@ -11,6 +11,7 @@ from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.catalogue import ModelSpec
+from uplift_core.outcome import Outcome
 from uplift_core.study.backtest import UNDATED, cut_periods, period_results, pooled, roll_forward
 from uplift_core.study.plan import Plan
 
@@ -27,7 +28,9 @@ def dated_test(chance_of_offer, rate):
     features = pd.DataFrame({"keen": keen, "sent": DAY}, dtype=np.float32)
     ids = pd.Series(np.arange(ROWS), name="row")
     chances = share_of_own_arm(arm)
-    return Experiment(features, arm, outcome, chances, ("No", "Mail"), "y", ids, features[[]])
+    return Experiment(
+        features, arm, outcome, chances, ("No", "Mail"), Outcome.of("y", outcome), ids, features[[]]
+    )
 
 
 def backtest(test):

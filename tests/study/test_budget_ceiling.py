@@ -10,6 +10,7 @@ from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.nuisances import NuisancePredictions
+from uplift_core.outcome import Outcome
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.plan import Plan
 from uplift_core.study.policies import advise, model_policy
@@ -42,7 +43,14 @@ def spend_over_budget(seed, costs, budget, risk, spread):
     arm = rng.integers(2, size=ROWS).astype(np.int8)
     outcome, columns = outcomes(rng, chances, arm, spread), tested.columns
     test = Experiment(
-        columns, arm, outcome, share_of_own_arm(arm), ARMS, "y", tested.ids, columns[[]]
+        columns,
+        arm,
+        outcome,
+        share_of_own_arm(arm),
+        ARMS,
+        Outcome.of("y", outcome),
+        tested.ids,
+        columns[[]],
     )
     study = Study(Plan((ModelSpec("t", "t"),)), test, np.zeros_like(arm), tested, ROWS, costs)
     dr_scores, limits = DRScores(study, costs), Limits(budget, budget_risk=risk)

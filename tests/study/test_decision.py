@@ -80,9 +80,9 @@ def test_rebalancing_leaves_the_judged_rows_alone_and_never_learns_from_them(met
     cross_fitter = trainer_of(test, "t", rebalancing=method, split="holdout")
     study, eval_rows = cross_fitter.train(refit=False), cross_fitter.fold == 0
     assert (study.eval_rows.ids.to_numpy() == test.ids[eval_rows]).all()
-    assert (study.eval_rows.outcome == test.outcome[eval_rows]).all()
+    assert (study.eval_rows.y == test.y[eval_rows]).all()
     assert (study.eval_rows.propensity == test.propensity[eval_rows]).all()
-    flipped = replace(test, outcome=np.where(eval_rows, 1 - test.outcome, test.outcome))
+    flipped = replace(test, y=np.where(eval_rows, 1 - test.y, test.y))
     other = replace(cross_fitter, experiment=flipped).train(refit=False)
     assert (other.out_of_fold.predictions["t"] == study.out_of_fold.predictions["t"]).all()
     assert (other.out_of_fold.nuisances.outcome == study.out_of_fold.nuisances.outcome).all()

@@ -51,7 +51,7 @@ def test_a_refit_that_saw_only_the_young_stops_the_list_until_it_is_trained_agai
     tmp_path, monkeypatch, capsys
 ):
     test, fit = the_old_respond(4_000), Fitter.fit
-    table = {"customer_id": test.ids, "age": test.features["age"], "purchased": test.outcome}
+    table = {"customer_id": test.ids, "age": test.features["age"], "purchased": test.y}
     file, project, out = (str(tmp_path / name) for name in ("test.csv", "project", "list.csv"))
     pd.DataFrame(table).assign(group=np.where(test.arm, "mail", "control")).to_csv(
         file, index=False
@@ -76,7 +76,7 @@ def test_a_refit_that_saw_only_the_young_stops_the_list_until_it_is_trained_agai
 def test_a_base_rate_from_other_rows_is_refused():
     cross_fitter = trainer_of(test := the_old_respond(4_000), "t", split="holdout")
     study = cross_fitter.train()
-    other = Fitter(replace(test, outcome=1 - test.outcome), None, study.plan, 1).nuisance_models()
+    other = Fitter(replace(test, y=1 - test.y), None, study.plan, 1).nuisance_models()
     with pytest.raises(InputError, match="base rate"):
         require_faithful_refit(
             study,

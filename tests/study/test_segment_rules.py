@@ -8,6 +8,7 @@ from tests.study.studies import experiment_of, trainer_of, untrained_study
 from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
 from uplift_core.economics import Economics
+from uplift_core.outcome import Outcome
 from uplift_core.reading.source import Reading, Source
 from uplift_core.reading.table import read_table
 from uplift_core.report import segment_words
@@ -76,7 +77,7 @@ def test_planted_groups_are_found_with_their_uplift_and_offer(one_fold):
 
 
 def test_less_churn_is_worded_as_a_fall_that_works():
-    test = replace(planted()[0], lower_is_better=True)
+    test = replace(planted()[0], outcome=Outcome("y", True, lower_is_better=True))
     assert (
         "works on the 25% whose region is “N”: y −"
         in (segment_words.findings(segments_of(untrained_study(test)), test)[0])
@@ -109,10 +110,8 @@ def test_a_folds_outcomes_do_not_change_the_offers_that_it_is_judged_by():
     before = rules_policy(study).out_of_fold.arm
     for fold in range(5):
         own = study.fold == fold
-        rigged = np.where(own, 50.0 * (test.arm - 0.5) * (test.features.age - 40), test.outcome)
-        after = rules_policy(
-            replace(study, eval_rows=replace(test, outcome=rigged))
-        ).out_of_fold.arm
+        rigged = np.where(own, 50.0 * (test.arm - 0.5) * (test.features.age - 40), test.y)
+        after = rules_policy(replace(study, eval_rows=replace(test, y=rigged))).out_of_fold.arm
         assert (after[own] == before[own]).all()
         assert (after[~own] != before[~own]).any()
 
@@ -121,8 +120,8 @@ def test_the_measuring_rows_do_not_choose_the_rules_nor_the_choosing_rows_measur
     test, _ = planted()
     study = untrained_study(test)
     tree = study.segment_trees.shown
-    flipped = np.where(tree.grown_on, test.outcome, 1 - test.outcome)
-    other = replace(study, eval_rows=replace(test, outcome=flipped))
+    flipped = np.where(tree.grown_on, test.y, 1 - test.y)
+    other = replace(study, eval_rows=replace(test, y=flipped))
     assert other.segment_trees.shown.rules == tree.rules
     found = segments_of(other)
     north = next(each for each in found.segments if len(each.rule) == 1)

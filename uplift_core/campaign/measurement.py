@@ -23,7 +23,6 @@ from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.models.nuisances import purchases
 from uplift_core.reading.notes import listed, quoted
 from uplift_core.reading.questions import Unanswered
 from uplift_core.reading.table import Table
@@ -172,7 +171,7 @@ class Measurer:
         sums = {name: np.zeros((len(Status) * arms, POWERS)) for name in MEASURES}
         typical_order = orders.table["value"].to_pandas().loc[lambda value: value > 0].mean()
         unvalued = 0
-        for rows in joined(matched.database, statuses, test.is_yes_no):
+        for rows in joined(matched.database, statuses, test.outcome.is_yes_no):
             cell = rows["status"].to_numpy(int) * arms + rows["arm"].to_numpy()
             realised, blanks = _realised(rows, record, test, typical_order)
             unvalued += blanks
@@ -232,9 +231,8 @@ def _realised(
     rows: pd.DataFrame, record: Record, test: Experiment, typical_order: float
 ) -> tuple[dict[str, Floats], int]:
     """Each row's figures, and the number of buyers whose order had no value."""
-    outcome, value, blanks = rows["outcome"].to_numpy(), record.economics.value, 0
-    if test.lower_is_better:
-        outcome = 1 - outcome if test.is_yes_no else -outcome
+    outcome = test.outcome.turned(rows["outcome"].to_numpy())
+    value, blanks = record.economics.value, 0
     worth = value
     if "value" in rows:
         worth = rows["value"].to_numpy(float)
@@ -244,8 +242,8 @@ def _realised(
             raise InputError(f"No order in the file has its {quoted(value)}. Export it again.")
         worth = rows["order_value"].fillna(typical_order).fillna(0).to_numpy(float)
     arm = rows["arm"].to_numpy() * np.isin(rows["status"], SENT)
-    prices = record.economics.prices(record.arm_names, test.is_negated)
-    amounts = np.multiply(worth, outcome), purchases(outcome, test.is_negated), arm
+    prices = record.economics.prices(record.arm_names, test.outcome)
+    amounts = np.multiply(worth, outcome), test.outcome.purchases(outcome), arm
     money = {"profit": prices.profit(*amounts), "spend": prices.spend(*amounts)}
     return money | {"outcome": outcome}, blanks
 
@@ -284,5 +282,5 @@ def _warnings(
 
 def _misses_the_held_out(outcome: Trial, test: Experiment) -> bool:
     sizes, _, squares = outcome.sums[Status.HELD_OUT].sum(axis=0)[:3]
-    absent = sizes if test.lower_is_better and test.is_yes_no else 0
+    absent = sizes * test.outcome.offset
     return bool(sizes and squares == absent)

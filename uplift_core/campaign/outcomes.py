@@ -19,8 +19,8 @@ from uplift_core.data.outcome_column import read_outcome
 from uplift_core.data.roles import ORDER_SETTINGS, OrderRules, Roles
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
-from uplift_core.experiment import is_yes_no
 from uplift_core.ids import are_blank, id_text, tidied
+from uplift_core.outcome import is_yes_no
 from uplift_core.reading import names
 from uplift_core.reading.notes import Note, listed, quoted
 from uplift_core.reading.questions import Answer, Question, Unanswered

@@ -141,12 +141,12 @@ def doubts(
 ) -> list[Question]:
     """After `match`. A question with no answers can only be met with another file."""
     options, test = orders.reading.options, dr_scores.study.eval_rows
-    amount = "value" if test.is_yes_no else "outcome"
+    amount = "value" if test.outcome.is_yes_no else "outcome"
     seen = database.sql(SEEN.format(amount=amount)).df().astype(float).fillna(0)
     groups = _compare(seen, record, dr_scores, options.order_value)
     # An audience that is unlike the test may buy unlike it too.
     unlike = 1 + max((each.distance for each in record.drift if each.beyond_chance), default=0)
-    name = orders.reading.outcome or test.outcome_name
+    name = orders.reading.outcome or test.outcome.name
     found = [_about_amounts(groups, SEASON_AMOUNT * unlike, orders)]
     if not options.as_is:
         gaps = [*orders.gaps, *_missing_ids(database, groups)]
@@ -169,8 +169,8 @@ def _compare(
     seen: pd.DataFrame, record: Record, dr_scores: DRScores, value_name: str | None
 ) -> Groups:
     test = dr_scores.study.eval_rows
-    outcome = 1 - test.outcome if test.lower_is_better and test.is_yes_no else test.outcome
-    amounts = np.zeros(len(test)) if test.is_yes_no else outcome
+    outcome = test.outcome.turned(test.y)
+    amounts = np.zeros(len(test)) if test.outcome.is_yes_no else outcome
     if value_name:
         amounts = np.nan_to_num(test.column(str(record.economics.value)).to_numpy(float))
     reference_rows = _reference_rows(seen, record, dr_scores)

@@ -54,7 +54,7 @@ def run(args: Namespace) -> None:
     summary = report.backtest_summary(results, trained.study, lead, economics, record.date_column)
     if args.json:
         about = {"date": record.date_column, "undated_rows": record.undated_rows, "text": summary}
-        about["better"] = trained.dataset.summary.better
+        about["better"] = trained.dataset.summary.outcome.better
         print_json(about | _results_json(results))
         return
     table = as_text(report.backtest_rows(results), partial(money_estimate, currency=currency))

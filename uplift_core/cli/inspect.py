@@ -43,7 +43,9 @@ def describe(summary: "Summary") -> list[str]:
     adjusted = "" if summary.design == "randomised" else "Adjusted for the split"
     header = ["Arm", "Customers", f"Mean {roles.outcome}", "Against control", adjusted]
     is_open = roles.lower_is_better is None
-    direction = "which way is better is not yet known" if is_open else f"{summary.better} is better"
+    direction = (
+        "which way is better is not yet known" if is_open else f"{summary.outcome.better} is better"
+    )
     passed = [check.name for check in summary.checks if check.level == "ok"]
     findings = [f"[{c.level}] {c.name}: {c.with_flags}" for c in summary.checks if c.level != "ok"]
     return [

@@ -102,7 +102,7 @@ def _as_json(campaign: "Campaign", result: "Measurement") -> dict[str, Any]:
     forecast, options = campaign.record.forecast, result.reading and result.reading.options
     return {
         "campaign": campaign.record.name,
-        "better": campaign.run.dataset.summary.better,
+        "better": campaign.run.dataset.summary.outcome.better,
         "sent": options.sent.isoformat() if options and options.sent else None,
         "window": options.window if options else None,
         "profit": asdict(result.profit),

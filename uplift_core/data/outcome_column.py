@@ -64,12 +64,6 @@ def settle_outcome(table: Table, roles: Roles, arms: Arms) -> Roles:
     return roles
 
 
-def more_is_better(outcome: Floats, yes_no: bool, roles: Roles) -> Floats:
-    if not roles.lower_is_better:
-        return outcome
-    return 1 - outcome if yes_no else 0 - outcome
-
-
 def _values(table: Table, name: str, success: str | None) -> Floats:
     column = table.column(name)
     if not isinstance(column.values, pd.Categorical) or column.question:

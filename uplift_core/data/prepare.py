@@ -16,14 +16,15 @@ from uplift_core.data.checks.totals import totals_message
 from uplift_core.data.direction import check_direction
 from uplift_core.data.features import FeatureChoice, usable_columns
 from uplift_core.data.guessing import settle_roles
-from uplift_core.data.outcome_column import more_is_better, read_outcome, settle_outcome
+from uplift_core.data.outcome_column import read_outcome, settle_outcome
 from uplift_core.data.repeats import one_row_each
 from uplift_core.data.results import arm_results
 from uplift_core.data.roles import Roles
 from uplift_core.data.send_day import known_send_day, on_one_day, worked_out_send_day
 from uplift_core.data.summary import Check, Summary
 from uplift_core.errors import InputError
-from uplift_core.experiment import Experiment, is_yes_no, share_of_own_arm
+from uplift_core.experiment import Experiment, share_of_own_arm
+from uplift_core.outcome import Outcome, is_yes_no
 from uplift_core.reading.notes import Note, listed, merged, quoted
 from uplift_core.reading.questions import Question, Unanswered
 from uplift_core.reading.table import Table
@@ -148,16 +149,16 @@ def _experiment(
     choice, chances = found.choice, found.assignment
     # A column with an open question has only provisional values.
     settled = [name for name in frame if not table.columns[name].question]
+    outcome = Outcome.of(str(roles.outcome), usable.outcome, bool(roles.lower_is_better))
     return Experiment(
         features=frame[choice.features],
         arm=usable.arm,
-        outcome=more_is_better(usable.outcome, is_yes_no(usable.outcome), roles),
+        y=outcome.turned(usable.outcome),
         propensity=chances.own if chances else share_of_own_arm(usable.arm),
         arm_names=usable.arm_names,
-        outcome_name=str(roles.outcome),
+        outcome=outcome,
         ids=_ids(table, roles, usable.rows),
         extras=frame[[name for name in settled if name not in choice.features]],
-        lower_is_better=bool(roles.lower_is_better),
         control_is_untreated=bool(roles.control_is_untreated),
         leaks=tuple(choice.leaks),
     )

@@ -17,8 +17,8 @@ from uplift_core.data.roles import Roles
 from uplift_core.data.send_day import is_send_name
 from uplift_core.data.summary import Check
 from uplift_core.errors import InputError
-from uplift_core.experiment import is_yes_no
 from uplift_core.ids import are_blank, fingerprints, id_keys
+from uplift_core.outcome import is_yes_no
 from uplift_core.reading import names
 from uplift_core.reading.grid import flags
 from uplift_core.reading.notes import Note, quoted

@@ -8,6 +8,7 @@ from uplift_core.data.roles import Roles
 from uplift_core.data.send_day import SendDay
 from uplift_core.errors import InputError
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.outcome import Outcome
 from uplift_core.reading.notes import Note
 from uplift_core.reading.questions import Question, one_message
 from uplift_core.reading.source import Reading
@@ -128,10 +129,11 @@ class Summary:
         return tuple(check for check in doubts if check.undermines_verdict)
 
     @property
-    def better(self) -> Literal["higher", "lower"]:
-        """The likelier way, while the question is open."""
+    def outcome(self) -> Outcome:
+        """In the likelier direction, while that question is open."""
         advised = [each.recommended for each in self.questions if each.setting == "better"]
-        return "lower" if self.roles.lower_is_better or "lower" in advised else "higher"
+        lower_is_better = self.roles.lower_is_better or "lower" in advised
+        return Outcome(str(self.roles.outcome), self.is_yes_no, lower_is_better)
 
     @property
     def questions(self) -> tuple[Question, ...]:
@@ -155,7 +157,7 @@ def inspect_json(summary: Summary) -> dict[str, Any]:
         "treatment": summary.roles.treatment,
         "control": summary.roles.control,
         "outcome": summary.roles.outcome,
-        "better": summary.better,
+        "better": summary.outcome.better,
         "id": summary.id_column,
         "sent": summary.sent and summary.sent.day.isoformat(),
         "features": list(summary.features),

@@ -82,7 +82,7 @@ class Evaluator:
         baseline = doubly_robust_baseline(means[rows, 0], means[rows, offer], chance)
         best_first = len(edges) - np.searchsorted(edges, _uplift(study, offer)[rows])
         residual, treated = (
-            study.eval_rows.outcome[rows] - baseline,
+            study.eval_rows.y[rows] - baseline,
             study.eval_rows.arm[rows] == offer,
         )
         return BinSums.of_bins(best_first, len(edges) + 1, residual, treated)

@@ -13,12 +13,13 @@ from uplift_core.campaign.draws import Purpose, hash_uniform
 from uplift_core.data.arms import UNKNOWN_ARM, arm_codes
 from uplift_core.data.audience import Chunk, partition_chunks
 from uplift_core.data.cancellations import CANCELLED
-from uplift_core.data.outcome_column import BLANKS_AS_ZERO, more_is_better, read_outcome
+from uplift_core.data.outcome_column import BLANKS_AS_ZERO, read_outcome
 from uplift_core.data.send_day import on_one_day
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
-from uplift_core.experiment import Experiment, is_yes_no
+from uplift_core.experiment import Experiment
 from uplift_core.ids import case_matters, id_keys
+from uplift_core.outcome import is_yes_no
 from uplift_core.reading.cells import Cells
 from uplift_core.reading.column import type_column
 from uplift_core.reading.forms import parse
@@ -99,7 +100,7 @@ class RowReader:
         forms = [
             Override(r.column, decimal=r.decimal, date_order=r.date_order) for r in summary.readings
         ]
-        outcome_form = overrides_by_column(partition.grid(), forms)[blank.outcome_name]
+        outcome_form = overrides_by_column(partition.grid(), forms)[blank.outcome.name]
         size = min(MOST_CHUNK_ROWS, MOST_CHUNK_CELLS // len(partition.names))
         for chunk in partition_chunks(
             partition, forms, summary.readings, summary.id_column, list(blank.columns), size
@@ -112,7 +113,7 @@ class RowReader:
                 blank,
                 features=columns[list(blank.features)],
                 arm=arm,
-                outcome=more_is_better(outcome, blank.is_yes_no, summary.roles),
+                y=blank.outcome.turned(outcome),
                 propensity=self.shares[arm],
                 ids=chunk.ids,
                 extras=columns[list(blank.extras)],
@@ -143,7 +144,7 @@ class RowReader:
         column = type_column(cells, replace(form, kind=kind), chunk.lines)
         table = Table({name: column}, chunk.lines, ())
         values, notes = read_outcome(table, self.summary.roles, has_arm)
-        is_amount = self.blank.is_yes_no and not is_yes_no(values[~np.isnan(values)])
+        is_amount = self.blank.outcome.is_yes_no and not is_yes_no(values[~np.isnan(values)])
         if kind == "yes_no" and column.unreadable is not None:
             unread = cells.take(column.unreadable).values
             is_amount |= not np.isnan(parse(unread, "number", form).values).all()
@@ -174,7 +175,7 @@ def joined(pieces: list[Experiment]) -> Experiment:
         pieces[0],
         features=pd.concat([piece.features for piece in pieces], ignore_index=True),
         arm=np.concatenate([piece.arm for piece in pieces]),
-        outcome=np.concatenate([piece.outcome for piece in pieces]),
+        y=np.concatenate([piece.y for piece in pieces]),
         propensity=np.concatenate([piece.propensity for piece in pieces]),
         ids=pd.concat([piece.ids for piece in pieces], ignore_index=True),
         extras=pd.concat([piece.extras for piece in pieces], ignore_index=True),

@@ -85,7 +85,7 @@ class Dealer:
             is_kept = hash_uniform(batch.hashes, self.reader.seed, Purpose.KEPT) < self.kept_share
             kept.append(batch.rows.take(batch.is_eval & is_kept))
             arm_rows += np.bincount(batch.rows.arm, minlength=arms)
-            arm_sums += np.bincount(batch.rows.arm, batch.rows.outcome, arms)
+            arm_sums += np.bincount(batch.rows.arm, batch.rows.y, arms)
             notes = merged(notes + batch.notes)
         return Dealt(files, joined(kept), arm_rows, arm_sums, notes)
 
@@ -100,7 +100,7 @@ class Dealer:
         records = np.empty(len(rows), record_type(len(forest.encoding_.names)))
         x = forest.encoding_.transform(own.features, rows)
         records["bins"] = forest.binning_.transform(x, n_jobs=1)
-        records["y"] = own.outcome[rows]
+        records["y"] = own.y[rows]
         records["arm"] = forest_arm[own.arm[rows]]
         records["id"] = batch.hashes[rows]
         with replacing(path) as draft:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from uplift_core.data.outcome_column import more_is_better
 from uplift_core.data.prepare import Prepared
 from uplift_core.data.summary import Summary
 from uplift_core.distributed.evaluation import Evaluator, qini_by_offer, study_of, uplift_edges
@@ -193,7 +192,7 @@ class ClusterTrainer:
             qini=qini_by_offer(study, sums.curves),
             arm_rows=arm_rows.tolist(),
             # Turning an outcome twice gives it back.
-            arm_means=more_is_better(means, kept.is_yes_no, reader.summary.roles).tolist(),
+            arm_means=kept.outcome.turned(means).tolist(),
             notes=[note.text for note in notes],
         )
         return replace(study, test_rows=int(arm_rows.sum()), totals=totals)

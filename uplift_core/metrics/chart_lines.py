@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.experiment import is_yes_no
 from uplift_core.metrics.curves import (
     curve_frame,
     curves_with_zero_for_empty_arms,
@@ -17,6 +16,7 @@ from uplift_core.metrics.means import GroupMeans
 from uplift_core.metrics.ranking import Ranking
 from uplift_core.metrics.steps import Steps
 from uplift_core.metrics.sums import CURVE_NAMES, BinSums
+from uplift_core.outcome import is_yes_no
 
 POINTS = 200
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from uplift_core.experiment import is_yes_no
 from uplift_core.metrics.ranking import Ranking
 from uplift_core.metrics.sums import CURVE_NAMES, Curves
+from uplift_core.outcome import is_yes_no
 
 NO_CLEAR_EFFECT = (
     "Normalising divides by the offer's overall effect, which this test cannot tell from zero."

@@ -6,8 +6,8 @@ import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.compiled import kernel
-from uplift_core.experiment import is_yes_no
 from uplift_core.metrics.estimate import Estimate, critical_value
+from uplift_core.outcome import is_yes_no
 
 
 @dataclass(frozen=True, eq=False)

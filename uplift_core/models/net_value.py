@@ -26,10 +26,11 @@ from uplift_core.models.meta import (
     XLearner,
     over_control,
 )
-from uplift_core.models.nuisances import NuisanceModels, purchases
+from uplift_core.models.nuisances import NuisanceModels
 from uplift_core.models.outcome_model import held_out_outcomes
 from uplift_core.models.regressors import STOPPING_SHARE, default_settings, feature_table
 from uplift_core.models.sample import Sample
+from uplift_core.outcome import PLAIN
 
 UPLIFT_MODELS: dict[str, type[UpliftModel]] = {
     "x": XLearner,
@@ -61,14 +62,14 @@ class Costed(UpliftModel):
     random_state: int | None = None
 
     def _fit_footing(self, sample: Sample) -> None:
-        self.nuisances_ = NuisanceModels.fit(sample, {}, False, self._seed(), self.n_jobs)
+        self.nuisances_ = NuisanceModels.fit(sample, {}, PLAIN, self._seed(), self.n_jobs)
 
     def _pricing(self, x: Floats) -> Pricing:
         economics = Economics.of(self.value, self.contact_cost, self.conversion_cost)
         nuisances = self.nuisances_.predict(x, tuple(self.arms_), self.n_jobs)
         numeric = ~self.encoding_.categorical
         known = pd.DataFrame(x, columns=self.encoding_.names, copy=False).loc[:, numeric]
-        return nuisances.pricing(economics, tuple(self.arms_), known, negated=False)
+        return nuisances.pricing(economics, tuple(self.arms_), known, PLAIN)
 
 
 class TwoStage(Costed):
@@ -81,7 +82,7 @@ class TwoStage(Costed):
         self.fit_sample(sample)._fit_footing(sample)
         pricing = self._pricing(sample.x)
         revenue = np.ravel(pricing.value) * sample.y
-        realised = pricing.prices.profit(revenue, purchases(sample.y, False), sample.arm)
+        realised = pricing.prices.profit(revenue, PLAIN.purchases(sample.y), sample.arm)
         return self.fit_money(sample, RealisedProfit(pricing, realised))
 
 

@@ -13,6 +13,7 @@ from uplift_core.models.encoding import Encoding
 from uplift_core.models.meta import SLearner
 from uplift_core.models.outcome_model import MAX_ROWS, OutcomeModel, cross_fit_outcomes
 from uplift_core.models.sample import Sample
+from uplift_core.outcome import Outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,11 @@ class NuisancePredictions:
         return cls(arrays[0], purchase, dict(zip(order_value_names, arrays[1:], strict=False)))
 
     def pricing(
-        self, economics: Economics, arm_names: tuple[str, ...], known: pd.DataFrame, negated: bool
+        self,
+        economics: Economics,
+        arm_names: tuple[str, ...],
+        known: pd.DataFrame,
+        outcome: Outcome,
     ) -> Pricing:
         """`known` holds the value column, if the value is one that is known before the send."""
         value = economics.value
@@ -52,7 +57,7 @@ class NuisancePredictions:
             worth = self.order_values[value]
         else:
             worth = known_value(known, value)[:, None]
-        return Pricing(economics.prices(arm_names, negated), worth, self.purchase)
+        return Pricing(economics.prices(arm_names, outcome), worth, self.purchase)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +73,7 @@ class NuisanceModels:
         cls,
         sample: Sample,
         order_values: dict[str, Floats],
-        negated: bool,
+        outcome: Outcome,
         seed: int,
         n_jobs: int | None,
         encoding: Encoding | None = None,
@@ -77,15 +82,15 @@ class NuisanceModels:
         capped = sample.at_most(MAX_ROWS)
         purchase = None
         if not sample.is_yes_no:
-            bought = replace(capped, y=purchases(capped.y, negated))
+            bought = replace(capped, y=outcome.purchases(capped.y))
             purchase = cross_fit_outcomes(bought, seed, n_jobs).model
         value_models = {}
         for name, values in order_values.items():
             buyers = np.flatnonzero((sample.y == 1) & np.isfinite(values))
             orders = replace(sample.take(buyers), y=values[buyers].astype(float))
             value_models[name] = SLearner(n_jobs=n_jobs, random_state=seed).fit_sample(orders)
-        outcome = cross_fit_outcomes(capped, seed, n_jobs).model
-        return cls(encoding, list(sample.arm_names), outcome, purchase, value_models)
+        outcome_model = cross_fit_outcomes(capped, seed, n_jobs).model
+        return cls(encoding, list(sample.arm_names), outcome_model, purchase, value_models)
 
     def predict(
         self, x: Floats, arm_names: tuple[str, ...], n_jobs: int | None
@@ -96,10 +101,6 @@ class NuisanceModels:
             self.purchase.predict(x, n_jobs)[:, order].clip(0, 1) if self.purchase else None,
             {name: model.predict_arms(x, arm_names) for name, model in self.order_values.items()},
         )
-
-
-def purchases(outcome: Floats, negated: bool) -> Floats:
-    return (outcome < 0 if negated else outcome > 0).astype(float)
 
 
 def known_value(known: pd.DataFrame, name: str) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.errors import InputError
-from uplift_core.experiment import is_yes_no
+from uplift_core.outcome import is_yes_no
 from uplift_core.randomness import random_stream
 
 Rebalancing = Literal["none", "weights", "undersample", "oversample", "rare"]

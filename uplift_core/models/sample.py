@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
-from uplift_core.experiment import is_yes_no
+from uplift_core.outcome import is_yes_no
 from uplift_core.randomness import random_stream
 
 Shared = TypeVar("Shared")

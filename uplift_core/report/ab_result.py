@@ -43,14 +43,14 @@ def ab_headline(summary: Summary) -> str:
 
 def ab_explanation(summary: Summary) -> str:
     control, offers = _name(summary, summary.arms[0]), summary.arms[1:]
-    best = max(offers, key=lambda arm: _direction(summary) * effect(arm).value)
+    best = max(offers, key=lambda arm: summary.outcome.sign * effect(arm).value)
     total = effect(best).times(PER_CUSTOMERS)
     change = formats.number_estimate(total, signed=True)
     if total.high - total.low >= 10:
         change = formats.with_interval(total, partial(formats.count, signed=True))
     subject = f"The best, “{best.name}”," if len(offers) > 1 else _names(summary, [best])
     adjusted = "" if summary.design == "randomised" else ", adjusted for the split"
-    direction = direction_sentence(str(summary.roles.outcome), bool(summary.roles.lower_is_better))
+    direction = direction_sentence(summary.outcome)
     return (
         f"{subject} changed “{summary.roles.outcome}” by {change} for every "
         f"{PER_CUSTOMERS:,} customers, against {control}{adjusted}. {direction} "
@@ -114,13 +114,9 @@ def difference_writer(summary: Summary) -> Writer:
     return partial(formats.number_estimate, signed=True)
 
 
-def _direction(summary: Summary) -> int:
-    return -1 if summary.roles.lower_is_better else 1
-
-
 def _clear_gain(summary: Summary, arm: ArmResult) -> int:
     """1, -1 or 0. The interval is widened, since one of many offers may stand out by luck."""
-    gain = effect(arm).times(_direction(summary))
+    gain = effect(arm).times(summary.outcome.sign)
     widening = critical_value(len(summary.arms) - 1) / critical_value()
     low, high = (gain.value + widening * (end - gain.value) for end in (gain.low, gain.high))
     return (low > 0) - (high < 0)

@@ -57,13 +57,13 @@ def _top_against_random(comparison: Comparison) -> str:
     if top is None or overall is None:
         return ""
     test = comparison.study.eval_rows
-    verb = "cut" if test.lower_is_better else "raised"
+    verb = "cut" if test.outcome.lower_is_better else "raised"
     gained = top.times(PER_CUSTOMERS)
     write = formats.number_like(max(abs(gained.low), abs(gained.high)))
     return (
         f"Among the {formats.percent(TOP_SHARE, decimals=0)} of customers that "
         f"{comparison.title(comparison.standings[0].name)} puts first, the offer {verb} "
-        f"“{test.outcome_name}” by {formats.with_interval(gained, write)} for every "
+        f"“{test.outcome.name}” by {formats.with_interval(gained, write)} for every "
         f"{PER_CUSTOMERS:,} customers. Picking at random gives "
         f"{write(overall.value * PER_CUSTOMERS)}."
     )
@@ -172,7 +172,7 @@ def percentile_rows(test: Experiment, bins: pd.DataFrame) -> list[Row]:
 
 
 def percentile_text(test: Experiment, rows: list[Row]) -> pd.DataFrame:
-    mean = formats.percent_estimate if test.is_yes_no else formats.number_estimate
+    mean = formats.percent_estimate if test.outcome.is_yes_no else formats.number_estimate
     return as_text(rows, uplift_writer(test), {WITH_OFFER: mean, WITH_CONTROL: mean})
 
 
@@ -188,11 +188,11 @@ def top_rows(comparison: Comparison, share: float, outdated: Collection[str]) ->
 
 
 def uplift_writer(test: Experiment) -> Writer:
-    return formats.points_estimate if test.is_yes_no else formats.number_estimate
+    return formats.points_estimate if test.outcome.is_yes_no else formats.number_estimate
 
 
 def _as_in_file(test: Experiment, mean: Estimate) -> Estimate:
-    return mean.times(-1).plus(1 if test.is_yes_no else 0) if test.lower_is_better else mean
+    return mean.times(test.outcome.sign).plus(test.outcome.offset)
 
 
 def comparison_json(

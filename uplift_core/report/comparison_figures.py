@@ -55,7 +55,7 @@ def curve_chart(
         heights = best[curve] / (lines[curve].scale if normalised else 1)
         title = "True uplift" if comparison.knows_truth else "Perfect, in hindsight"
         figure.add_trace(line(best["share"], heights, title, CEILING))
-    is_rate = curve == "lift" and comparison.study.eval_rows.is_yes_no
+    is_rate = curve == "lift" and comparison.study.eval_rows.outcome.is_yes_no
     figure.update_yaxes(tickformat=".1~%" if is_rate else None)
     figure.update_yaxes(hoverformat=".2%" if is_rate else ",.4~r")
     return figure.update_xaxes(tickformat=".0%", range=[0, 1.005])
@@ -162,9 +162,11 @@ def forest_history_chart(forest: ForestReport, arm_names: tuple[str, ...]) -> go
 
 def _uplift_title(comparison: Comparison) -> str:
     test = comparison.study.eval_rows
-    return OutcomeWords.of(test).uplift.lower() + (", percentage points" if test.is_yes_no else "")
+    return OutcomeWords.of(test).uplift.lower() + (
+        ", percentage points" if test.outcome.is_yes_no else ""
+    )
 
 
 def _uplift_axis(comparison: Comparison) -> dict[str, str]:
-    is_rate = comparison.study.eval_rows.is_yes_no
+    is_rate = comparison.study.eval_rows.outcome.is_yes_no
     return {"tickformat": ".2~%", "hoverformat": "+.2%"} if is_rate else {}

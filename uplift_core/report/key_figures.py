@@ -101,7 +101,7 @@ def _totals(
 def _extra_outcome(test: Experiment, extra: Estimate) -> KeyFigure:
     words = OutcomeWords.of(test)
     written = formats.number_estimate(extra)
-    if test.is_yes_no:
+    if test.outcome.is_yes_no:
         written = formats.with_interval(extra, formats.count)
     meaning = f"Caused by the offers, over {words.reference}, with its 95% interval."
     return KeyFigure.of(words.extra, written, meaning)
@@ -110,7 +110,7 @@ def _extra_outcome(test: Experiment, extra: Estimate) -> KeyFigure:
 def _cost_each(record: Record, test: Experiment) -> KeyFigure:
     spend, currency = record.forecast.spend, record.economics.currency
     gained, unit = record.forecast.outcome, OutcomeWords.of(test).unit
-    label = f"Cost per {unit}" if test.lower_is_better else f"Cost per extra {unit}"
+    label = f"Cost per {unit}" if test.outcome.lower_is_better else f"Cost per extra {unit}"
     meaning = "Spend, divided by the outcome that the campaign causes."
     if gained.value <= 0:
         return KeyFigure(label, formats.MISSING, "No gain is expected", meaning)

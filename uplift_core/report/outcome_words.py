@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from uplift_core.experiment import Experiment
+from uplift_core.outcome import Outcome
 from uplift_core.reading.words import NO, YES
 
 # A headline that names more offers than this is no longer taken in at a glance.
@@ -26,9 +27,9 @@ def capitalised(sentence: str) -> str:
     return sentence[:1].upper() + sentence[1:]
 
 
-def direction_sentence(outcome_name: str, lower_is_better: bool) -> str:
+def direction_sentence(outcome: Outcome) -> str:
     """Goes with every result, since a direction that is set wrong reverses the advice."""
-    return f"{'Lower' if lower_is_better else 'Higher'} “{outcome_name}” counts as better."
+    return f"{outcome.better.title()} “{outcome.name}” counts as better."
 
 
 @dataclass(frozen=True)
@@ -50,15 +51,15 @@ class OutcomeWords:
 
     @classmethod
     def of(cls, test: Experiment) -> "OutcomeWords":
-        name = f"“{test.outcome_name}”"
+        name = f"“{test.outcome.name}”"
         control = arm_words(test.arm_names, test.arm_names[0])
         reference = "sending nothing" if test.control_is_untreated else control
-        direction = direction_sentence(test.outcome_name, test.lower_is_better)
-        if test.lower_is_better:
-            event = "customer kept" if test.is_yes_no else "case"
-            unit = "case avoided" if test.is_yes_no else "unit avoided"
+        direction = direction_sentence(test.outcome)
+        if test.outcome.lower_is_better:
+            event = "customer kept" if test.outcome.is_yes_no else "case"
+            unit = "case avoided" if test.outcome.is_yes_no else "unit avoided"
             return cls(event, unit, f"Reduction in {name}", "Reduction", reference, direction)
-        if test.is_yes_no:
+        if test.outcome.is_yes_no:
             return cls(
                 "conversion", "conversion", "Extra conversions", "Uplift", reference, direction
             )

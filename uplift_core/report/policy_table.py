@@ -55,7 +55,7 @@ def policy_table(decision: Decision, has_limits: bool = False) -> pd.DataFrame:
     """As text, users' own included. Money is the total for the audience."""
     dr_scores = decision.dr_scores
     money = partial(formats.money_estimate, currency=dr_scores.economics.currency)
-    is_rate = dr_scores.study.eval_rows.is_yes_no
+    is_rate = dr_scores.study.eval_rows.outcome.is_yes_no
     outcome = formats.percent_estimate if is_rate else formats.number_estimate
     rows = [
         {

@@ -71,8 +71,8 @@ def _uplift_by_group(
     eval_rows: Experiment,
 ) -> go.Figure:
     """`groups` are the axis's labels, already escaped."""
-    scale, unit = (100, " (pts)") if eval_rows.is_yes_no else (1, "")
-    figure = new_figure(x_title, f"Change in “{eval_rows.outcome_name}”{unit}", height=340)
+    scale, unit = (100, " (pts)") if eval_rows.outcome.is_yes_no else (1, "")
+    figure = new_figure(x_title, f"Change in “{eval_rows.outcome.name}”{unit}", height=340)
     for arm, offer in enumerate(eval_rows.offers, start=1):
         known = {place: each for place, own in enumerate(uplifts) if (each := own[offer])}
         changes = [

@@ -59,7 +59,7 @@ def segments_json(
 
     return {
         "confirmed": found.confirmed,
-        "better": "lower" if eval_rows.lower_is_better else "higher",
+        "better": eval_rows.outcome.better,
         "findings": segment_words.findings(found, eval_rows),
         "segments": [
             {

@@ -63,7 +63,7 @@ def _as_in_file(feature: Feature, figure: str) -> str:
 
 def in_file_direction(uplift: Estimate, eval_rows: Experiment) -> Estimate:
     """The change in the outcome as the file has it: less churn is a fall."""
-    return uplift.times(-1) if eval_rows.lower_is_better else uplift
+    return uplift.times(eval_rows.outcome.sign)
 
 
 def uplift_words(uplift: Estimate | None, eval_rows: Experiment) -> str:
@@ -73,7 +73,7 @@ def uplift_words(uplift: Estimate | None, eval_rows: Experiment) -> str:
 
 
 def change_words(change: Estimate, eval_rows: Experiment, among: Sequence[Estimate] = ()) -> str:
-    if eval_rows.is_yes_no:
+    if eval_rows.outcome.is_yes_no:
         return formats.points_estimate(change, among)
     return formats.money_estimate(change, signed=True, among=among)
 
@@ -90,8 +90,8 @@ def offer_words(segment: Segment, eval_rows: Experiment) -> str:
 def measure_words(eval_rows: Experiment) -> str:
     """What an uplift is a change in, and against what."""
     reference = "no offer" if eval_rows.control_is_untreated else f"“{eval_rows.arm_names[0]}”"
-    unit = "in percentage points" if eval_rows.is_yes_no else "per customer"
-    return f"change in {eval_rows.outcome_name} against {reference}, {unit}"
+    unit = "in percentage points" if eval_rows.outcome.is_yes_no else "per customer"
+    return f"change in {eval_rows.outcome.name} against {reference}, {unit}"
 
 
 def basis_words(eval_rows: Experiment, sent: SendDay | None) -> str:
@@ -103,7 +103,7 @@ def findings(found: Segmentation, eval_rows: Experiment) -> list[str]:
     """A few sentences: who responds, and who is put off; or that no group stands out."""
     if not found.confirmed:
         everyone = effects_words(found.overall, eval_rows)
-        return [_nothing_found(found), f"Change in {eval_rows.outcome_name} overall: {everyone}."]
+        return [_nothing_found(found), f"Change in {eval_rows.outcome.name} overall: {everyone}."]
     gains = _by_group(helped(found), ("works on", "work on"), eval_rows)
     losses = _by_group(harmed(found), _harm_verbs(eval_rows), eval_rows) + singled_out(
         found, eval_rows
@@ -161,7 +161,7 @@ def _by_group(found: list[Finding], verbs: tuple[str, str], eval_rows: Experimen
         offers = " and ".join(f"“{each.offer}”" for each in own)
         effects = " and ".join(uplift_words(each.uplift, eval_rows) for each in own)
         sentences.append(
-            f"{offers} {verbs[len(own) > 1]} {who}: {eval_rows.outcome_name} {effects}."
+            f"{offers} {verbs[len(own) > 1]} {who}: {eval_rows.outcome.name} {effects}."
         )
     return sentences
 
@@ -178,7 +178,7 @@ def _flagged(group: PutOff, verb: str, eval_rows: Experiment) -> str:
     typical = f" For {matching} of them, {rule_words(group.typical)}." if group.typical else ""
     return (
         f"“{group.offer}” {verb} the {share} whom the model singles out: "
-        f"{eval_rows.outcome_name} {uplift_words(group.uplift, eval_rows)}.{typical}"
+        f"{eval_rows.outcome.name} {uplift_words(group.uplift, eval_rows)}.{typical}"
     )
 
 

@@ -52,7 +52,7 @@ class Campaign:
         return self.folder.file(LEDGER)
 
     def exporter(self, layout: Layout) -> Exporter:
-        return Exporter(self.record, self.ledger, -1 if self.test.lower_is_better else 1, layout)
+        return Exporter(self.record, self.ledger, self.test.outcome.sign, layout)
 
     def report(self) -> bytes:
         """One HTML file, from what was frozen."""

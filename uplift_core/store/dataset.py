@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import Experiment
+from uplift_core.outcome import Outcome, is_yes_no
 from uplift_core.reading.partitions import Partitioned
 from uplift_core.store.disk import unlinked
 from uplift_core.store.folder import Folder, damaged, require_intact, seal
@@ -33,6 +34,7 @@ class Labels:
     features: tuple[str, ...]
     extras: tuple[str, ...]
     leaks: tuple[str, ...] = ()
+    is_yes_no: bool | None = None  # Where it was not stored, the values tell.
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,13 @@ def read_dataset(folder: Folder) -> Dataset:
 def write_experiment(folder: Folder, experiment: Experiment) -> None:
     folder.path.mkdir()
     names = tuple(experiment.features), tuple(experiment.extras)
-    turned, untreated = experiment.lower_is_better, experiment.control_is_untreated
-    about = experiment.arm_names, experiment.outcome_name, turned, untreated
-    folder.write("labels", Labels(*about, str(experiment.ids.name), *names, experiment.leaks))
-    for name in ARRAYS:
-        write_array(folder, name, getattr(experiment, name))
+    outcome, untreated = experiment.outcome, experiment.control_is_untreated
+    about = experiment.arm_names, outcome.name, outcome.lower_is_better, untreated
+    labels = Labels(*about, str(experiment.ids.name), *names, experiment.leaks, outcome.is_yes_no)
+    folder.write("labels", labels)
+    arrays = experiment.arm, experiment.y, experiment.propensity
+    for name, array in zip(ARRAYS, arrays, strict=True):
+        write_array(folder, name, array)
     # Stored by position, since the ID may be called "row" beside a feature of that name.
     columns = [experiment.ids, *(column for _, column in experiment.columns.items())]
     table = pa.table({str(place): pa.array(column) for place, column in enumerate(columns)})
@@ -104,23 +108,23 @@ def read_experiment(folder: Folder, name: str = "experiment") -> Experiment:
     with reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
         ids, *columns = (file.read([k]).column(0).to_pandas() for k in file.schema_arrow.names)
         by_name = dict(zip(labels.features + labels.extras, columns, strict=True))
-    arm, outcome, propensity = (read_array(own, array, len(ids)) for array in ARRAYS)
+    arm, y, propensity = (read_array(own, array, len(ids)) for array in ARRAYS)
     if arm.min() < 0 or arm.max() >= len(labels.arm_names):
         raise damaged(own.file("arm.npy"))
     features, extras = (
         pd.DataFrame({name: by_name[name] for name in names}, ids.index, copy=False)
         for names in (labels.features, labels.extras)
     )
+    yes_no = is_yes_no(y) if labels.is_yes_no is None else labels.is_yes_no
     return Experiment(
         features=features,
         arm=arm,
-        outcome=outcome,
+        y=y,
         propensity=propensity,
         arm_names=labels.arm_names,
-        outcome_name=labels.outcome_name,
+        outcome=Outcome(labels.outcome_name, yes_no, labels.lower_is_better),
         ids=ids.rename(labels.id_name),
         extras=extras,
-        lower_is_better=labels.lower_is_better,
         control_is_untreated=labels.control_is_untreated,
         leaks=labels.leaks,
     )

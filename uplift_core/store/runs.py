@@ -108,7 +108,7 @@ class Run:
         rows, names = len(eval_rows), record.arrays
         nuisances = NuisancePredictions(
             read_array(folder, names.outcome, rows),
-            None if eval_rows.is_yes_no else read_array(folder, names.purchase, rows),
+            None if eval_rows.outcome.is_yes_no else read_array(folder, names.purchase, rows),
             {column: read_array(folder, name, rows) for column, name in names.order_values.items()},
         )
         predictions = {

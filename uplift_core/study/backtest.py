@@ -10,9 +10,10 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.data.calendars import as_date
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
-from uplift_core.experiment import Experiment, is_yes_no, share_of_own_arm
+from uplift_core.experiment import Experiment, share_of_own_arm
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.sample import balancing_weights
+from uplift_core.outcome import is_yes_no
 from uplift_core.parallel import Progress
 from uplift_core.study.cross_fitting import CrossFitter
 from uplift_core.study.decision import Decision, PolicyResult
@@ -131,8 +132,8 @@ def _require_enough(test: Experiment, rows: Ints, when: str) -> None:
     if counts.min() < FEWEST_ROWS_OF_AN_ARM:
         arm, few = test.arm_names[counts.argmin()], counts.min()
         raise InputError(f"{f'Only {few} customers' if few else 'Nobody'} got “{arm}” {when}.")
-    outcome = test.outcome[rows]
-    if outcome.min() == outcome.max() or is_yes_no(outcome) != test.is_yes_no:
+    outcome = test.y[rows]
+    if outcome.min() == outcome.max() or is_yes_no(outcome) != test.outcome.is_yes_no:
         raise InputError(f"The outcome hardly varies {when}.")
 
 

@@ -26,7 +26,7 @@ def rows_for(study: Study, offer: int) -> Ints:
 
 def rankings_for(study: Study, offer: int) -> dict[str, Ranking]:
     eval_rows, rows = study.eval_rows, rows_for(study, offer)
-    treated, outcome, fold = eval_rows.arm[rows] == offer, eval_rows.outcome[rows], study.fold[rows]
+    treated, outcome, fold = eval_rows.arm[rows] == offer, eval_rows.y[rows], study.fold[rows]
     means = study.out_of_fold.nuisances.outcome
     baseline = doubly_robust_baseline(means[:, 0][rows], means[:, offer][rows], treated.mean())
     plain = balancing_weights(eval_rows.arm, eval_rows.propensity) is None
@@ -105,7 +105,7 @@ class Comparison:
         """The demo's true effects hold only for the outcome that they were simulated for."""
         eval_rows = self.study.eval_rows
         as_simulated = (
-            eval_rows.outcome_name == demo.ROLES.outcome and not eval_rows.lower_is_better
+            eval_rows.outcome.name == demo.ROLES.outcome and not eval_rows.outcome.lower_is_better
         )
         return self.is_demo and as_simulated
 

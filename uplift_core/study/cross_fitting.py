@@ -46,7 +46,7 @@ class Fitter:
         weight = balancing_weights(self.experiment.arm, self.experiment.propensity)
         x = self.encoding.transform(self.experiment.features, self.rows)
         y, weight = (
-            self._own(self.experiment.outcome),
+            self._own(self.experiment.y),
             weight if weight is None else self._own(weight),
         )
         return Sample(x, self.encoding.categorical, y, self._own(arm), names, weight)
@@ -69,9 +69,9 @@ class Fitter:
             name: self._own(self.experiment.column(name).to_numpy(float))
             for name in order_value_columns(self.experiment)
         }
-        seed, negated = small_seed(self.plan.seed), self.experiment.is_negated
+        seed, outcome = small_seed(self.plan.seed), self.experiment.outcome
         return NuisanceModels.fit(
-            self.sample, order_values, negated, seed, self.n_jobs, self.encoding
+            self.sample, order_values, outcome, seed, self.n_jobs, self.encoding
         )
 
     def fit(self, spec: ModelSpec) -> Fitted:
@@ -96,7 +96,7 @@ class Fitter:
         own = own if self.rows is None else own.take(self.rows)
         own = replace(own, arm=sample.arm, arm_names=sample.arm_names)
         nuisances = nuisance_models.predict(sample.x, sample.arm_names, self.n_jobs)
-        pricing = nuisances.pricing(economics, own.arm_names, own.columns, own.is_negated)
+        pricing = nuisances.pricing(economics, own.arm_names, own.columns, own.outcome)
         fitted.model.fit_money(
             sample, RealisedProfit(pricing, realised_money(own, economics, pricing)[0])
         )
@@ -184,7 +184,7 @@ class CrossFitter:
     def _check(self) -> None:
         check_economics(self.experiment, self.economics)
         for spec in self._todo:
-            if spec.entry.needs_yes_no and not self.experiment.is_yes_no:
+            if spec.entry.needs_yes_no and not self.experiment.outcome.is_yes_no:
                 raise InputError(f"{spec.title} needs a yes/no outcome. Train without it.")
 
     def _round(self, fold: int, n_jobs: int) -> list[Customers]:

@@ -116,16 +116,14 @@ class Decision:
         sums = self.totals.policies.get(policy.name) if self.totals else None
         best_arm, choices = self.verdict.best_arm, self.n_comparisons(policy)
         means = sums.means(best_arm, choices) if sums else self._means(policy, choices)
-        fixed, erupt = self._fixed_cost(policy), means.outcome
-        if study.eval_rows.lower_is_better:
-            erupt = erupt.times(-1).plus(1 if study.eval_rows.is_yes_no else 0)
+        fixed, outcome = self._fixed_cost(policy), study.eval_rows.outcome
         return PolicyResult(
             name=policy.name,
             title=f"{policy.title} (on the sample)" if self.totals and not sums else policy.title,
             is_model=policy.model is not None,
             shares=dict(zip(study.arm_names, means.shares, strict=True)),
             spend=means.spend.plus(fixed),
-            erupt=erupt,
+            erupt=means.outcome.times(outcome.sign).plus(outcome.offset),
             profit=means.profit.plus(-fixed),
             over_single=means.over_single.plus(self._fixed_cost(self.best_single) - fixed),
             outdated=policy.model is not None

@@ -37,7 +37,7 @@ class DRScores:
     def pricing(self, customers: Customers) -> Pricing:
         eval_rows = self.study.eval_rows
         return customers.nuisances.pricing(
-            self.economics, eval_rows.arm_names, customers.columns, eval_rows.is_negated
+            self.economics, eval_rows.arm_names, customers.columns, eval_rows.outcome
         )
 
     @cached_property
@@ -84,7 +84,7 @@ class DRScores:
 
     @cached_property
     def outcome(self) -> Floats:
-        return self._scores(self.study.out_of_fold.nuisances.outcome, self.study.eval_rows.outcome)
+        return self._scores(self.study.out_of_fold.nuisances.outcome, self.study.eval_rows.y)
 
     @cached_property
     def negligible(self) -> float:

@@ -28,9 +28,9 @@ def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) ->
     if ids_repeat:
         customer = customer_numbers(experiment.ids)
         first = np.unique(customer, return_index=True)[1]
-        fold = deal_folds(arm[first], experiment.outcome[first], FOLDS, plan.seed)[customer]
+        fold = deal_folds(arm[first], experiment.y[first], FOLDS, plan.seed)[customer]
     else:
-        fold = deal_folds(arm, experiment.outcome, FOLDS, plan.seed)
+        fold = deal_folds(arm, experiment.y, FOLDS, plan.seed)
     for number, name in enumerate(experiment.arm_names):
         if np.count_nonzero(np.bincount(fold[experiment.arm == number])) < FOLDS:
             raise InputError(f"The arm {name!r} has too few customers to train on and judge by.")

@@ -50,8 +50,8 @@ def _best(rows: Ints, worth: Floats, count: int) -> Ints:
 
 def _fewest_rows(eval_rows: Experiment) -> int:
     """Enough to expect a few of the rarer outcome in the smallest arm."""
-    share = np.count_nonzero(eval_rows.outcome) / len(eval_rows)
-    rarer = min(share, 1 - share) if eval_rows.is_yes_no else share
+    share = np.count_nonzero(eval_rows.y) / len(eval_rows)
+    rarer = min(share, 1 - share) if eval_rows.outcome.is_yes_no else share
     events = max(rarer * np.bincount(eval_rows.arm).min(), 1)
     return max(FEWEST_ROWS, round(FEWEST_EVENTS * len(eval_rows) / events))
 

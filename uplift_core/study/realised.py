@@ -7,7 +7,7 @@ from uplift_core.arrays import Floats
 from uplift_core.economics import Economics, Pricing
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
-from uplift_core.models.nuisances import known_value, purchases
+from uplift_core.models.nuisances import known_value
 
 # A few refunds or late orders do not stop a column from being an order value.
 STRAY_SHARE = 0.01
@@ -22,7 +22,7 @@ def is_buyers_only(experiment: Experiment, name: str) -> bool:
     if not pd.api.types.is_numeric_dtype(column):
         return False
     filled = np.nan_to_num(column.to_numpy()) != 0
-    bought = experiment.outcome != 0
+    bought = experiment.y != 0
     among_buyers = (filled & bought).sum() / (bought.sum() or 1)
     among_others = (filled & ~bought).sum() / ((~bought).sum() or 1)
     strays = STRAY_SHARE if name in experiment.features else UNVOUCHED_STRAY_SHARE
@@ -31,7 +31,7 @@ def is_buyers_only(experiment: Experiment, name: str) -> bool:
 
 def order_value_columns(experiment: Experiment) -> list[str]:
     """The columns that, used as the value, must be modelled because they come after the send."""
-    if not experiment.is_yes_no:
+    if not experiment.outcome.is_yes_no:
         return []
     return [name for name in experiment.columns if is_buyers_only(experiment, name)]
 
@@ -50,7 +50,7 @@ def check_economics(experiment: Experiment, economics: Economics) -> None:
     if not isinstance(value, str):
         return
     if value in experiment.columns and is_buyers_only(experiment, value):
-        if not experiment.is_yes_no:
+        if not experiment.outcome.is_yes_no:
             raise InputError(
                 f"The outcome is already an amount, so {value!r} cannot be its value as well. "
                 "Give a value of 1 and a margin."
@@ -70,7 +70,7 @@ def realised_money(
         # A buyer whose order value is blank counts at the predicted one.
         predicted = np.broadcast_to(pricing.value, (len(value), len(experiment.arm_names)))
         value = np.where(np.isnan(value), predicted[np.arange(len(value)), experiment.arm], value)
-    revenue = value * experiment.outcome
-    bought = purchases(experiment.outcome, experiment.is_negated)
+    revenue = value * experiment.y
+    bought = experiment.outcome.purchases(experiment.y)
     prices, arm = pricing.prices, experiment.arm
     return prices.profit(revenue, bought, arm), prices.spend(revenue, bought, arm)

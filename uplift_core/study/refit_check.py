@@ -59,7 +59,7 @@ def _results(study: Study, name: str) -> Floats:
     if name != NUISANCE and study.plan.spec(name).entry.priced:
         return DRScores(study, study.priced_for).profit
     test, expected = study.eval_rows, study.out_of_fold.nuisances.outcome
-    scores = aipw_scores(expected, test.arm, test.outcome, test.propensity)
+    scores = aipw_scores(expected, test.arm, test.y, test.propensity)
     return scores[:, :1] if name == NUISANCE else over_nothing(scores)
 
 

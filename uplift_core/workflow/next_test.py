@@ -40,6 +40,6 @@ def read_next_test(project: Project, data: Generation, summary: Summary) -> Next
     mean = summary.arms[0].mean.value
     base = mean if summary.is_yes_no else read_test_array(data, "outcome", summary.rows).std()
     uplift = USUAL_RELATIVE_UPLIFT * (min(mean, 1 - mean) if summary.is_yes_no else abs(mean))
-    uplift *= -1 if summary.roles.lower_is_better else 1
+    uplift *= summary.outcome.sign
     rounded = float(f"{base:.3g}"), float(f"{uplift:.2g}")
     return NextTest(data.id, summary.is_yes_no, *rounded, len(summary.arms), outcome=outcome)

@@ -1,6 +1,7 @@
 """Compiles every kernel into the cache by analysing a tiny test. The server runs it at start."""
 
 from uplift_core.jobs.processes import exit_with_parent
+from uplift_core.outcome import Outcome
 
 
 def warm_up() -> None:
@@ -26,10 +27,10 @@ def warm_up() -> None:
     experiment = Experiment(
         features=test[["share_bought_on_sale", "channel"]].astype({"channel": "category"}),
         arm=arm,
-        outcome=test["purchased"].to_numpy(float),
+        y=test["purchased"].to_numpy(float),
         propensity=share_of_own_arm(arm),
         arm_names=demo.ARMS,
-        outcome_name="purchased",
+        outcome=Outcome("purchased", is_yes_no=True),
         ids=test["customer_id"],
         extras=test[[]],
     )

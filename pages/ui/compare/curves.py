@@ -77,7 +77,7 @@ def show_areas(comparison: Comparison) -> None:
         numbers = report.auuc_numbers(comparison, curve)
         download = report.download_of(comparison, f"{title} AUUC", numbers)
         show_estimate_table(report.auuc_text(comparison, curve), ["AECU"], *download)
-    if comparison.study.eval_rows.is_yes_no:
+    if comparison.study.eval_rows.outcome.is_yes_no:
         _show_sklift(comparison)
 
 
@@ -88,7 +88,7 @@ def _ceiling_toggle(comparison: Comparison) -> bool:
             help="The demo is simulated, so its true uplift is known. The models' curves are "
             "measured with noise, so they can pass it by luck.",
         )
-    return comparison.study.eval_rows.is_yes_no and st.toggle(
+    return comparison.study.eval_rows.outcome.is_yes_no and st.toggle(
         "Perfect curve", help="Ranks on the outcomes themselves, so no model can reach it."
     )
 

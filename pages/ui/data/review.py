@@ -126,7 +126,7 @@ def without_file(project: Project) -> None:
                 f"Outcome: {code(roles.outcome)} · Customer ID: {code(roles.id or 'row numbers')}"
             )
             st.markdown(_in_short(summary))
-            st.markdown(plain(direction_sentence(str(roles.outcome), summary.better == "lower")))
+            st.markdown(plain(direction_sentence(summary.outcome)))
             st.caption("The data is here but its file is not. To change a role, load it again.")
         if (draft := read_draft(project)) and draft.is_pending:
             _offer_discard(project)

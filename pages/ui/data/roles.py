@@ -12,6 +12,7 @@ from pages.ui.shell.text import code, plain
 from uplift_core.data.roles import NO_ID
 from uplift_core.data.send_day import date_columns
 from uplift_core.data.summary import Summary
+from uplift_core.outcome import Outcome
 from uplift_core.reading.source import Reading
 from uplift_core.report.outcome_words import direction_sentence
 
@@ -122,7 +123,9 @@ def main_roles(editor: Editor) -> None:
                 help="For an outcome that you want less of, such as churn or returns.",
             )
             if found.roles.outcome and (lower := found.roles.lower_is_better) is not None:
-                st.caption(plain(direction_sentence(found.roles.outcome, lower)))
+                st.caption(
+                    plain(direction_sentence(Outcome(found.roles.outcome, lower_is_better=lower)))
+                )
         with customer:
             editor.role_widget(
                 st.selectbox,

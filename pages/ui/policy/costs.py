@@ -60,7 +60,11 @@ def show_cost_form(project: Project, run: Run) -> None:
             _arm_costs(project, test, economics, arm)
         if test.control_is_untreated and _has_costs(economics, test.arm_names[0]):
             _arm_costs(project, test, economics, test.arm_names[0])
-        hint = "" if test.is_yes_no else " If the outcome is already money, leave its value at 1."
+        hint = (
+            ""
+            if test.outcome.is_yes_no
+            else " If the outcome is already money, leave its value at 1."
+        )
         st.caption(f"Totals are for the audience size, and entries are saved at once.{hint}")
 
 

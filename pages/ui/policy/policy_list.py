@@ -31,7 +31,7 @@ def show_policies(budgeted: Budgeted) -> None:
     if budgeted.limited.verdict.kind != "single_offer":  # Or the verdict has said it.
         st.markdown(plain(best_against_second(budgeted.limited)))
     show_chart(profit_chart(decision, has_limits), f"Extra {gain} of each policy")
-    outcome = plain(dr_scores.study.eval_rows.outcome_name)
+    outcome = plain(dr_scores.study.eval_rows.outcome.name)
     show_terms(
         {
             ERUPT: f"The average of “{outcome}” to expect if all customers followed the policy. "

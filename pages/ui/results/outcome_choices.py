@@ -71,13 +71,13 @@ class OutcomeForm:
             self._choice("Customer ID", self._shown.id_column, self._save, "id_column", names)
         with second:
             self._choice(
-                "Outcome" if test.is_yes_no else "Amount",
+                "Outcome" if test.outcome.is_yes_no else "Amount",
                 self._shown.outcome,
                 self._save,
                 "outcome",
-                [*names, EVERY_ROW] if test.is_yes_no else names,
+                [*names, EVERY_ROW] if test.outcome.is_yes_no else names,
                 lambda name: name or "None: every row counts as a yes",
-                help=plain(f"It must be the same measure as the test's “{test.outcome_name}”."),
+                help=plain(f"It must be the same measure as the test's “{test.outcome.name}”."),
             )
         for column in third:
             with column:
@@ -94,7 +94,7 @@ class OutcomeForm:
             with column:
                 self._choice(label, current, save, field, optional, lambda name: name or "None")
         with st.expander("The period, and how amounts add up"):
-            self._show_details(has_amounts=has_value or not test.is_yes_no)
+            self._show_details(has_amounts=has_value or not test.outcome.is_yes_no)
 
     def _show_details(self, has_amounts: bool) -> None:
         options = self._shown.options

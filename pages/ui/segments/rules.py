@@ -113,7 +113,7 @@ def _groups(findings: list[Finding], eval_rows: Experiment) -> list[str]:
                 segment_words.uplift_words(each.uplift, eval_rows)
             )
             offer = capitalised(arm_words(eval_rows.arm_names, each.offer))
-            effect = plain(f"{offer} changes “{eval_rows.outcome_name}” by")
+            effect = plain(f"{offer} changes “{eval_rows.outcome.name}” by")
             lines.append(f"- {effect} **{plain(change)}** :gray[({plain(interval)})]")
         groups.append("\n".join(lines))
     return groups

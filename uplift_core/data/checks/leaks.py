@@ -14,7 +14,7 @@ from uplift_core.data.checks.balance import arm_gap
 from uplift_core.data.checks.split import is_likely
 from uplift_core.data.checks.timing import Suspect, lateness, sounds_earlier, sounds_like_a_response
 from uplift_core.data.propensity import numeric_view, stratum_codes
-from uplift_core.experiment import is_yes_no
+from uplift_core.outcome import is_yes_no
 from uplift_core.randomness import sample_rows
 from uplift_core.reading.names import is_after_send_name
 from uplift_core.reading.questions import AFTER_SEND, BEFORE_SEND

@@ -9,7 +9,7 @@ import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.data.checks.balance import arm_gap
-from uplift_core.experiment import is_yes_no
+from uplift_core.outcome import is_yes_no
 from uplift_core.randomness import sample_rows
 
 ROWS_OF_A_CLASS = 3_000

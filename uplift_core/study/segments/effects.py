@@ -43,7 +43,7 @@ def uplift_scores(study: Study, rows: Ints) -> Floats:
     """(rows, offers) doubly robust scores."""
     eval_rows, expected = study.eval_rows, study.out_of_fold.nuisances.outcome[rows]
     scores = aipw_scores(
-        expected, eval_rows.arm[rows], eval_rows.outcome[rows], eval_rows.propensity[rows]
+        expected, eval_rows.arm[rows], eval_rows.y[rows], eval_rows.propensity[rows]
     )
     return over_nothing(scores)[:, 1:]
 
@@ -78,7 +78,7 @@ def uplift_along(study: Study, feature: str, sent: SendDay | None = None) -> lis
 def _expected_variance(study: Study, rows: Ints) -> Floats:
     """Of each arm's mean. A group in which nobody happened to buy shows no spread of its own."""
     eval_rows, arms = study.eval_rows, len(study.arm_names)
-    if not eval_rows.is_yes_no or not len(rows):
+    if not eval_rows.outcome.is_yes_no or not len(rows):
         return np.zeros(arms)
     arm = eval_rows.arm[rows]
     chance = study.out_of_fold.nuisances.outcome[rows, arm].clip(0, 1)

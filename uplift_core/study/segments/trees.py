@@ -109,7 +109,7 @@ def _evidence(
         band=np.ascontiguousarray(band),
         arm=eval_rows.arm[rows].astype(np.int8),
         arms=len(eval_rows.arm_names),
-        residual=eval_rows.outcome[rows] - expected[rows].mean(axis=1, dtype=float),
+        residual=eval_rows.y[rows] - expected[rows].mean(axis=1, dtype=float),
         weight=1 / eval_rows.propensity[rows].astype(float),
     )
 
