@@ -6,7 +6,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.browser.driving import assert_no_error, go_to, visit
-from tests.project.uploading import confirmed, uploaded
+from tests.store.uploading import confirmed, uploaded
 from uplift_core.jobs.queue import Job
 
 

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.driving import click, settle, visit
-from tests.project.uploading import confirmed, uploaded
+from tests.store.uploading import confirmed, uploaded
 from uplift_core.jobs.queue import latest_job
 
 

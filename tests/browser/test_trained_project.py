@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from pages.ui.shell.steps import STEPS
 from tests.browser.driving import assert_no_error, go_to, settle, visit
-from tests.project.uploading import add_file, confirmed
+from tests.store.uploading import add_file, confirmed
 from uplift_core.cli.main import main
 from uplift_core.data import demo
 from uplift_core.data.roles import Roles

@@ -9,7 +9,7 @@ from uplift_core.errors import InputError
 from uplift_core.jobs import processes, queue
 from uplift_core.server import application
 
-processes.WORKER_MODULE = "tests.project.stand_in_worker"
+processes.WORKER_MODULE = "tests.store.stand_in_worker"
 
 
 @layout.showing_input_errors()

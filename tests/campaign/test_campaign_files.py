@@ -136,11 +136,11 @@ def test_lists_made_at_the_same_time_get_names_of_their_own(desk):
     assert sorted(name[-2:] for name in list_campaigns(desk.project)) == ["-1", "-2", "-3"]
 
 
-@pytest.mark.parametrize("failing", ["store", "disk"])
+@pytest.mark.parametrize("failing", ["project", "disk"])
 def test_a_list_and_its_campaign_are_both_kept_or_neither(desk, monkeypatch, failing):
     def fail(*_):
         raise InputError("The disk is full.")
 
-    monkeypatch.setattr(f"uplift_core.project.{failing}.move_into_place", fail)
+    monkeypatch.setattr(f"uplift_core.store.{failing}.move_into_place", fail)
     assert "disk is full" in desk.refusal("score", "--out", "list.csv")
     assert list(desk.folder.iterdir()) == [desk.path] and list_campaigns(desk.project) == {}

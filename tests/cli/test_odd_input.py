@@ -20,7 +20,7 @@ def desk(tmp_path, monkeypatch):
     ("arguments", "message"),
     [
         (["inspect", ""], 'no file ""'),
-        (["inspect", "colours.csv"], "--treatment 'a [31m'"),
+        (["inspect", "colours.csv", "--outcome", "b"], "--treatment 'a [31m'"),
         (["inspect", "test.csv", "--stack-sheet", "Mailed"], "not a workbook"),
         (["train", "test.csv", "--project", "test.csv/project"], "cannot be used"),
         (["train", "test.csv", "--project", "M\udce4rz"], "not valid text"),

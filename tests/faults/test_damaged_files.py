@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.faults.tiny import MEASURE, TRAIN, page_of, results_of
-from tests.project.uploading import confirmed, uploaded
+from tests.store.uploading import confirmed, uploaded
 from uplift_core.errors import InputError
 from uplift_core.jobs.queue import latest_job
 from uplift_core.store.archive import export_project

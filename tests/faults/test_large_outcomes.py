@@ -6,8 +6,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.faults.tiny import MEASURE, page_of
-from tests.project.test_jobs import ended
-from tests.project.uploading import add_file
+from tests.store.test_jobs import ended
+from tests.store.uploading import add_file
 from uplift_core.jobs.queue import cancel_job, latest_job
 from uplift_core.reading.source import Source
 from uplift_core.store.campaigns import open_campaign

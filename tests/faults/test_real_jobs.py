@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.faults.tiny import TRAIN, results_of
-from tests.project.test_jobs import ended, until
+from tests.store.test_jobs import ended, until
 from uplift_core.data.demo import ROLES, demo_test
 from uplift_core.data.prepare import prepare
 from uplift_core.jobs.queue import cancel_job, latest_job, start_job

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from tests.project.uploading import add_file, confirmed, summary_of, uploaded
+from tests.store.uploading import add_file, confirmed, summary_of, uploaded
 from uplift_core.data.demo import demo_test
 from uplift_core.economics import Economics
 from uplift_core.models.catalogue import CATALOGUE, ModelSpec

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from tests.faults.tiny import page_of
-from tests.project.uploading import confirmed, summary_of, uploaded
+from tests.store.uploading import confirmed, summary_of, uploaded
 from uplift_core.report.ab_result import ab_sample_notice
 from uplift_core.store.drafts import change_setup
 

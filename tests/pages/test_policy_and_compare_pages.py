@@ -6,7 +6,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.pages.dated_project import copy_of, train_dated
-from tests.project.uploading import add_file
+from tests.store.uploading import add_file
 from uplift_core.cli.main import main
 from uplift_core.data.demo import demo_test
 from uplift_core.economics import Economics

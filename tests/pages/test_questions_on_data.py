@@ -3,7 +3,7 @@
 import numpy as np
 
 from tests.pages.test_data_to_train_pages import Tab, _without_other_pages  # noqa: F401
-from tests.project.uploading import summary_of, uploaded
+from tests.store.uploading import summary_of, uploaded
 from uplift_core.data.demo import demo_test
 
 

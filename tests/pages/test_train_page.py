@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.pages.test_data_to_train_pages import Tab, _without_other_pages  # noqa: F401
-from tests.project.uploading import confirmed, uploaded
+from tests.store.uploading import confirmed, uploaded
 from uplift_core.jobs.queue import Job
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.store.choices import PLAN, read_plan

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.project.uploading import confirmed, summary_of, uploaded
+from tests.store.uploading import confirmed, summary_of, uploaded
 from uplift_core.data.summary import ArmResult, Check
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report.ab_result import ab_explanation, ab_headline, ab_table

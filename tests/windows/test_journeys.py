@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.faults.tiny import page_of
-from tests.project.test_jobs import ended
+from tests.store.test_jobs import ended
 from uplift_core.cli.main import main
 from uplift_core.data import demo
 from uplift_core.jobs.queue import start_job

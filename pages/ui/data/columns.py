@@ -69,7 +69,7 @@ def features(editor: Editor) -> None:
             "Leave out",
             "exclude",
             options=list(dict.fromkeys([*used, *roles.exclude])),
-            placeholder="Any feature that was recorded after the send",
+            placeholder="Any feature that the models must not use",
             select_all=False,
         )
     with put_back:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.project.uploading import add_file, confirmed, summary_of, uploaded
+from tests.store.uploading import add_file, confirmed, summary_of, uploaded
 from uplift_core.data.demo import demo_test
 from uplift_core.errors import InputError
 from uplift_core.server.data_files import data_file

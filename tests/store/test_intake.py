@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.project.uploading import confirmed, request_of, summary_of, uploaded
+from tests.store.uploading import confirmed, request_of, summary_of, uploaded
 from uplift_core.data import demo
 from uplift_core.data.prepare import prepare
 from uplift_core.errors import InputError

@@ -7,14 +7,14 @@ from itertools import pairwise
 import psutil
 import pytest
 
-from tests.project.stand_in_worker import PARTS
+from tests.store.stand_in_worker import PARTS
 from uplift_core.errors import InputError
 from uplift_core.jobs import processes, queue
 from uplift_core.jobs.processes import start_module
 from uplift_core.jobs.queue import cancel_job, exclusive, latest_job, start_job
 from uplift_core.store.home import Home
 
-STAND_IN = "tests.project.stand_in_worker"
+STAND_IN = "tests.store.stand_in_worker"
 
 
 @pytest.fixture(autouse=True)
