@@ -7,6 +7,7 @@ import pandas as pd
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.errors import InputError
+from uplift_core.ids import customer_numbers
 from uplift_core.outcome import Outcome
 
 MAX_ARMS = 32
@@ -26,6 +27,8 @@ class Experiment:
                  `features`, for use as a value, a backtest's date or the user's own score
     control_is_untreated   False when the reference arm was itself an offer
     leaks        those of `extras` that were not known before the send
+    groups       the same number, 0 or more, for rows that are not independent of each other;
+                 None means that each row is its own group
     """
 
     features: pd.DataFrame
@@ -38,6 +41,7 @@ class Experiment:
     extras: pd.DataFrame
     control_is_untreated: bool = True
     leaks: tuple[str, ...] = ()
+    groups: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.arm)
@@ -73,7 +77,13 @@ class Experiment:
             propensity=self.propensity[rows],
             ids=self.ids.iloc[rows].reset_index(drop=True),
             extras=self.extras.iloc[rows].reset_index(drop=True),
+            groups=None if self.groups is None else self.groups[rows],
         )
+
+    def grouped_by_id(self) -> "Experiment":
+        """With the rows of each ID as a group. Each row without an ID is a group of its own."""
+        groups = customer_numbers(self.ids)
+        return self if groups.max() + 1 == len(self) else replace(self, groups=groups)
 
 
 def share_of_own_arm(arm: Ints) -> Floats:

@@ -37,6 +37,11 @@ class UpliftModel(BaseEstimator):
     random_state: int | None
     n_jobs: int | None
     dates_: TrainingDates | UnrecordedDates = UnrecordedDates()
+    # No learner can do without these where they are given, so scikit-learn's routing need not ask.
+    __metadata_request__fit: ClassVar = dict.fromkeys(
+        ("treatment", "sample_weight", "propensity", "sent"), True
+    )
+    __metadata_request__predict: ClassVar = {"sent": True}
 
     def _fit(self, sample: Sample, seed: int) -> None:
         raise NotImplementedError

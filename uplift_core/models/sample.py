@@ -17,6 +17,7 @@ Shared = TypeVar("Shared")
 class Sample:
     """Arm 0 is the control. With `weight` applied, arms are as good as assigned at random.
 
+    groups  as in `Experiment`: no split of the rows parts one
     uneven  where weights even out the arms: the same rows without those
     """
 
@@ -26,6 +27,7 @@ class Sample:
     arm: Ints
     arm_names: tuple[Any, ...]
     weight: Floats | None = None
+    groups: Ints | None = None
     uneven: "Sample | None" = field(default=None, init=False, repr=False)
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -70,6 +72,7 @@ class Sample:
             y=self.y[rows],
             arm=self.arm[rows],
             weight=None if self.weight is None else self.weight[rows],
+            groups=None if self.groups is None else self.groups[rows],
         )
 
     def evened_out(self, weight: Floats) -> "Sample":

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from uplift_core.arrays import Ints
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
-from uplift_core.ids import are_blank, customer_numbers, id_text
+from uplift_core.ids import are_blank, id_text
 from uplift_core.models.sample import deal_folds, in_order_of_appearance
 from uplift_core.study.plan import FOLDS, Plan
 
@@ -25,9 +25,8 @@ def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) ->
     All rows of one ID share a fold. `ids_repeat=False` skips looking for any.
     """
     arm, _ = in_order_of_appearance(experiment.arm, experiment.arm_names)
-    if ids_repeat:
-        customer = customer_numbers(experiment.ids)
-        first = np.unique(customer, return_index=True)[1]
+    if (customer := (experiment.grouped_by_id() if ids_repeat else experiment).groups) is not None:
+        _, first, customer = np.unique(customer, return_index=True, return_inverse=True)
         fold = deal_folds(arm[first], experiment.y[first], FOLDS, plan.seed)[customer]
     else:
         fold = deal_folds(arm, experiment.y, FOLDS, plan.seed)
