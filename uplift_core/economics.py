@@ -96,7 +96,7 @@ class Economics:
                 f"The arms are {', '.join(map(repr, names))}."
             )
         contact, amount, share = (np.array([cost.get(n, 0.0) for n in names]) for cost in costs)
-        return Prices(self.margin, contact, amount, share * outcome.amount_sign)
+        return Prices(self.margin, contact, amount, share * outcome.amount_sign, outcome)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +107,12 @@ class Prices:
     contact: Floats
     amount: Floats
     share: Floats
+    outcome: Outcome = PLAIN
+
+    def realised(self, value: float | Floats, y: Floats, arm: Ints) -> tuple[Floats, Floats]:
+        """Each row's profit and spend under the arm that it got. In `y`, more is better."""
+        amounts = value * y, self.outcome.purchases(y), arm
+        return self.profit(*amounts), self.spend(*amounts)
 
     def spend(self, revenue: Floats, bought: Floats, arm: Ints | slice = slice(None)) -> Floats:
         """With `arm`, one figure a row; without, the arrays have a column for each arm."""

@@ -45,6 +45,18 @@ class Estimate:
         return Estimate(self.value + amount, self.low + amount, self.high + amount)
 
 
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Several estimates; NaN where one lacks the rows for it."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+    def at(self, place: int) -> Estimate:
+        return Estimate(float(self.value[place]), float(self.low[place]), float(self.high[place]))
+
+
 @dataclass(frozen=True)
 class Moments:
     """`squares` and `cubes` are sums about the mean. Those of separate rows merge with +."""
