@@ -1,11 +1,14 @@
 """Qini, gain and lift curves, the areas under them, and scikit-uplift's scores."""
 
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from uplift_core.metrics import inputs
 from uplift_core.metrics.ranking import Ranking
 from uplift_core.metrics.sums import CURVE_NAMES, Curves
 from uplift_core.outcome import is_yes_no
@@ -13,26 +16,106 @@ from uplift_core.outcome import is_yes_no
 NO_CLEAR_EFFECT = (
     "Normalising divides by the offer's overall effect, which this test cannot tell from zero."
 )
+Scores = ArrayLike | pd.DataFrame | Mapping[Any, ArrayLike | pd.DataFrame]
 
 
 def uplift_curve(
-    y: ArrayLike, treated: ArrayLike, score: ArrayLike, propensity: ArrayLike | None = None
+    y: ArrayLike,
+    treated: ArrayLike,
+    score: Scores,
+    propensity: ArrayLike | None = None,
+    *,
+    control: Hashable | None = None,
 ) -> pd.DataFrame:
-    """Columns share, qini, gain and lift: the origin, then a row for each distinct score.
+    """The Qini, gain and lift curves of one or several rankings.
 
-    `propensity` is each row's chance of the arm that it got, or of the offer. Give it if it varies.
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The outcome, where higher is better.
+    treated : array of shape (rows,)
+        1 or True for the offer and 0 or False for the control; with `control`, each row's arm.
+    score : array of shape (rows,), DataFrame of shape (rows, offers or models), or dict
+        Higher means more uplift, by a model that never saw the row. A DataFrame has a column for
+        each offer, as `predict` gives, or else for each model. A dict has each model's scores.
+    propensity : array of shape (rows,), optional
+        Each row's chance of the arm that it got, or of any offer. Give it if it varies.
+    control : label, optional
+        The arm with which each other arm is compared.
+
+    Returns
+    -------
+    DataFrame
+        Columns share, qini, gain and lift: the origin, then a row for each distinct score. Curves
+        follow one another, named by a column `model` if models are named, and `offer` if arms are.
+
+    References
+    ----------
+    "Curves" in docs/methods.md.
     """
-    return curve_frame(Ranking.checked(y, treated, score, propensity).curves)
+    curves = [
+        pd.DataFrame({**names, **curve_frame(ranking.curves)}, copy=False)
+        for names, ranking in named_rankings(y, treated, score, propensity, control)
+    ]
+    return pd.concat(curves, ignore_index=True)
 
 
 def auuc_table(
-    y: ArrayLike, treated: ArrayLike, score: ArrayLike, propensity: ArrayLike | None = None
+    y: ArrayLike,
+    treated: ArrayLike,
+    score: Scores,
+    propensity: ArrayLike | None = None,
+    *,
+    control: Hashable | None = None,
 ) -> pd.DataFrame:
-    """Rows qini, gain and lift; columns auuc, normalised, random, aecu and note.
+    """The areas under the curves of `uplift_curve`.
 
-    Where `normalised` is withheld it is NaN, and `note` says why.
+    Parameters
+    ----------
+    y, treated, score, propensity, control
+        As for `uplift_curve`: each has a value, or a row of scores, for each customer.
+
+    Returns
+    -------
+    DataFrame
+        Rows qini, gain and lift; columns auuc, normalised, random, aecu and note. Where
+        `normalised` is withheld it is NaN, and `note` says why. The index starts with a level
+        `model` if models are named, and `offer` if arms are.
+
+    References
+    ----------
+    "Curves" in docs/methods.md.
     """
-    return area_table(Ranking.checked(y, treated, score, propensity))
+    tables = [
+        area_table(ranking).reset_index().assign(**names).set_index([*names, "curve"])
+        for names, ranking in named_rankings(y, treated, score, propensity, control)
+    ]
+    return pd.concat(tables)
+
+
+def named_rankings(
+    y: ArrayLike,
+    treated: ArrayLike,
+    score: Scores,
+    propensity: ArrayLike | None,
+    control: Hashable | None,
+) -> Iterator[tuple[dict[str, Any], Ranking]]:
+    """Each model's ranking of each offer's rows and the control's, beside what tells it apart."""
+    arm, labels = inputs.arms_from(treated, control)
+    outcome = inputs.numbers(y, "y")
+    weight = None if propensity is None else inputs.inverse_propensity(propensity, arm)
+    for model, scores in inputs.scores_by_model(score, labels).items():
+        inputs.require_same_index(y=y, treated=treated, score=scores, propensity=propensity)
+        for number, offer in enumerate(labels[1:], start=1):
+            column = inputs.numbers(inputs.scores_of_offer(scores, offer), "score")
+            inputs.require_same_length(outcome=outcome, treated=arm, score=column)
+            rows = slice(None) if len(labels) == 2 else (arm == 0) | (arm == number)
+            names = {"model": model, "offer": None if control is None else offer}
+            pair_weight = None if weight is None else weight[rows]
+            yield (
+                {level: name for level, name in names.items() if name is not None},
+                Ranking(outcome[rows], arm[rows] == number, column[rows], pair_weight),
+            )
 
 
 def curve_frame(curves: Curves) -> pd.DataFrame:

@@ -16,8 +16,23 @@ def erupt(
 ) -> Estimate:
     """The mean outcome of rows that got the arm `policy` names, each weighted by 1 / propensity.
 
-    `propensity` is each row's chance of the arm that it got, or of any offer; by default, the
-    arms' shares.
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The outcome.
+    treatment, policy : arrays of shape (rows,)
+        The arm that each row got, and the one that it would get, by a model that never saw it.
+    propensity : array of shape (rows,), optional
+        Each row's chance of the arm that it got, or of any offer; by default, the arms' shares.
+
+    Returns
+    -------
+    Estimate
+        `value`, and the `low` and `high` of its 95% interval.
+
+    References
+    ----------
+    "Plain ERUPT" in docs/methods.md.
     """
     inputs.require_same_index(y=y, treatment=treatment, policy=policy, propensity=propensity)
     outcome = inputs.numbers(y, "y")

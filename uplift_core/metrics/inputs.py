@@ -1,6 +1,8 @@
 """Check what a caller of the public metric functions hands over."""
 
+from collections.abc import Hashable, Mapping
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,6 +40,52 @@ def arm_labels(values: ArrayLike, name: str) -> pd.Series:
     if labels.isna().any():
         raise InputError(f"`{name}` has blanks. Name an arm for every row.")
     return labels
+
+
+def arms_from(treated: ArrayLike, control: Hashable | None) -> tuple[Ints, list[Any]]:
+    """Each row's arm as a number, and the arms' labels with the control's first."""
+    if control is None:
+        try:
+            return treated_flags(treated).view(np.int8), [0, 1]
+        except InputError as error:
+            raise InputError(f"{error} If it holds arms' labels, give `control`.") from None
+    codes, found = arm_labels(treated, "treated").factorize()
+    labels = found.tolist()
+    if control not in labels or len(labels) < 2:
+        raise InputError(
+            f"`treated` needs the control {control!r} and at least one other arm. "
+            f"It holds {', '.join(map(repr, labels[:10]))}."
+        )
+    order = sorted(range(len(labels)), key=lambda k: (labels[k] != control, str(labels[k])))
+    return np.argsort(order)[codes], [labels[code] for code in order]
+
+
+def scores_by_model(score: Any, arms: list[Any]) -> dict[Any, Any]:
+    """A model that has no name is None. Names that are arms' are not taken for models'."""
+    if not isinstance(score, pd.DataFrame | Mapping):
+        return {None: score}
+    names = list(score)
+    if not names or len(set(names)) < len(names):
+        raise InputError("`score` needs at least one column, and no name twice.")
+    if isinstance(score, Mapping):
+        return dict(score)
+    if arms[0] in names:
+        raise InputError(
+            f"`score` has a column for the control, {arms[0]!r}. Give each offer's uplift, as "
+            "`predict` does, or several models as a dict."
+        )
+    return {None: score} if set(names) & set(arms) else dict(score.items())
+
+
+def scores_of_offer(scores: Any, offer: Hashable) -> Any:
+    if not isinstance(scores, pd.DataFrame):
+        return scores
+    if offer not in scores.columns:
+        raise InputError(
+            f"`score` has no column for the offer {offer!r}. Give each row's arm as `treated`, "
+            "with `control`, and leave out the rows of offers that have no scores."
+        )
+    return scores[offer]
 
 
 def require_same_length(**columns: Floats | Flags | Ints | pd.Series | None) -> None:
