@@ -6,18 +6,17 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial, reduce
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from joblib import cpu_count
 
 Progress = Callable[[float, str], None]
-
-
 Item = TypeVar("Item")
-
-
 Result = TypeVar("Result")
 
+# Each holds a chunk, so memory does not grow with the cores. The models use all cores anyway.
+MOST_AT_ONCE = 2
+ITEMS_A_SUM = 8
 
 _cores = cache(cpu_count)
 
@@ -28,52 +27,65 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs and n_jobs > 0 else max(1, cores + 1 + (n_jobs or -1))
 
 
-def thread_map(
-    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None = None
-) -> list[Result]:
-    items = list(items)
-    threads = min(thread_count(n_jobs), len(items))
-    if threads <= 1:
-        return [function(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))
-
-
 def row_blocks(rows: int, size: int = 65_536) -> list[slice]:
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
 
 
-# Each holds a chunk, so memory does not grow with the cores. The models use all cores anyway.
-MOST_AT_ONCE = 2
-ITEMS_A_SUM = 8
+def thread_map(
+    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None = None
+) -> list[Result]:
+    """For work whose items and results all fit in memory. Chunks of a file go to an `Executor`."""
+    items = list(items)
+    threads = min(thread_count(n_jobs), len(items))
+    return list(
+        _threaded(function, items, threads, len(items)) if threads > 1 else map(function, items)
+    )
 
 
-class Spread(Protocol):
-    """Like `map`. A task may run elsewhere, and twice, so it changes no file that others read."""
+class Executor:
+    """Runs a task on each chunk of a file: on this machine's threads, unless `map` is overridden.
 
-    def __call__(
-        self, task: Callable[[Item], Result], items: Iterable[Item]
-    ) -> Iterator[Result]: ...
+    A task may run elsewhere, and twice, so it changes no file that others read.
+    """
+
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """The results in order. Items are taken only as fast as their results are used."""
+        threads = min(thread_count(None), MOST_AT_ONCE)
+        return _threaded(task, items, threads, ahead=threads)
+
+    def total(self, task: Callable[[Item], Result], items: Sequence[Item]) -> Result:
+        """The sum of the results. A few are added where they are made, so that fewer travel."""
+        groups = [items[block] for block in row_blocks(len(items), ITEMS_A_SUM)]
+        return reduce(operator.add, self.map(partial(_sum, task), groups))
 
 
-def on_threads(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Unlike a pool's own `map`, it takes items only as fast as their results are used."""
-    threads = min(thread_count(None), MOST_AT_ONCE)
+LOCAL = Executor()
+
+
+def _threaded(
+    task: Callable[[Item], Result], items: Iterable[Item], threads: int, ahead: int
+) -> Iterator[Result]:
     started: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         for item in items:
             started.append(pool.submit(task, item))
-            if len(started) > threads:
+            if len(started) > ahead:
                 yield started.popleft().result()
         while started:
             yield started.popleft().result()
-
-
-def total(spread: Spread, task: Callable[[Item], Result], items: Sequence[Item]) -> Result:
-    """The sum of the results. A few are added where they are made, so that fewer travel."""
-    groups = [items[block] for block in row_blocks(len(items), ITEMS_A_SUM)]
-    return reduce(operator.add, spread(partial(_sum, task), groups))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _sum(task: Callable[[Item], Result], items: Sequence[Item]) -> Result:
     return reduce(operator.add, map(task, items))
+
+
+Spread = Callable[..., Iterator]
+on_threads = LOCAL.map
+
+
+def total(spread: Spread, task: Callable[[Item], Result], items: Sequence[Item]) -> Result:
+    groups = [items[block] for block in row_blocks(len(items), ITEMS_A_SUM)]
+    return reduce(operator.add, spread(partial(_sum, task), groups))
