@@ -6,9 +6,9 @@ import streamlit as st
 
 from pages.ui.shell import layout, navigation, steps
 from pages.ui.shell.actions import one_draw
-from pages.ui.shell.fragments import forget_fragments
 from pages.ui.shell.stored import save_entries
 from uplift_core.server import application
+from uplift_core.server.streamlit_internals import forget_fragments
 
 ASSETS = Path(__file__).parent / "assets"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from uplift_core.errors import InputError
-from uplift_core.server import sign_in
+from uplift_core.server import sign_in, streamlit_internals
 from uplift_core.server.sign_in import OidcSignIn
 
 ANN = {"is_logged_in": True, "provider": "default", "email": "Ann@team.example", "sub": "aB1"}
@@ -39,8 +39,8 @@ def test_an_address_counts_only_if_verified_and_an_id_only_for_its_provider(
 
 
 def test_a_missing_extra_is_named_at_start(monkeypatch):
-    monkeypatch.setattr(sign_in, "get_secrets_auth_section", lambda: {"client_id": "liftboard"})
-    monkeypatch.setattr(sign_in, "is_authlib_installed", lambda: False)
+    monkeypatch.setattr(streamlit_internals, "auth_section", lambda: {"client_id": "liftboard"})
+    monkeypatch.setattr(streamlit_internals, "has_authlib", lambda: False)
     monkeypatch.setenv("LIFTBOARD_SIGN_IN", "1")
     with pytest.raises(InputError, match=r"\.\[oidc\]"):
         sign_in.configured_sign_in()

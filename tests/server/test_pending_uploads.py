@@ -7,7 +7,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 
-from uplift_core.server.pending_uploads import PENDING_UPLOADS, UploadWatch, note_announced_uploads
+from uplift_core.server.pending_uploads import PENDING_UPLOADS, UploadWatch
+from uplift_core.server.streamlit_internals import on_announced_upload
 
 
 async def ignore(message):
@@ -30,7 +31,7 @@ async def cut_off(scope, receive, send):
 def test_an_upload_is_awaited_from_its_announcement_unless_it_fails_or_is_removed(
     method, server, is_still_awaited
 ):
-    note_announced_uploads()
+    on_announced_upload(PENDING_UPLOADS.expect)
     (file,) = MemoryUploadedFileManager("/_stcore/upload_file").get_upload_urls("tab", ["a.csv"])
     assert file.file_id in PENDING_UPLOADS.of("tab") - PENDING_UPLOADS.of("another tab")
     scope = {"type": "http", "method": method, "path": file.upload_url}
@@ -40,7 +41,7 @@ def test_an_upload_is_awaited_from_its_announcement_unless_it_fails_or_is_remove
 
 
 def test_an_uploads_address_is_still_sent_when_a_click_starts_a_new_draw():
-    note_announced_uploads()
+    on_announced_upload(PENDING_UPLOADS.expect)
     queue, address = ForwardMsgQueue(), ForwardMsg()
     address.file_urls_response.response_id = "request"
     queue.enqueue(address)

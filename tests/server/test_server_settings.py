@@ -4,10 +4,9 @@ import socket
 import httpx
 import pytest
 from starlette.responses import PlainTextResponse
-from streamlit import config
 
 from uplift_core.errors import InputError
-from uplift_core.server import application
+from uplift_core.server import application, streamlit_internals
 from uplift_core.server.data_files import data_file, list_data_files
 from uplift_core.server.downloads import download_link
 from uplift_core.server.guard import Guard
@@ -75,7 +74,7 @@ def test_a_missing_data_folder_is_named_before_anything_starts(tmp_path):
 def test_streamlit_is_given_the_same_hosts_as_the_guard(monkeypatch):
     monkeypatch.setenv("LIFTBOARD_HOSTS", "team.example")
     monkeypatch.setattr("streamlit.get_option", {"server.address": "127.0.0.1"}.get)
-    monkeypatch.setattr(config, "set_option", (options := {}).__setitem__)
+    monkeypatch.setattr(streamlit_internals, "set_option", (options := {}).__setitem__)
     application.middleware()
     assert options == {"server.allowedHosts": ["127.0.0.1", "::1", "localhost", "team.example"]}
 

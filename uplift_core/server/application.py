@@ -12,29 +12,23 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import RedirectResponse
 from starlette.routing import Route
-from streamlit import config, net_util
 
 from uplift_core.jobs.processes import STANDBY, start_module
+from uplift_core.server import streamlit_internals
 from uplift_core.server.downloads import DOWNLOAD_ROUTE
 from uplift_core.server.guard import Guard
-from uplift_core.server.pending_uploads import UploadWatch, note_announced_uploads
+from uplift_core.server.pending_uploads import PENDING_UPLOADS, UploadWatch
 from uplift_core.server.settings import OPEN_BROWSER, Access
 from uplift_core.server.sign_in import configured_sign_in
 
 WARM_UP_MODULE = "uplift_core.workflow.warmup"
 
 
-def forbid_address_lookups() -> None:
-    """Streamlit asks outside hosts for this machine's address when it meets a strange Origin."""
-    for name in ("get_external_ip", "get_internal_ip"):
-        setattr(net_util, name, lambda: None)
-
-
 def middleware() -> list[Middleware]:
-    forbid_address_lookups()
+    streamlit_internals.forbid_address_lookups()
     # A second lock on the WebSocket. The names depend on the address, so config.toml cannot say.
-    config.set_option("server.allowedHosts", sorted(access().hosts))
-    note_announced_uploads()
+    streamlit_internals.set_option("server.allowedHosts", sorted(access().hosts))
+    streamlit_internals.on_announced_upload(PENDING_UPLOADS.expect)
     return [
         Middleware(Guard, access=access(), sign_in=configured_sign_in()),
         Middleware(UploadWatch),

@@ -3,13 +3,12 @@
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection, Request
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from starlette.websockets import WebSocketClose
 
 from uplift_core.server.settings import HOSTS, Access, is_loopback
-from uplift_core.server.sign_in import SignIn
+from uplift_core.server.sign_in import REFUSED_SOCKET, SignIn
 
 # Whatever text reaches a page, the browser may load from and send to this server only.
 CONTENT_POLICY = (
@@ -38,18 +37,15 @@ class Guard:
                 MutableHeaders(scope=message).update(SAFETY_HEADERS)
             await send(message)
 
-        answer: ASGIApp = self._app
-        if scope["type"] == "websocket":
-            connection = HTTPConnection(scope)
-            if self._refusal(connection) or self._needs_sign_in(connection):
-                answer = WebSocketClose(code=1008)
-        elif scope["type"] == "http":
-            request = Request(scope, receive)
-            if refusal := self._refusal(request):
-                answer = refusal
-            elif self._needs_sign_in(request):
-                answer = await self._sign_in.challenge(request)
-        await answer(scope, receive, send_with_headers)
+        if scope["type"] not in ("http", "websocket"):
+            await self._app(scope, receive, send)
+        elif refusal := self._refusal(HTTPConnection(scope)):
+            answer = refusal if scope["type"] == "http" else REFUSED_SOCKET
+            await answer(scope, receive, send_with_headers)
+        elif self._is_exposed(scope):
+            await self._sign_in.serve(self._app, scope, receive, send_with_headers)
+        else:
+            await self._app(scope, receive, send_with_headers)
 
     def _refusal(self, connection: HTTPConnection) -> Response | None:
         host = connection.headers.get("host", "").lower()
@@ -62,11 +58,10 @@ class Guard:
             return PlainTextResponse("Liftboard does not answer other sites' requests.", 403)
         return None
 
-    def _needs_sign_in(self, connection: HTTPConnection) -> bool:
+    def _is_exposed(self, scope: Scope) -> bool:
         # The socket has the last word, in case another program bound it wider than configured.
-        address, _ = connection.scope.get("server") or ("", None)
-        exposed = self._access.sign_in or not is_loopback(address)
-        return exposed and not self._sign_in.admits(connection)
+        address, _ = scope.get("server") or ("", None)
+        return self._access.sign_in or not is_loopback(address)
 
 
 def _host_name(header: str) -> str | None:

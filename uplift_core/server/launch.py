@@ -2,7 +2,6 @@
 
 import os
 import socket
-from contextlib import suppress
 from pathlib import Path
 
 import uplift_core
@@ -30,16 +29,10 @@ def launch(
         os.environ[settings.SCHEDULER] = scheduler
     os.environ[settings.OPEN_BROWSER] = "1" if open_browser else ""
 
-    from streamlit.web import cli
+    from uplift_core.server.streamlit_internals import serve
 
-    from uplift_core.server.application import forbid_address_lookups
-
-    forbid_address_lookups()
-    options = [f"--server.address={host}"]
-    if port is not None:
-        options.append(f"--server.port={port}")
-    with suppress(cli.click.Abort):  # Ctrl+C is how the dashboard is meant to end.
-        cli.main(["run", str(app_path()), *options], prog_name="streamlit", standalone_mode=False)
+    ports = [] if port is None else [f"--server.port={port}"]
+    serve(str(app_path()), f"--server.address={host}", *ports)
 
 
 def _require_free(host: str, port: int) -> None:

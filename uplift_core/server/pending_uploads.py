@@ -8,17 +8,13 @@ import math
 import re
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit.runtime import forward_msg_queue
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.uploaded_file_manager import UploadFileUrlInfo
 
 UPLOAD_PATH = re.compile(r"/_stcore/upload_file/([^/]+)/([^/]+)$")
 # How long a tab may take to start sending a file, or to tell its page that it has been sent.
 PATIENCE_SECONDS = 120.0
-_new_addresses = MemoryUploadedFileManager.get_upload_urls
 
 
 class PendingUploads:
@@ -48,20 +44,6 @@ class PendingUploads:
 
 
 PENDING_UPLOADS = PendingUploads()
-
-
-def note_announced_uploads() -> None:
-    def noting(
-        manager: MemoryUploadedFileManager, session_id: str, file_names: Sequence[str]
-    ) -> list[UploadFileUrlInfo]:
-        addresses = _new_addresses(manager, session_id, file_names)
-        for address in addresses:
-            PENDING_UPLOADS.expect(session_id, address.file_id)
-        return addresses
-
-    MemoryUploadedFileManager.get_upload_urls = noting  # type: ignore[method-assign, assignment]
-    # A click would discard the address if it is still unsent, and the file would never be uploaded.
-    forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response"}
 
 
 class UploadWatch:

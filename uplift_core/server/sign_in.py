@@ -2,29 +2,26 @@
 
 import hmac
 import html
-import json
 import secrets
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
 from string import Template
-from typing import Any, Protocol
-from urllib.parse import parse_qs, quote
+from typing import Any
+from urllib.parse import quote
 
+import streamlit as st
+from starlette.middleware.sessions import SessionMiddleware
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
-from streamlit import config
-from streamlit.auth_util import (
-    get_secrets_auth_section,
-    is_authlib_installed,
-    validate_auth_credentials,
-)
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 from streamlit.errors import StreamlitAuthError
-from streamlit.user_info import generate_login_redirect_url
-from streamlit.web.server.starlette import starlette_websocket
 
 from uplift_core.errors import InputError
+from uplift_core.server import streamlit_internals
 from uplift_core.server.settings import USERS, Access, listed
 from uplift_core.store.disk import replacing
 from uplift_core.store.home import home_path
@@ -32,6 +29,8 @@ from uplift_core.store.home import home_path
 COOKIE = "liftboard_access"
 COOKIE_SECONDS = 30 * 24 * 3600
 LONGEST_FORM = 1024
+FORM_TYPE = "application/x-www-form-urlencoded"
+REFUSED_SOCKET = WebSocketClose(code=1008)
 DEFAULT_PROVIDER = "default"
 # `oid` and `tid` are Microsoft Entra's: the object and tenant IDs that its admin centre shows.
 ID_CLAIMS = (("id", "oid"), ("id", "sub"), ("tenant", "tid"))
@@ -41,27 +40,37 @@ TOKEN_FORM = """<form method="post"><label for="token">Access token</label>
 <button>Sign in</button></form>"""
 
 
-class SignIn(Protocol):
+class SignIn(ABC):
+    async def serve(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+        """Only those who are admitted reach `app`."""
+        if not self.admits(HTTPConnection(scope)):
+            is_socket = scope["type"] == "websocket"
+            app = REFUSED_SOCKET if is_socket else await self.challenge(Request(scope, receive))
+        await app(scope, receive, send)
+
+    @abstractmethod
     def admits(self, connection: HTTPConnection) -> bool: ...
 
+    @abstractmethod
     async def challenge(self, request: Request) -> Response:
         """The answer to someone who is not admitted."""
 
+    @abstractmethod
     def instructions(self) -> str:
         """What to tell the person who started the server."""
 
 
 def configured_sign_in() -> SignIn:
-    if not (auth := get_secrets_auth_section()):
+    if not (auth := streamlit_internals.auth_section()):
         return TokenSignIn()
     sign_in = OidcSignIn(listed(USERS, keep_case=True), _providers(auth))
     # On loopback the section may be another app's, and is never used.
-    if Access.for_address(config.get_option("server.address") or "0.0.0.0").sign_in:
+    if Access.for_address(st.get_option("server.address") or "0.0.0.0").sign_in:
         sign_in.require_ready()
     return sign_in
 
 
-class TokenSignIn:
+class TokenSignIn(SignIn):
     @cached_property
     def token(self) -> str:
         """Kept between starts, so that a restart signs nobody out."""
@@ -72,33 +81,34 @@ class TokenSignIn:
                 draft.write_text(secrets.token_urlsafe(32), encoding="utf-8")
         return path.read_text(encoding="utf-8").strip()
 
+    async def serve(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+        """The session is signed with the token, so a new token signs everyone out."""
+        # Streamlit keeps its own session in `scope`, so ours goes in a copy that it never sees.
+        gate = partial(super().serve, lambda _, receive, send: app(scope, receive, send))
+        is_secure = scope.get("scheme") == "https"
+        sessions = SessionMiddleware(gate, self.token, COOKIE, COOKIE_SECONDS, https_only=is_secure)
+        await sessions(dict(scope), receive, send)
+
     def admits(self, connection: HTTPConnection) -> bool:
-        return _same(connection.cookies.get(COOKIE, ""), self._cookie())
+        return "signed_in" in connection.session
 
     async def challenge(self, request: Request) -> Response:
-        length = request.headers.get("content-length", "")
-        chunked = "transfer-encoding" in request.headers
-        if request.method != "POST" or chunked or int(length or 0) > LONGEST_FORM:
+        if not _is_small_form(request):
             return _page("Ask the person who started Liftboard for the access token.", TOKEN_FORM)
-        form = parse_qs((await request.body()).decode("latin-1"))
-        if not _same(form.get("token", [""])[0].strip(), self.token):
+        given = str((await request.form()).get("token", "")).strip()
+        if not hmac.compare_digest(given.encode(), self.token.encode()):
             return _page("That is not the access token. Check it and try again.", TOKEN_FORM)
+        request.session["signed_in"] = True
         # One leading slash only: two would send the browser to another site.
         path = "/" + quote(request.scope["path"].lstrip("/"))
         query = request.scope["query_string"].decode("latin-1")
-        response = RedirectResponse(f"{path}?{query}" if query else path, status_code=303)
-        secure = request.scope["scheme"] == "https"
-        response.set_cookie(COOKIE, self._cookie(), COOKIE_SECONDS, secure=secure, httponly=True)
-        return response
+        return RedirectResponse(f"{path}?{query}" if query else path, status_code=303)
 
     def instructions(self) -> str:
         return f"Sign in with this access token: {self.token}"
 
-    def _cookie(self) -> str:
-        return hmac.new(self.token.encode(), b"signed in", "sha256").hexdigest()
 
-
-class OidcSignIn:
+class OidcSignIn(SignIn):
     """Streamlit's login proves who someone is; `users` says whether they may come in.
 
     A public provider vouches for anyone with an account, so an empty list admits nobody.
@@ -112,21 +122,21 @@ class OidcSignIn:
 
     def require_ready(self) -> None:
         """Streamlit would find these faults only once someone tries to sign in."""
-        if not (is_authlib_installed() and find_spec("httpx")):
+        if not (streamlit_internals.has_authlib() and find_spec("httpx")):
             raise InputError(
                 "secrets.toml has an [auth] section, and signing in with it needs the oidc extra. "
                 'Install it with: pip install ".[oidc]"'
             )
         try:
             for provider in self._providers:
-                validate_auth_credentials(provider)
+                streamlit_internals.validate_provider(provider)
         except StreamlitAuthError as error:
             raise InputError(" ".join(str(error).split())) from error
 
     def admits(self, connection: HTTPConnection) -> bool:
         if connection.scope["type"] == "http" and connection.scope["path"] in self.LOGIN_PATHS:
             return True
-        return self.is_listed(_identity(connection))
+        return self.is_listed(streamlit_internals.signed_in_user(connection.cookies))
 
     def is_listed(self, user: Claims) -> bool:
         if not user.get("is_logged_in") or user.get("provider") not in self._providers:
@@ -140,7 +150,7 @@ class OidcSignIn:
 
     async def challenge(self, request: Request) -> Response:
         message = "Sign in with your organisation's account."
-        if user := _identity(request):
+        if user := streamlit_internals.signed_in_user(request.cookies):
             message = "This account has no access. Ask the person who started Liftboard to add it."
             if not _verified_email(user) and (entries := _entries(user)):
                 message += (
@@ -157,7 +167,8 @@ class OidcSignIn:
     def _link(self, provider: str) -> str:
         is_named = provider != DEFAULT_PROVIDER and len(self._providers) > 1
         label = html.escape(f"Sign in with {provider}" if is_named else "Sign in")
-        return f'<p><a href="{html.escape(generate_login_redirect_url(provider))}">{label}</a></p>'
+        url = html.escape(streamlit_internals.login_url(provider))
+        return f'<p><a href="{url}">{label}</a></p>'
 
 
 def _providers(auth: Mapping[str, Any]) -> list[str]:
@@ -184,16 +195,15 @@ def _entries(user: Claims) -> list[str]:
     return [f"{prefix}{kind}:{user[claim]}" for kind, claim in ID_CLAIMS if user.get(claim)]
 
 
-def _identity(connection: HTTPConnection) -> Claims:
-    # st.user exists only inside a page's script, which is too late for uploads and downloads.
-    cookie = starlette_websocket._get_signed_cookie_with_chunks(
-        connection.cookies, starlette_websocket.USER_COOKIE_NAME
+def _is_small_form(request: Request) -> bool:
+    """A stranger's body is read only if it is of a stated size, and can hold no files."""
+    headers = request.headers
+    return (
+        request.method == "POST"
+        and headers.get("content-type", "").partition(";")[0] == FORM_TYPE
+        and "transfer-encoding" not in headers
+        and int(headers.get("content-length") or 0) <= LONGEST_FORM
     )
-    return json.loads(cookie) if cookie else {}
-
-
-def _same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(), expected.encode())
 
 
 def _page(message: str, control: str) -> Response:

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import RerunException, get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.ui.shell import layout
 from uplift_core.server.pending_uploads import PENDING_UPLOADS
+from uplift_core.server.streamlit_internals import CutShort, current_session_id
 
 UPLOADING = "Waiting for your file to upload. This starts as soon as it has been read."
 NOT_READY = "Nothing was started: an entry on this page needs your attention first."
@@ -47,7 +47,7 @@ def action_button(
     st.button(label, key=name, on_click=press.note, args=(name,), **options)
     if press.button != name:
         return
-    if uploads := PENDING_UPLOADS.of(_session_id()):
+    if uploads := PENDING_UPLOADS.of(current_session_id()):
         press.awaited_uploads = uploads
         st.info(UPLOADING, icon=":material/hourglass_top:")
         return
@@ -72,7 +72,7 @@ def one_draw(page: str = "") -> Iterator[None]:
     press.refused_fields.clear()
     # No file can reach a page that has been left.
     has_left, press.page = press.page != page, page
-    session_id = _session_id()
+    session_id = current_session_id()
     PENDING_UPLOADS.forget(session_id, PENDING_UPLOADS.of(session_id) if has_left else arrived)
     if press.awaited_uploads:
         # Unless its file has come, the user has gone on to something else.
@@ -80,7 +80,7 @@ def one_draw(page: str = "") -> Iterator[None]:
     is_cut_short = False
     try:
         yield
-    except RerunException:
+    except CutShort:
         is_cut_short = True
         raise
     finally:
@@ -97,8 +97,3 @@ def _uploads_on_the_page() -> set[str]:
 
 def _press() -> Press:
     return st.session_state.setdefault("press", Press())
-
-
-def _session_id() -> str:
-    context = get_script_run_ctx()
-    return context.session_id if context else ""
