@@ -60,7 +60,7 @@ def test_a_stored_project_gives_its_verdict_lists_and_forecast(stored, tmp_path,
 
 def test_a_stored_split_holds_whatever_the_code_would_draw_today(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(HERE / "format-1", tmp_path / "copy"))
-    monkeypatch.setattr("uplift_core.study.folds.deal_folds", None)
+    monkeypatch.setattr("uplift_core.splits.Splitter.folds", None)
     trained = require_run(Project.open("project"))
     whole = trained.experiment()
     assert whole.ids[trained.split(whole) == 0].tolist() == trained.study.eval_rows.ids.tolist()

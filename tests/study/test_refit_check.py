@@ -9,6 +9,7 @@ import pytest
 from tests.study.studies import experiment_of, plan_of, trainer_of
 from uplift_core.cli.main import main
 from uplift_core.errors import InputError
+from uplift_core.models.boosting import BinnedTable, Target
 from uplift_core.models.linear import Design, Linear
 from uplift_core.models.sample import Sample
 from uplift_core.study.cross_fitting import Fitter, load_scorer
@@ -33,7 +34,8 @@ def test_a_line_on_part_of_the_rows_sees_both_of_two_alternating_arms(monkeypatc
     monkeypatch.setattr("uplift_core.models.linear.MAX_FIT_CELLS", 3_000)
     arm = np.arange(4_000) % 2
     sample = Sample(arm[:, None].astype(np.float32), np.array([False]), 2.0 * arm, arm, (0, 1))
-    line = Linear.fit(Design.fit(sample.x, sample.categorical), sample.x, sample.y, None, False)
+    table, target = BinnedTable(sample.x, sample.categorical), Target(np.arange(len(arm)), sample.y)
+    line = Linear.fit(Design.fit(sample.x, sample.categorical), table, target, False)
     assert line.predict(sample.x[:2]) == pytest.approx([0, 2], abs=0.05)
 
 

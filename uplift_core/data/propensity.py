@@ -11,6 +11,7 @@ from uplift_core.errors import InputError
 from uplift_core.metrics.propensity_checks import chances_if_of_an_offer, fits_arm_sizes
 from uplift_core.randomness import random_stream
 from uplift_core.reading.notes import listed, quoted
+from uplift_core.splits import Splitter, cross_fit
 
 LOWEST_CHANCE = 0.02
 TRIMMING_RULE = (
@@ -22,6 +23,7 @@ OVERLAP_BINS = 40
 FEWEST_STRATUM_ROWS = 10
 FOLDS = 5
 MOST_TRAINING_ROWS = 200_000
+STOPPING_SHARE = 1 / 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,16 +110,15 @@ def from_strata(columns: pd.DataFrame, arm: Ints) -> Propensities:
     return Propensities.of("strata", list(columns), shares[stratum], arm)
 
 
-def estimated(columns: pd.DataFrame, arm: Ints) -> Propensities:
-    """Each row's chances come from a model that never saw it."""
+def estimated(columns: pd.DataFrame, arm: Ints, groups: Ints | None = None) -> Propensities:
+    """Each row's propensities come from a model that never saw its group."""
     import lightgbm  # Slow to import, and most tests never need it.
 
-    is_category = [isinstance(kind, pd.CategoricalDtype) for kind in columns.dtypes]
+    categories = np.flatnonzero(columns.dtypes == "category").tolist()
     matrix = np.column_stack([numeric_view(columns[name]) for name in columns])
-    arms = int(arm.max()) + 1
     settings = {
         "objective": "multiclass",
-        "num_class": arms,
+        "num_class": int(arm.max()) + 1,
         "learning_rate": 0.1,
         "num_leaves": 6,
         "min_data_in_leaf": 50,
@@ -125,17 +126,16 @@ def estimated(columns: pd.DataFrame, arm: Ints) -> Propensities:
         "force_col_wise": True,
         "verbose": -1,
     }
-    order = random_stream("propensity folds").permutation(len(arm))
-    chances = np.empty((len(arm), arms), np.float32)
-    for fold in range(FOLDS):
-        held_out = order[fold::FOLDS]
-        others = np.delete(order, slice(fold, None, FOLDS))[:MOST_TRAINING_ROWS]
-        watching, learning = np.split(others, [len(others) // 6])
-        data = lightgbm.Dataset(
-            matrix[learning],
-            arm[learning],
-            categorical_feature=np.flatnonzero(is_category).tolist(),
-        )
+    splitter, random = Splitter(len(arm), groups), random_stream("propensity folds")
+    fold = splitter.folds(arm, None, FOLDS, random)
+    is_used = splitter.uniform(random) * len(arm) * (1 - 1 / FOLDS) < MOST_TRAINING_ROWS
+
+    def predict(number: int, rows: Ints) -> Floats:
+        others = np.flatnonzero(is_used & (fold != number))
+        among = Splitter(len(others), None if groups is None else groups[others])
+        stopping = among.share(STOPPING_SHARE, random)
+        watching, learning = others[stopping], others[~stopping]
+        data = lightgbm.Dataset(matrix[learning], arm[learning], categorical_feature=categories)
         model = lightgbm.train(
             settings,
             data,
@@ -143,8 +143,9 @@ def estimated(columns: pd.DataFrame, arm: Ints) -> Propensities:
             valid_sets=[data.create_valid(matrix[watching], arm[watching])],
             callbacks=[lightgbm.early_stopping(15, verbose=False)],
         )
-        chances[held_out] = model.predict(matrix[held_out])
-    return Propensities.of("estimated", list(columns), chances, arm)
+        return np.asarray(model.predict(matrix[rows]), np.float32)
+
+    return Propensities.of("estimated", list(columns), cross_fit(fold, predict), arm)
 
 
 def numeric_view(column: pd.Series) -> Floats:

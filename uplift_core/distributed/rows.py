@@ -1,8 +1,7 @@
 """A partition's rows as experiments, read as the sample was, and which of them are held out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -35,17 +34,6 @@ Notes = tuple[Note, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Piece(Experiment):
-    """Some rows of a test. Amounts that happen to be all zero here are still amounts."""
-
-    whole_is_yes_no: bool = False
-
-    @property
-    def is_yes_no(self) -> bool:
-        return self.whole_is_yes_no
-
-
-@dataclass(frozen=True, eq=False)
 class Batch:
     """`hashes` are of the IDs."""
 
@@ -69,7 +57,7 @@ class RowReader:
     keep_case  whether IDs can differ by case alone
     """
 
-    blank: Piece
+    blank: Experiment
     summary: Summary
     shares: Floats
     seed: int
@@ -77,9 +65,7 @@ class RowReader:
 
     @classmethod
     def like(cls, sample: Experiment, summary: Summary, seed: int) -> "RowReader":
-        empty = sample.take(np.arange(0))
-        parts: dict[str, Any] = {each.name: getattr(empty, each.name) for each in fields(empty)}
-        blank = Piece(**parts, whole_is_yes_no=summary.is_yes_no)
+        blank = replace(sample.take(np.arange(0)), groups=None)
         shares = np.bincount(sample.arm) / len(sample)
         # Version 0.1 stored this only as a note.
         if any(note.reason == BLANKS_AS_ZERO for note in summary.notes):
@@ -109,7 +95,7 @@ class RowReader:
             outcome, outcome_notes = self._outcome(chunk, outcome_form, arm >= 0)
             columns = on_one_day(chunk.features, summary.readings, summary.sent)
             usable = (arm >= 0) & ~np.isnan(outcome)
-            rows: Experiment = replace(
+            rows = replace(
                 blank,
                 features=columns[list(blank.features)],
                 arm=arm,

@@ -30,6 +30,7 @@ class Rows:
     """bins: (rows, features) uint8, each column contiguous.
 
     weight: positive with mean 1, or empty for none.
+    groups: a tree sees all of a group's rows or none, and in only one of its honest halves.
     """
 
     bins: Ints
@@ -38,6 +39,24 @@ class Rows:
     arm: Ints
     arms: int
     weight: Floats
+    groups: Ints | None = None
+
+    def seen_by(self, seed: int, share: float, honest: bool) -> tuple[Ints, Ints]:
+        """The rows that choose a tree's splits, and those that fill its leaves."""
+
+        def between(low: float, high: float) -> Ints:
+            # A large group can take the draw past the margin that `share` leaves.
+            return rows_between(seed, 0, len(self.y), low, high, self.groups)[:MAX_TREE_ROWS]
+
+        if honest and self.groups is not None:
+            return between(0.0, share / 2), between(share / 2, share)
+        seen = between(0.0, share)
+        return halve(seed, seen) if honest else (seen, seen)
+
+    def out_of_bag(
+        self, trees: Trees, n_jobs: int | None, blocks: list[slice] | None = None
+    ) -> Floats:
+        return trees.predict_out_of_bag(self.bins, n_jobs, blocks, self.groups)
 
     def arm_means(self, values: Floats) -> Floats:
         mass, total = _sums_by_arm(self.arm, self.arms, values, self.weight)
@@ -75,9 +94,7 @@ def grow_forest(rows: Rows, growth: Growth, baseline: Floats | None = None) -> t
     row_share = min(growth.row_share, 0.99 * MAX_TREE_ROWS / len(rows.y))
 
     def one_tree(seed: int) -> tuple[Tree, Floats]:
-        splitting = filling = rows_between(seed, 0, len(rows.y), 0.0, row_share)
-        if growth.honest:
-            splitting, filling = halve(seed, filling)
+        splitting, filling = rows.seen_by(seed, row_share, growth.honest)
         tree = _choose_splits(rows, splitting, split_on, growth, seed)
         children, leaves = left_children(tree.links), find_leaves(tree, rows.bins.T, filling)
         totals = node_totals(children, leaves, filling, rows.arm, rows.arms, centred, rows.weight)
@@ -150,7 +167,7 @@ def _choose_splits(rows: Rows, chosen: Ints, target: Floats, growth: Growth, see
 def _best_option(trees: Trees, rows: Rows, centred: Floats, n_jobs: int | None) -> int:
     """The shrinkage whose out-of-bag uplift best explains how the arms differ."""
     blocks = spread_blocks(len(rows.y))
-    means = trees.predict_out_of_bag(rows.bins, n_jobs, blocks)
+    means = rows.out_of_bag(trees, n_jobs, blocks)
     used = np.r_[tuple(blocks)]
     arm, weight = rows.arm[used], rows.weight[used] if len(rows.weight) else np.ones(len(used))
     shares = np.bincount(arm, weight, rows.arms) / weight.sum()

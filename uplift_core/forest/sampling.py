@@ -1,4 +1,4 @@
-"""Which rows a tree sees. A hash of the row and the tree's seed decides, so nothing is stored."""
+"""Which rows a tree sees. A hash of the row, or of its group, and the tree's seed decides."""
 
 import numpy as np
 
@@ -19,16 +19,25 @@ def scramble(seed: int, counter: int) -> int:
 
 
 @kernel
-def rows_between(seed: int, start: int, stop: int, low: float, high: float) -> Ints:
-    """The rows from `start` to `stop` whose draw, from 0 to 1, lies in [low, high)."""
+def rows_between(
+    seed: int, start: int, stop: int, low: float, high: float, groups: Ints | None = None
+) -> Ints:
+    """The rows from `start` to `stop` whose draw, from 0 to 1, lies in [low, high).
+
+    The rows of a group share one draw.
+    """
     lowest, span = np.uint32(low * DRAWS), np.uint32(int(high * DRAWS) - int(low * DRAWS))
     key = np.uint32(scramble(seed, 0))
     rows, chosen = np.empty(stop - start + 1, np.uint32), np.empty(RUN, np.uint8)
     found = np.uint64(0)
     for first in range(start, stop, RUN):
         # Drawing is kept apart from listing, so that it vectorises.
-        for step in range(RUN):
-            chosen[step] = np.uint32(_row_draw(key, np.uint32(first + step)) - lowest) < span
+        if groups is None:
+            for step in range(RUN):
+                chosen[step] = np.uint32(_row_draw(key, np.uint32(first + step)) - lowest) < span
+        else:
+            for step, group in enumerate(groups[first : min(first + RUN, stop)]):
+                chosen[step] = np.uint32(_row_draw(key, np.uint32(group)) - lowest) < span
         for step in range(min(RUN, stop - first)):
             rows[found] = first + step
             found += chosen[step]

@@ -82,20 +82,29 @@ class Trees:
         )
 
     def predict(self, bins: Ints, n_jobs: int | None = None) -> Floats:
-        return self._average(bins, 0.0, row_blocks(len(bins), BLOCK_ROWS), n_jobs)
+        return self._average(bins, 0.0, row_blocks(len(bins), BLOCK_ROWS), n_jobs, None)
 
     def predict_out_of_bag(
-        self, bins: Ints, n_jobs: int | None = None, blocks: list[slice] | None = None
+        self,
+        bins: Ints,
+        n_jobs: int | None = None,
+        blocks: list[slice] | None = None,
+        groups: Ints | None = None,
     ) -> Floats:
         """For the training rows (or `blocks` of them), by the trees that did not see them.
 
         A row that every tree saw gets the root's value.
         """
         blocks = blocks or row_blocks(len(bins), BLOCK_ROWS)
-        return self._average(bins, self.row_share, blocks, n_jobs)
+        return self._average(bins, self.row_share, blocks, n_jobs, groups)
 
     def _average(
-        self, bins: Ints, lowest_draw: float, blocks: list[slice], n_jobs: int | None
+        self,
+        bins: Ints,
+        lowest_draw: float,
+        blocks: list[slice],
+        n_jobs: int | None,
+        groups: Ints | None,
     ) -> Floats:
         if bins.shape[1] != self.features:
             raise ValueError("These trees were grown on other features.")
@@ -106,7 +115,7 @@ class Trees:
 
         def average(block: int) -> None:
             own = means[ends[block] : ends[block + 1]]
-            _average_block(trees, columns, blocks[block].start, lowest_draw, own)
+            _average_block(trees, columns, blocks[block].start, lowest_draw, groups, own)
 
         thread_map(average, range(len(blocks)), n_jobs)
         return means
@@ -123,6 +132,7 @@ def _average_block(
     columns: Ints,
     start: int,
     lowest_draw: float,
+    groups: Ints | None,
     means: Floats,
 ) -> None:
     links, rules, traffic, values, starts, seeds = trees
@@ -132,7 +142,7 @@ def _average_block(
     means.fill(0.0)
     for tree in range(len(seeds)):
         if lowest_draw > 0:
-            rows = rows_between(seeds[tree], start, stop, lowest_draw, 1.0)
+            rows = rows_between(seeds[tree], start, stop, lowest_draw, 1.0, groups)
             for row in rows:
                 votes[np.uint32(row - start)] += 1
         own = slice(starts[tree], starts[tree + 1])

@@ -12,9 +12,12 @@ from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.errors import InputError
 from uplift_core.models.lightgbm_predict import Translation, translate
 from uplift_core.parallel import Item, Result, thread_count, thread_map
+from uplift_core.splits import Splitter
 
 try:
     import lightgbm
+
+    from uplift_core.models.lightgbm_internals import lightgbm_subset
 except OSError as error:
     raise InputError(
         "LightGBM needs the system's OpenMP library. Install it with `brew install libomp` on "
@@ -77,6 +80,7 @@ class BinnedTable:
     x: Floats
     categorical: Flags
     n_jobs: int | None = None
+    groups: Ints | None = None
     binning: Settings = field(default_factory=dict)
     _rebinned: dict[str, "BinnedTable"] = field(default_factory=dict, init=False, repr=False)
 
@@ -96,6 +100,9 @@ class BinnedTable:
             free_raw_data=False,
         ).construct()
 
+    def splitter(self, target: Target) -> Splitter:
+        return Splitter(len(target.rows), None if self.groups is None else self.groups[target.rows])
+
     def run_settings(self, rows: int) -> Settings:
         return FIXED | {"num_threads": min(thread_count(self.n_jobs), 1 + rows // ROWS_PER_THREAD)}
 
@@ -107,10 +114,7 @@ class BinnedTable:
         return thread_map(fit, items, self.n_jobs)
 
     def dataset(self, target: Target) -> lightgbm.Dataset:
-        data = lightgbm.Dataset(None, reference=self._binned, params=self._binned.params)
-        # What `subset` does, less its sorting of the rows as a Python list.
-        data.used_indices = target.rows.astype(np.int32)  # type: ignore[assignment]
-        data.construct().set_label(target.values)
+        data = lightgbm_subset(self._binned, target.rows).set_label(target.values)
         return data.set_weight(target.weight).set_init_score(target.start)
 
     def booster(self, target: Target, settings: Settings) -> lightgbm.Booster:
@@ -125,10 +129,10 @@ class BinnedTable:
         return finished(booster, rounds)
 
     def cross_boost(self, splits: list[tuple[Target, Flags]], settings: Settings) -> Stopped:
-        """A booster for each held-out part, all stopped at the round that is best on average."""
+        """A booster for each part left out, all stopped at the round that is best on average."""
         boosters = [
             self.booster(target.part(~part), settings).add_valid(
-                self.dataset(target.part(part)), "held out"
+                self.dataset(target.part(part)), "stopping"
             )
             for target, part in splits
         ]
@@ -137,14 +141,14 @@ class BinnedTable:
             for booster in boosters:
                 for _ in range(CHECK_EVERY):
                     booster.update()
-            losses.append(sum(map(_held_out_loss, boosters)))
+            losses.append(sum(map(_stopping_loss, boosters)))
             if len(losses) - np.argmin(losses) > PATIENCE:
                 break
         rounds = int(np.argmin(losses) + 1) * CHECK_EVERY
         return Stopped([finished(booster, rounds) for booster in boosters], rounds, min(losses))
 
 
-def _held_out_loss(booster: lightgbm.Booster) -> float:
+def _stopping_loss(booster: lightgbm.Booster) -> float:
     if not (results := booster.eval_valid()):
         raise InputError("Stopping early needs one of LightGBM's metrics. Or give n_estimators.")
     value, is_maximised = results[0][2], results[0][3]

@@ -1,16 +1,20 @@
 """Every model that the pages and the command line offer. To add one, add its entry here."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from uplift_core.errors import InputError
+from uplift_core.models.forest_settings import ForestSettings
 
 if TYPE_CHECKING:
     from uplift_core.models.contract import UpliftModel
 
 Value = bool | int | float | str
 DEFAULT_MODELS = ("auto", "forest", "s", "t", "x")
+BASE_LEARNERS = ("lightgbm", "random_forest", "linear")
+UPLIFT_MODELS = ("x", "auto", "forest", "s", "t", "dr")
+CRITERION_NAMES = ("euclidean", "kl", "chi_squared", "cts")
 
 
 @dataclass(frozen=True)
@@ -71,25 +75,22 @@ class Entry:
         return getattr(import_module(f"uplift_core.models.{module}"), name)
 
 
-BASE = (
-    Setting(
-        "base_learner", "Base learner", str, "lightgbm", ("lightgbm", "random_forest", "linear")
-    ),
-)
+BASE = (Setting("base_learner", "Base learner", str, BASE_LEARNERS[0], BASE_LEARNERS),)
 COLUMN = (Setting("column", "Column", str),)
-FOREST = (
-    Setting("n_estimators", "Trees", int, 100),
-    Setting("max_depth", "Greatest depth", int, 12),
-    Setting("min_samples_leaf", "Fewest rows in a leaf", int),
-    Setting("min_samples_arm", "Fewest rows of each arm in a leaf", int, 5),
-    Setting("max_features", "Features tried at each split", int),
-    Setting("max_samples", "Share of rows for each tree", float, is_share=True),
-    Setting(
-        "criterion", "Split criterion", str, "euclidean", ("euclidean", "kl", "chi_squared", "cts")
-    ),
-    Setting("shrinkage", "Shrinkage to the parent, in rows", float),
-    Setting("honest", "Honest leaves", bool, True),
-    Setting("centre", "Centre the outcome", bool, True),
+FOREST = tuple(
+    replace(setting, default=getattr(ForestSettings, setting.name))
+    for setting in (
+        Setting("n_estimators", "Trees", int),
+        Setting("max_depth", "Greatest depth", int),
+        Setting("min_samples_leaf", "Fewest rows in a leaf", int),
+        Setting("min_samples_arm", "Fewest rows of each arm in a leaf", int),
+        Setting("max_features", "Features tried at each split", int),
+        Setting("max_samples", "Share of rows for each tree", float, is_share=True),
+        Setting("criterion", "Split criterion", str, choices=CRITERION_NAMES),
+        Setting("shrinkage", "Shrinkage to the parent, in rows", float),
+        Setting("honest", "Honest leaves", bool),
+        Setting("centre", "Centre the outcome", bool),
+    )
 )
 CATALOGUE = {
     "auto": Entry(
@@ -147,11 +148,7 @@ CATALOGUE = {
         "Value estimator",
         "Prices another model's uplift on top of a base rate: use it when discounts are large.",
         "net_value.CounterfactualValueEstimator",
-        (
-            Setting(
-                "uplift_model", "Uplift model", str, "x", ("x", "auto", "forest", "s", "t", "dr")
-            ),
-        ),
+        (Setting("uplift_model", "Uplift model", str, UPLIFT_MODELS[0], UPLIFT_MODELS),),
     ),
     "erupt": Entry(
         "ERUPT maximiser",

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
@@ -12,11 +11,12 @@ from uplift_core.forest.binning import MAX_BINS, Binning
 from uplift_core.forest.criteria import CRITERIA, NEEDS_RATES
 from uplift_core.forest.ensemble import Growth, Rows, grow_centring, grow_forest
 from uplift_core.models.contract import UpliftModel
+from uplift_core.models.forest_settings import ForestSettings
 from uplift_core.models.sample import Sample
 
 
 @dataclass(eq=False, repr=False)
-class UpliftForest(UpliftModel):
+class UpliftForest(ForestSettings, UpliftModel):
     """A random forest whose splits separate customers by how an offer changes their outcome.
 
     min_samples_leaf  None follows the size of the data
@@ -31,18 +31,6 @@ class UpliftForest(UpliftModel):
     normalise         divide a split's gain by how unevenly it parts the arms
     """
 
-    control: Any = None
-    n_estimators: int = 100
-    max_depth: int | None = 12
-    min_samples_leaf: int | None = None
-    min_samples_arm: int = 5
-    max_features: int | float | str | None = None
-    max_samples: float | None = None
-    criterion: str = "euclidean"
-    shrinkage: float | None = None
-    honest: bool = True
-    centre: bool = True
-    normalise: bool = True
     max_bins: int = MAX_BINS
     n_jobs: int | None = None
     random_state: int | None = None
@@ -56,7 +44,7 @@ class UpliftForest(UpliftModel):
         self.centring_ = grow_centring(rows, growth) if self.centre else None
         baseline = None
         if self.centring_ is not None:
-            baseline = self.centring_.predict_out_of_bag(rows.bins, self.n_jobs)[:, 0]
+            baseline = rows.out_of_bag(self.centring_, self.n_jobs)[:, 0]
         self.trees_, self.shrinkage_ = grow_forest(rows, growth, baseline)
         self.is_yes_no_ = sample.is_yes_no
 
@@ -114,7 +102,7 @@ def binned(sample: Sample, max_bins: int = MAX_BINS, n_jobs: int | None = None) 
         binning = Binning.fit(sample.x, sample.categorical, max_bins, n_jobs)
         weight = np.empty(0) if sample.weight is None else sample.weights
         bins = binning.transform(sample.x, n_jobs)
-        return Rows(bins, binning, sample.y, sample.arm, sample.arms, weight)
+        return Rows(bins, binning, sample.y, sample.arm, sample.arms, weight, sample.groups)
 
     return sample.shared(("bins", max_bins), bin_rows)
 

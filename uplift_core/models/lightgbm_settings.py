@@ -8,7 +8,8 @@ from numbers import Integral
 from typing import Any
 
 from uplift_core.errors import InputError
-from uplift_core.models.boosting import BINNING, Settings, lightgbm
+from uplift_core.models.boosting import BINNING, Settings
+from uplift_core.models.lightgbm_internals import lightgbm_aliases
 from uplift_core.reading.names import vocabulary
 
 HONOURED = BINNING | vocabulary(
@@ -91,6 +92,6 @@ def _one_name(alias: str, value: Any) -> str:
 
 @cache
 def _main_names() -> dict[str, str]:
-    # LightGBM has no public list of its aliases.
-    aliases = lightgbm.basic._ConfigAliases.get_sorted
-    return {alias: name for name in (*HONOURED, *IDLE, *REASONS) for alias in aliases(name)}
+    return {
+        alias: name for name in (*HONOURED, *IDLE, *REASONS) for alias in lightgbm_aliases(name)
+    }

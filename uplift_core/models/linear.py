@@ -7,6 +7,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from uplift_core.arrays import Flags, Floats, Ints
+from uplift_core.models.boosting import BinnedTable, Target
 from uplift_core.parallel import row_blocks
 from uplift_core.randomness import random_stream
 
@@ -69,15 +70,13 @@ class Linear:
     logistic: bool
 
     @classmethod
-    def fit(
-        cls, design: Design, x: Floats, y: Floats, weight: Floats | None, logistic: bool
-    ) -> "Linear":
+    def fit(cls, design: Design, table: BinnedTable, target: Target, logistic: bool) -> "Linear":
         """Ridge, with a penalty that weighs as much as a few rows for each column."""
-        thinned: Ints | slice = slice(None)
-        if (step := 1 + len(x) * design.width // MAX_FIT_CELLS) > 1:
+        if (step := 1 + len(target.rows) * design.width // MAX_FIT_CELLS) > 1:
             # Not every nth row: where the arms take turns, that would be one arm's.
-            thinned = np.flatnonzero(random_stream("linear rows").integers(step, size=len(x)) == 0)
-        y, weight = y[thinned], None if weight is None else weight[thinned]
+            kept = table.splitter(target).one_in(step, random_stream("linear rows"))
+            target = target.part(kept) if kept.any() else target
+        y, weight = target.values, target.weight
         if y.min() == y.max() or design.width == 0:
             return cls(design, np.zeros(design.width), float(np.average(y, weights=weight)), False)
         penalty = 5.0 + 2 * design.width
@@ -86,7 +85,7 @@ class Linear:
             if logistic
             else Ridge(alpha=penalty / 5)
         )
-        model.fit(design.transform(x[thinned]), y, sample_weight=weight)
+        model.fit(design.transform(table.x[target.rows]), y, sample_weight=weight)
         return cls(design, model.coef_.ravel(), float(np.ravel(model.intercept_)[0]), logistic)
 
     def raw(self, x: Floats) -> Floats:

@@ -9,9 +9,10 @@ from sklearn.base import is_classifier
 from uplift_core.arrays import Floats, Ints
 from uplift_core.errors import InputError
 from uplift_core.models.boosting import BinnedTable, Target
+from uplift_core.models.catalogue import BASE_LEARNERS
 from uplift_core.models.contract import UpliftModel
 from uplift_core.models.lightgbm_settings import checked_settings, for_effects
-from uplift_core.models.outcome_model import MAX_ROWS, cross_fit_outcomes, held_out_outcomes
+from uplift_core.models.outcome_model import MAX_ROWS, cross_fit_outcomes, out_of_fold_outcomes
 from uplift_core.models.regressors import (
     Learns,
     Recipe,
@@ -32,7 +33,7 @@ class MetaLearner(UpliftModel):
 
     stages: ClassVar[tuple[str, ...]] = ("outcome",)  # what the base learner is fitted to
     control: Any = None
-    base_learner: Any = "lightgbm"
+    base_learner: Any = BASE_LEARNERS[0]
     lightgbm: dict[str, Any] | None = None
     n_jobs: int | None = None
     random_state: int | None = None
@@ -168,10 +169,9 @@ class DRLearner(MetaLearner):
 
     def _fit(self, sample: Sample, seed: int) -> None:
         self.outcomes_ = cross_fit_outcomes(sample.at_most(MAX_ROWS), seed, self.n_jobs).model
-        means, self.effects_ = held_out_outcomes(sample, seed, self.n_jobs), []
-        surprise = (sample.y - means[np.arange(len(sample)), sample.arm]) / sample.shares[
-            sample.arm
-        ]
+        means, self.effects_ = out_of_fold_outcomes(sample, seed, self.n_jobs), []
+        residual = sample.y - means[np.arange(len(sample)), sample.arm]
+        surprise = residual / sample.shares[sample.arm]
         for offer in range(1, sample.arms):
             rows = sample.rows_of(0, offer)
             pair_share = sample.shares[0] + sample.shares[offer]

@@ -13,33 +13,15 @@ from uplift_core.economics import Economics, Pricing, over_nothing
 from uplift_core.errors import InputError
 from uplift_core.metrics.policy_value import aipw_scores
 from uplift_core.models import boosting
-from uplift_core.models.auto.model import AutoUplift
 from uplift_core.models.boosting import Target, lightgbm
+from uplift_core.models.catalogue import CATALOGUE, UPLIFT_MODELS
 from uplift_core.models.contract import UpliftModel, Yields
-from uplift_core.models.forest import UpliftForest
-from uplift_core.models.meta import (
-    CrossEffect,
-    DRLearner,
-    MetaLearner,
-    SLearner,
-    TLearner,
-    XLearner,
-    over_control,
-)
+from uplift_core.models.meta import CrossEffect, MetaLearner, XLearner, over_control
 from uplift_core.models.nuisances import NuisanceModels
-from uplift_core.models.outcome_model import held_out_outcomes
+from uplift_core.models.outcome_model import out_of_fold_outcomes
 from uplift_core.models.regressors import STOPPING_SHARE, default_settings, feature_table
 from uplift_core.models.sample import Sample
 from uplift_core.outcome import PLAIN
-
-UPLIFT_MODELS: dict[str, type[UpliftModel]] = {
-    "x": XLearner,
-    "auto": AutoUplift,
-    "forest": UpliftForest,
-    "s": SLearner,
-    "t": TLearner,
-    "dr": DRLearner,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +43,7 @@ class Costed(UpliftModel):
     n_jobs: int | None = None
     random_state: int | None = None
 
-    def _fit_footing(self, sample: Sample) -> None:
+    def _fit_nuisances(self, sample: Sample) -> None:
         self.nuisances_ = NuisanceModels.fit(sample, {}, PLAIN, self._seed(), self.n_jobs)
 
     def _pricing(self, x: Floats) -> Pricing:
@@ -79,10 +61,9 @@ class TwoStage(Costed):
         raise NotImplementedError
 
     def _fit_alone(self, sample: Sample) -> Self:
-        self.fit_sample(sample)._fit_footing(sample)
+        self.fit_sample(sample)._fit_nuisances(sample)
         pricing = self._pricing(sample.x)
-        revenue = np.ravel(pricing.value) * sample.y
-        realised = pricing.prices.profit(revenue, PLAIN.purchases(sample.y), sample.arm)
+        realised, _ = pricing.prices.realised(np.ravel(pricing.value), sample.y, sample.arm)
         return self.fit_money(sample, RealisedProfit(pricing, realised))
 
 
@@ -122,20 +103,20 @@ class CounterfactualValueEstimator(Costed):
     uplift_model  one of our learners, or its name
     """
 
-    uplift_model: Any = "x"
+    uplift_model: Any = UPLIFT_MODELS[0]
 
     learned = ("nuisances_", "model_")
 
     def _fit(self, sample: Sample, seed: int) -> None:
         chosen = self.uplift_model
         if isinstance(chosen, str) and chosen in UPLIFT_MODELS:
-            chosen = UPLIFT_MODELS[chosen](n_jobs=self.n_jobs, random_state=self.random_state)
+            chosen = CATALOGUE[chosen].learner(n_jobs=self.n_jobs, random_state=self.random_state)
         if getattr(chosen, "yields", None) != "outcomes":
             raise InputError(
                 f"uplift_model must be a learner, or one of {', '.join(UPLIFT_MODELS)}."
             )
         self.model_ = clone(chosen).fit_sample(sample)
-        self._fit_footing(sample)
+        self._fit_nuisances(sample)
 
     def _predict(self, x: Floats) -> Floats:
         uplift = over_nothing(self.model_.predict_arms(x, tuple(self.arms_)))
@@ -158,11 +139,11 @@ class EruptMaximiser(TwoStage):
 
     def fit_money(self, sample: Sample, realised: RealisedProfit) -> Self:
         seed, table = self._seed(), feature_table(sample, self.n_jobs)
-        expected = realised.pricing.profit(held_out_outcomes(sample, seed, self.n_jobs))
+        expected = realised.pricing.profit(out_of_fold_outcomes(sample, seed, self.n_jobs))
         scores = aipw_scores(expected, sample.arm, realised.realised, sample.shares[sample.arm])
         scores = (scores - scores.mean(axis=1, keepdims=True)) * sample.weights[:, None]
         scores /= scores.std() or 1
-        stopping = np.random.default_rng(seed).random(len(sample)) < STOPPING_SHARE
+        stopping = sample.splitter.uniform(np.random.default_rng(seed)) < STOPPING_SHARE
         learn_from, judge_on = scores[~stopping], scores[stopping]
 
         def gradient(raw: Floats, _: Any) -> tuple[Floats, Floats]:
@@ -171,7 +152,7 @@ class EruptMaximiser(TwoStage):
             # The true curvature changes sign; this bound on it keeps every step uphill.
             return -chance * advantage, chance * (1 - chance) + 0.05
 
-        def held_out_profit(raw: Floats, _: Any) -> tuple[str, float, bool]:
+        def stopping_profit(raw: Floats, _: Any) -> tuple[str, float, bool]:
             return "profit", float((softmax(raw, axis=1) * judge_on).sum()), True
 
         everyone = Target(np.arange(len(sample)), np.zeros(len(sample)))
@@ -182,16 +163,15 @@ class EruptMaximiser(TwoStage):
             table.dataset(everyone.part(~stopping)),
             num_boost_round=300,
             valid_sets=[table.dataset(everyone.part(stopping))],
-            feval=held_out_profit,
+            feval=stopping_profit,
             callbacks=[lightgbm.early_stopping(25, verbose=False)],
         )
         self.booster_ = boosting.finished(booster, booster.best_iteration)
         return self
 
     def _predict(self, x: Floats) -> Floats:
-        return boosting.predict(self.booster_, x, self.n_jobs, raw=True).reshape(
-            -1, len(self.arms_)
-        )
+        preferences = boosting.predict(self.booster_, x, self.n_jobs, raw=True)
+        return preferences.reshape(-1, len(self.arms_))
 
     def predict(self, X: Any, sent: Any = None) -> pd.Series:
         """The arm for each customer."""

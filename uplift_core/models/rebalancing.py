@@ -9,6 +9,7 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.errors import InputError
 from uplift_core.outcome import is_yes_no
 from uplift_core.randomness import random_stream
+from uplift_core.splits import Splitter
 
 Rebalancing = Literal["none", "weights", "undersample", "oversample", "rare"]
 METHODS: dict[Rebalancing, str] = {
@@ -36,19 +37,23 @@ class Rebalanced:
         return rows - int(np.count_nonzero(np.bincount(self.rows)))
 
 
-def rebalance(method: Rebalancing, arm: Ints, y: Floats, seed: int) -> Rebalanced:
+def rebalance(
+    method: Rebalancing, arm: Ints, y: Floats, seed: int, groups: Ints | None = None
+) -> Rebalanced:
     rng, sizes, everyone = random_stream("rebalancing", seed), np.bincount(arm), np.arange(len(arm))
     if method == "none":
         return Rebalanced(everyone)
     if method == "weights":
         return Rebalanced(everyone, (sizes.mean() / sizes)[arm])
+    splitter = Splitter(len(arm), groups)
     if method == "rare":
         if not is_yes_no(y):
             raise InputError("Thinning non-buyers needs a yes/no outcome. Choose another method.")
         kept = min(1.0, NON_BUYERS_PER_BUYER * y.sum() / (1 - y).sum())
-        return Rebalanced(everyone[(y == 1) | (rng.random(len(y)) < kept)], None, float(kept))
+        # A group's non-buyers go together, but its buyers stay, or the correction would be wrong.
+        return Rebalanced(everyone[(y == 1) | (splitter.uniform(rng) < kept)], None, float(kept))
     size = sizes.min() if method == "undersample" else sizes.max()
-    shuffled = rng.permutation(len(arm))
+    shuffled = splitter.shuffled(rng)
     # `resize` cuts a list short or repeats it.
     rows = np.concatenate(
         [np.resize(shuffled[arm[shuffled] == k], size) for k in range(len(sizes))]

@@ -11,11 +11,11 @@ from uplift_core.arrays import Floats
 from uplift_core.errors import InputError
 from uplift_core.models import boosting
 from uplift_core.models.boosting import BinnedTable, Settings, Target, lightgbm
+from uplift_core.models.catalogue import BASE_LEARNERS
 from uplift_core.models.lightgbm_settings import for_effects
 from uplift_core.models.linear import Design, Linear
 from uplift_core.models.sample import Sample
 
-BASE_LEARNERS = ("lightgbm", "random_forest", "linear")
 # chance: a yes/no outcome. amount: a numeric one. effect: a noisy difference between arms.
 Learns = Literal["chance", "amount", "effect"]
 STOPPING_SHARE = 0.2
@@ -55,7 +55,7 @@ class Recipe:
     def fit(self, table: BinnedTable, target: Target, learns: Learns) -> Regressor:
         if isinstance(self.learner, str) and self.learner not in BASE_LEARNERS:
             raise InputError(f"base_learner must be {', '.join(BASE_LEARNERS)} or an estimator.")
-        if target.values.min() == target.values.max() or len(target.rows) < 10:
+        if target.values.min() == target.values.max() or table.splitter(target).group_count < 10:
             return Regressor(float(np.average(target.values, weights=target.weight)))
         if not isinstance(self.learner, str):
             if learns == "chance" or not is_classifier(self.learner):
@@ -63,10 +63,8 @@ class Recipe:
             if learns == "amount":
                 raise InputError("A numeric outcome needs a regressor as its base learner.")
         if self.learner == "linear":
-            x, design = table.x[target.rows], Design.fit(table.x, table.categorical)
-            return Regressor(
-                Linear.fit(design, x, target.values, target.weight, learns == "chance")
-            )
+            design = Design.fit(table.x, table.categorical)
+            return Regressor(Linear.fit(design, table, target, learns == "chance"))
         settings = default_settings(len(target.rows), learns) | {"seed": self.seed}
         if self.learner == "random_forest":
             settings |= _forest_settings(len(target.rows), learns)
@@ -87,10 +85,10 @@ class Recipe:
         settings = defaults | self.settings
         if (rounds := settings.pop("num_iterations", None)) is not None:
             return table.boost(target, settings, rounds)
-        order = np.random.default_rng(self.seed).permutation(len(target.rows))
-        splits = [(target, order < STOPPING_SHARE * len(order))]
+        stopping = table.splitter(target).share(STOPPING_SHARE, np.random.default_rng(self.seed))
+        splits = [(target, stopping)]
         stopped = table.cross_boost(splits, settings)
-        if len(order) > REFIT_ROWS:
+        if len(target.rows) > REFIT_ROWS:
             return stopped.boosters[0]
         if self.rival:
             other_settings = defaults | self.rival | self.settings
@@ -147,13 +145,16 @@ def _forest_settings(rows: int, learns: Learns) -> Settings:
 
 
 def feature_table(sample: Sample, n_jobs: int | None) -> BinnedTable:
-    return sample.shared("table", lambda: BinnedTable(sample.x, sample.categorical, n_jobs))
+    return sample.shared(
+        "table", lambda: BinnedTable(sample.x, sample.categorical, n_jobs, sample.groups)
+    )
 
 
 def table_with_arm(sample: Sample, n_jobs: int | None) -> BinnedTable:
     def build() -> BinnedTable:
         categorical = np.pad(sample.categorical, (0, arm_columns(sample.arms).shape[1]))
-        return BinnedTable(with_arm(sample.x, sample.arm, sample.arms), categorical, n_jobs)
+        x = with_arm(sample.x, sample.arm, sample.arms)
+        return BinnedTable(x, categorical, n_jobs, sample.groups)
 
     return sample.shared("table with arm", build)
 

@@ -9,6 +9,7 @@ import numpy as np
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.outcome import is_yes_no
 from uplift_core.randomness import random_stream
+from uplift_core.splits import Splitter
 
 Shared = TypeVar("Shared")
 
@@ -58,6 +59,10 @@ class Sample:
         mass = self.shared("mass", lambda: np.bincount(self.arm, self.weight, self.arms))
         return np.asarray(mass / mass.sum())
 
+    @property
+    def splitter(self) -> Splitter:
+        return self.shared("splitter", lambda: Splitter(len(self), self.groups))
+
     def x_of(self, rows: Ints) -> Floats:
         """Each column stays contiguous."""
         return self.x.T.take(rows, axis=1).T
@@ -89,19 +94,9 @@ class Sample:
             return self
         sizes = np.sort(np.bincount(self.arm))
         cap = ((rows - (sizes.cumsum() - sizes)) / np.arange(len(sizes), 0, -1)).max()
-        chance = cap / np.bincount(self.arm)
-        kept = random_stream("largest arms").random(len(self), np.float32) < chance[self.arm]
+        chance = self.splitter.alike((cap / np.bincount(self.arm))[self.arm])
+        kept = self.splitter.uniform(random_stream("largest arms"), np.float32) < chance
         return self.shared(("at most", rows), lambda: self.take(np.flatnonzero(kept)))
-
-
-def deal_folds(arm: Ints, y: Floats, folds: int, seed: int) -> Ints:
-    """Deal rows out like cards, so that each fold gets its share of each arm and of its buyers."""
-    # Stored runs rebuild their folds from this very stream. Dealing within strata makes it safe.
-    shuffled = np.random.default_rng(seed).permutation(len(arm))
-    stratum = (arm * 2 + (y != 0)).astype(np.int8)
-    fold = np.empty(len(arm), np.int8)
-    fold[shuffled[np.argsort(stratum[shuffled], kind="stable")]] = np.arange(len(arm)) % folds
-    return fold
 
 
 def balancing_weights(arm: Ints, propensity: Floats) -> Floats | None:

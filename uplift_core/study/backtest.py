@@ -15,10 +15,10 @@ from uplift_core.metrics.estimate import Estimate
 from uplift_core.models.sample import balancing_weights
 from uplift_core.outcome import is_yes_no
 from uplift_core.parallel import Progress
+from uplift_core.splits import NEVER_JUDGED
 from uplift_core.study.cross_fitting import CrossFitter
 from uplift_core.study.decision import Decision, PolicyResult
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.folds import NEVER_JUDGED
 from uplift_core.study.plan import EVERYONE, Plan
 from uplift_core.study.study import Study
 

@@ -2,7 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,8 +20,9 @@ from uplift_core.models.net_value import RealisedProfit, TwoStage
 from uplift_core.models.nuisances import NuisanceModels, NuisancePredictions
 from uplift_core.models.rebalancing import rebalance
 from uplift_core.models.sample import Sample, balancing_weights, in_order_of_appearance
-from uplift_core.parallel import Progress, row_blocks, thread_count, thread_map
-from uplift_core.study.folds import NEVER_JUDGED, probe_rows
+from uplift_core.parallel import Progress, row_blocks, thread_count
+from uplift_core.splits import NEVER_JUDGED, cross_fit
+from uplift_core.study.folds import probe_rows
 from uplift_core.study.plan import Plan
 from uplift_core.study.realised import check_economics, order_value_columns, realised_money
 from uplift_core.study.study import Customers, ForestReport, Scorer, Study, describe_forest
@@ -42,24 +43,26 @@ class Fitter:
 
     @cached_property
     def sample(self) -> Sample:
-        arm, names = in_order_of_appearance(self.experiment.arm, self.experiment.arm_names)
-        weight = balancing_weights(self.experiment.arm, self.experiment.propensity)
-        x = self.encoding.transform(self.experiment.features, self.rows)
-        y, weight = (
-            self._own(self.experiment.y),
-            weight if weight is None else self._own(weight),
+        whole = self.experiment
+        arm, names = in_order_of_appearance(whole.arm, whole.arm_names)
+        weight = balancing_weights(whole.arm, whole.propensity)
+        weight, groups = (None if a is None else self._own(a) for a in (weight, whole.groups))
+        x, categorical = (
+            self.encoding.transform(whole.features, self.rows),
+            self.encoding.categorical,
         )
-        return Sample(x, self.encoding.categorical, y, self._own(arm), names, weight)
+        return Sample(x, categorical, self._own(whole.y), self._own(arm), names, weight, groups)
 
     @cached_property
     def rebalanced(self) -> tuple[Sample, float]:
         """The sample that uplift models learn from, and the share of non-buyers in it."""
-        if self.plan.rebalancing == "none":
-            return self.sample, 1.0
-        change = rebalance(self.plan.rebalancing, self.sample.arm, self.sample.y, self.plan.seed)
+        sample, plan = self.sample, self.plan
+        if plan.rebalancing == "none":
+            return sample, 1.0
+        change = rebalance(plan.rebalancing, sample.arm, sample.y, plan.seed, sample.groups)
         if change.weight is not None:
-            return self.sample.evened_out(change.weight), 1.0
-        return self.sample.take(change.rows), change.non_buyers_kept
+            return sample.evened_out(change.weight), 1.0
+        return sample.take(change.rows), change.non_buyers_kept
 
     def _own(self, values: np.ndarray) -> np.ndarray:
         return np.array(values) if self.rows is None else values[self.rows]
@@ -160,21 +163,22 @@ class CrossFitter:
         self._kept = kept_from(self.previous, self.plan)
         self._todo = [spec for spec in self.plan.models if not self._is_current(spec)]
         self._forests: dict[str, ForestReport] = {}
-        self._second: dict[str, Floats] = {}
+        self._next_fold: dict[str, Floats] = {}
+        self._order_values: list[str] = []
         self._lock, self._done, self._steps = threading.Lock(), 0, 1
 
     def train(self, refit: bool = True) -> Study:
-        """Without `refit` there are held-out results, but no models to score others with."""
+        """Without `refit` there are out-of-fold results, but no models to score others with."""
         self._check()
-        folds = list(range(int(self.fold.max()) + 1))
-        rounds = [ALL_ROWS] * refit + folds
-        self._steps = len(rounds) * (len(self._todo) + 2)
+        rounds = int(self.fold.max()) + 1 + refit
+        self._steps = rounds * (len(self._todo) + 2)
         small = self.experiment.features.size <= SIDE_BY_SIDE_CELLS
-        workers = min(thread_count(None), len(rounds)) if small else 1
+        workers = min(thread_count(None), rounds) if small else 1
         n_jobs = max(1, thread_count(None) // workers)
         with threadpool_limits(n_jobs, user_api="blas"):
-            scored = thread_map(lambda fold: self._round(fold, n_jobs), rounds, workers)
-        return self._assemble(scored[-len(folds) :])
+            on_all_rows = partial(self._fit, ALL_ROWS, n_jobs) if refit else None
+            scored = cross_fit(self.fold, partial(self._predict, n_jobs), workers, on_all_rows)
+        return self._assemble([np.asfortranarray(each) for each in scored.swapaxes(0, 1)])
 
     def _is_current(self, spec: ModelSpec) -> bool:
         if self.previous is None or spec not in self._kept:
@@ -187,16 +191,19 @@ class CrossFitter:
             if spec.entry.needs_yes_no and not self.experiment.outcome.is_yes_no:
                 raise InputError(f"{spec.title} needs a yes/no outcome. Train without it.")
 
-    def _round(self, fold: int, n_jobs: int) -> list[Customers]:
+    def _predict(self, n_jobs: int, fold: int, rows: Ints) -> Floats:
+        """(rows, arrays, arms): an array for each model to do, and then the nuisances'."""
         scorer = self._fit(fold, n_jobs)
-        self._step("Scoring held-out customers")
-        if fold != ALL_ROWS and self.fold.max() > 0:
+        self._order_values = list(scorer.nuisance_models.order_values)
+        if self.fold.max() > 0:
             self._predict_for_next_fold(scorer, fold, n_jobs)
-        rows = np.flatnonzero(self.fold == fold) if fold != ALL_ROWS else np.arange(0)
-        blocks = (
-            self.experiment.take(rows[block]) for block in row_blocks(len(rows), SCORING_ROWS)
-        )
-        return [scorer.score(block.ids, block.columns, n_jobs) for block in blocks]
+
+        def score(block: slice) -> Floats:
+            some = self.experiment.take(rows[block])
+            scored = scorer.score(some.ids, some.columns, n_jobs)
+            return np.stack([*scored.predictions.values(), *scored.nuisances.arrays], axis=1)
+
+        return np.concatenate([score(block) for block in row_blocks(len(rows), SCORING_ROWS)])
 
     def _predict_for_next_fold(self, scorer: Scorer, fold: int, n_jobs: int) -> None:
         probe = np.arange(len(self.fold))[probe_rows(len(self.fold))]
@@ -204,7 +211,7 @@ class CrossFitter:
         some = self.experiment.take(probe[asked])
         for name, by_arm in scorer.score(some.ids, some.columns, n_jobs).predictions.items():
             empty = np.zeros((len(probe), by_arm.shape[1]), np.float32)
-            self._second.setdefault(name, empty)[asked] = by_arm
+            self._next_fold.setdefault(name, empty)[asked] = by_arm
 
     def _fit(self, fold: int, n_jobs: int) -> Scorer:
         rows = None if fold == ALL_ROWS else np.flatnonzero(self.fold != fold)
@@ -227,6 +234,7 @@ class CrossFitter:
                 self._forests[spec.name] = describe_forest(fitted.model, fitter.rebalanced[0])
             self.model_store.put(spec.name, fold, fitted)
             models[spec.name] = fitted
+        self._step("Scoring held-out customers")
         return Scorer(self.experiment.arm_names, nuisance_models, models)
 
     def _step(self, text: str) -> None:
@@ -234,36 +242,20 @@ class CrossFitter:
             self.progress(self._done / self._steps, text)
             self._done += 1
 
-    def _assemble(self, by_fold: list[list[Customers]]) -> Study:
+    def _assemble(self, arrays: list[Floats]) -> Study:
         is_judged = self.fold != NEVER_JUDGED
         eval_rows = self.experiment if is_judged.all() else self.experiment.take(is_judged)
-        fold, parts = self.fold[is_judged], [part for own in by_fold for part in own]
-        file_order = np.argsort(np.argsort(fold, kind="stable"))
-
-        def join(arrays: list[Floats]) -> Floats:
-            return np.asfortranarray(np.concatenate(arrays)[file_order])
-
         predictions = {}
         for spec in self.plan.models:
             if self.previous is None or spec in self._todo:
-                predictions[spec.name] = join([part.predictions[spec.name] for part in parts])
+                predictions[spec.name] = arrays.pop(0)
                 continue
             predictions[spec.name] = self.previous.out_of_fold.predictions[spec.name]
             if spec.name in self.previous.next_fold_predictions:
-                self._second[spec.name] = self.previous.next_fold_predictions[spec.name]
+                self._next_fold[spec.name] = self.previous.next_fold_predictions[spec.name]
             if spec.name in self.previous.forests:
                 self._forests[spec.name] = self.previous.forests[spec.name]
-        arrays = [join(list(own)) for own in zip(*(p.nuisances.arrays for p in parts), strict=True)]
-        nuisances = NuisancePredictions.from_arrays(arrays, list(parts[0].nuisances.order_values))
+        nuisances = NuisancePredictions.from_arrays(arrays, self._order_values)
         out_of_fold = Customers(eval_rows.ids, eval_rows.columns, nuisances, predictions)
-        rows = len(self.experiment)
-        return Study(
-            self.plan,
-            eval_rows,
-            fold,
-            out_of_fold,
-            rows,
-            self.economics,
-            self._forests,
-            self._second,
-        )
+        judged, rows = (eval_rows, self.fold[is_judged], out_of_fold), len(self.experiment)
+        return Study(self.plan, *judged, rows, self.economics, self._forests, self._next_fold)

@@ -7,10 +7,10 @@ from uplift_core.arrays import Ints
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.ids import are_blank, id_text
-from uplift_core.models.sample import deal_folds, in_order_of_appearance
+from uplift_core.models.sample import in_order_of_appearance
+from uplift_core.splits import NEVER_JUDGED, Splitter
 from uplift_core.study.plan import FOLDS, Plan
 
-NEVER_JUDGED = -1
 PROBE_ROWS = 5_000
 
 
@@ -22,14 +22,15 @@ def probe_rows(rows: int, most: int = PROBE_ROWS) -> slice:
 def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) -> Ints:
     """A fold for each row; under a hold-out split, 0 or NEVER_JUDGED.
 
-    All rows of one ID share a fold. `ids_repeat=False` skips looking for any.
+    All rows of a group share a fold. With `ids_repeat`, so do those of an ID, if it has no groups.
     """
+    if ids_repeat and experiment.groups is None:
+        experiment = experiment.grouped_by_id()
     arm, _ = in_order_of_appearance(experiment.arm, experiment.arm_names)
-    if (customer := (experiment.grouped_by_id() if ids_repeat else experiment).groups) is not None:
-        _, first, customer = np.unique(customer, return_index=True, return_inverse=True)
-        fold = deal_folds(arm[first], experiment.y[first], FOLDS, plan.seed)[customer]
-    else:
-        fold = deal_folds(arm, experiment.y, FOLDS, plan.seed)
+    # Runs that were stored without their folds drew them from this very stream. Dealing within
+    # strata makes it safe, even where the arms were drawn from it too.
+    random = np.random.default_rng(plan.seed)
+    fold = Splitter(len(arm), experiment.groups).folds(arm, experiment.y, FOLDS, random)
     for number, name in enumerate(experiment.arm_names):
         if np.count_nonzero(np.bincount(fold[experiment.arm == number])) < FOLDS:
             raise InputError(f"The arm {name!r} has too few customers to train on and judge by.")

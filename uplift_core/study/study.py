@@ -13,7 +13,7 @@ from uplift_core.data.send_day import SendDay, worked_out_send_day
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.forest.ensemble import spread_blocks
-from uplift_core.metrics.estimate import FOLD_INFLATION
+from uplift_core.metrics.inference import FOLD_INFLATION, Inference
 from uplift_core.metrics.ranking import Ranking
 from uplift_core.models.contract import Fitted
 from uplift_core.models.encoding import Encoding
@@ -99,10 +99,10 @@ def describe_forest(forest: UpliftForest, sample: Sample) -> ForestReport:
     counts = np.unique(np.geomspace(1, len(trees), CHECKPOINTS).round().astype(int)).tolist()
     blocks = spread_blocks(len(sample))
     seen = sample.take(np.r_[tuple(blocks)])
-    bins = binned(sample, forest.max_bins, forest.n_jobs).bins
+    trained_on = binned(sample, forest.max_bins, forest.n_jobs)
     qini: dict[str, list[float]] = {}
     for count in counts if trees.row_share < 1 else ():
-        means = trees.first(count).predict_out_of_bag(bins, forest.n_jobs, blocks)
+        means = trained_on.out_of_bag(trees.first(count), forest.n_jobs, blocks)
         for offer in range(1, sample.arms):
             rows = seen.rows_of(0, offer)
             treated = seen.arm[rows] == offer
@@ -116,11 +116,11 @@ def describe_forest(forest: UpliftForest, sample: Sample) -> ForestReport:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """eval_rows      the rows that have held-out predictions: all of them, unless under a hold-out
+    """eval_rows   the rows that have out-of-fold predictions: all of them, unless under a hold-out
     fold        for each of those, which fitted models scored it
     test_rows   the size of the whole experiment
     priced_for  the costs that the priced models were trained for
-    second_opinions  each model's predictions for the `probe_rows`, by the next fold's fit
+    next_fold_predictions  each model's, for the `probe_rows`, by the next fold's fit
     readings    how the file's columns were read, where there was a file
     totals      sums over every held-out row, where `eval_rows` is only a sample of those
     """
@@ -145,6 +145,10 @@ class Study:
     @cached_property
     def folds(self) -> int:
         return int(self.fold.max()) + 1
+
+    @cached_property
+    def inference(self) -> Inference:
+        return Inference.of(self.eval_rows.groups, has_folds=self.folds > 1)
 
     @property
     def inflation(self) -> float:

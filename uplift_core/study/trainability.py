@@ -34,7 +34,7 @@ def _problem(spec: ModelSpec, plan: Plan, summary: Summary) -> str | None:
     if not summary.is_yes_no:
         if spec.entry.needs_yes_no:
             return "it needs a yes/no outcome. Train without it."
-        if CRITERIA[str(spec.settings.get("criterion", "euclidean"))] in NEEDS_RATES:
+        if CRITERIA.get(str(spec.settings.get("criterion"))) in NEEDS_RATES:
             return "that split criterion needs a yes/no outcome. Choose euclidean or cts."
     keeps_every_row = plan.rebalancing not in ("undersample", "rare")
     if spec.kind == "knn" and keeps_every_row and summary.rows > MAX_KNN_ROWS:

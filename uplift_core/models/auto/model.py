@@ -36,7 +36,7 @@ def blend_weights(explained: Floats, residual: Floats, weight: Floats, prior: Fl
     return np.where(weights < NEGLIGIBLE, 0, weights)
 
 
-# Each part, with the weight that it gets until held-out rows say otherwise.
+# Each part, with the weight that it gets until out-of-fold predictions say otherwise.
 PARTS = {
     "shapes": (parts.shapes, 0.75),
     "forest": (parts.forest, 0.1),
@@ -76,7 +76,7 @@ class AutoUplift(UpliftModel):
         self.average_ = _arm_means(sample, unexplained) - self._variation(seen)[1].mean(axis=0)
 
     def _blend(self, training: parts.Training) -> Floats:
-        """Fit the parts that earn a weight, and return what they explain of held-out rows."""
+        """Fit the parts that earn a weight, and return what they explain out of fold."""
         sample, residuals = training.sample, training.residuals
         fits, explained = [], np.empty((len(sample), len(PARTS)))
         for place, (make, _) in enumerate(PARTS.values()):

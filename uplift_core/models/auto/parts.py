@@ -1,4 +1,4 @@
-"""The learners that Auto blends. Each gives held-out uplift, and can then be fitted on all rows.
+"""The learners that Auto blends. Each gives out-of-fold CATEs, and can then be fitted on all rows.
 
 Uplift here is (rows, arms), and only how it varies between rows matters.
 """
@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from uplift_core.arrays import Floats, Ints
+from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.forest.binning import Binning
 from uplift_core.forest.ensemble import grow_forest
 from uplift_core.forest.trees import Trees
@@ -21,12 +21,13 @@ from uplift_core.models.boosting import Target, lightgbm
 from uplift_core.models.forest import UpliftForest, binned
 from uplift_core.models.linear import Design
 from uplift_core.models.meta import over_control
-from uplift_core.models.outcome_model import CrossFit
+from uplift_core.models.outcome_model import INNER_FOLDS, CrossFittedOutcomes
 from uplift_core.models.regressors import feature_table
 from uplift_core.models.sample import Sample
 from uplift_core.parallel import row_blocks, thread_map
+from uplift_core.splits import cross_fit
 
-HELD_OUT_SWEEPS, FINAL_SWEEPS, FINAL_WALKS = 12, 24, 2
+FOLD_SWEEPS, FINAL_SWEEPS, FINAL_WALKS = 12, 24, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,24 +45,25 @@ class BlendPart(Protocol):
 @dataclass(frozen=True, eq=False)
 class Training:
     sample: Sample
-    outcomes: CrossFit
+    outcomes: CrossFittedOutcomes
     residuals: Residuals
     seed: int
     n_jobs: int | None
 
+    @property
+    def folds(self) -> list[Flags]:
+        return [self.outcomes.fold == number for number in range(INNER_FOLDS)]
+
     def cross_predict(self, fit: Callable[[int], BlendPart], n_jobs: int | None = 1) -> Floats:
-        """`fit` takes the number of the part to leave out."""
-        uplift = np.empty(self.outcomes.out_of_fold.shape)
+        """`fit` takes the number of the fold to leave out."""
 
-        def predict_part(number: int) -> None:
-            part = self.outcomes.parts[number]
-            x, outcomes = self.sample.x[part], self.outcomes.out_of_fold[part]
-            own = fit(number).predict(Inputs(x, outcomes, self.residuals.scale[part], self.n_jobs))
-            # Each part's average comes from the other parts, so it would count against the model.
-            uplift[part] = own - own.mean(axis=0)
+        def predict(number: int, rows: Ints) -> Floats:
+            x, outcomes = self.sample.x[rows], self.outcomes.out_of_fold[rows]
+            own = fit(number).predict(Inputs(x, outcomes, self.residuals.scale[rows], self.n_jobs))
+            # Each fold's average comes from the other folds, so it would count against the model.
+            return np.asarray(own - own.mean(axis=0), float)
 
-        thread_map(predict_part, range(len(self.outcomes.parts)), n_jobs)
-        return uplift
+        return cross_fit(self.outcomes.fold, predict, n_jobs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +85,8 @@ def shapes(training: Training) -> Candidate:
     data, seed = training.residuals, training.seed
 
     def without(number: int) -> BlendPart:
-        rest = data.take(~training.outcomes.parts[number])
-        return Shapes([search_shapes(rest, HELD_OUT_SWEEPS, seed + number)])
+        rest = data.take(training.outcomes.fold != number)
+        return Shapes([search_shapes(rest, FOLD_SWEEPS, seed + number)])
 
     def on_all_rows() -> BlendPart:
         seeds = range(seed + 10, seed + 10 + FINAL_WALKS)
@@ -122,7 +124,7 @@ def forest(training: Training) -> Candidate:
     growth = UpliftForest(n_estimators=60, n_jobs=n_jobs).growth(sample, training.seed)
     rows = binned(sample, n_jobs=n_jobs)
     trees, _ = grow_forest(rows, growth, sample.y - training.residuals.values)
-    means = trees.predict_out_of_bag(rows.bins, n_jobs)
+    means = rows.out_of_bag(trees, n_jobs)
     return Candidate(means - means[:, :1], lambda: Forest(rows.binning, trees))
 
 
@@ -153,7 +155,7 @@ def boosted(training: Training) -> Candidate:
             "cat_smooth": 50.0,
             "seed": training.seed,
         }
-        splits = [(target, part[target.rows]) for part in training.outcomes.parts]
+        splits = [(target, part[target.rows]) for part in training.folds]
         by_offer.append(table.cross_boost(splits, settings).boosters)
     out_of_fold = training.cross_predict(
         lambda number: Boosted([[own[number]] for own in by_offer])
@@ -178,7 +180,7 @@ class Slopes:
 
 
 def slopes(training: Training) -> Candidate:
-    sample, parts = training.sample, training.outcomes.parts
+    sample, parts = training.sample, training.folds
     design = Design.fit(sample.x, sample.categorical)
     # For each offer and part: X'WX, with X'Wz and z'Wz in its last row and column.
     grams = np.zeros((sample.arms - 1, len(parts), design.width + 3, design.width + 3))

@@ -13,6 +13,7 @@ from uplift_core.metrics.policy_value import best_arm
 from uplift_core.parallel import thread_map
 from uplift_core.randomness import random_stream
 from uplift_core.reading.source import Reading
+from uplift_core.splits import Splitter
 from uplift_core.study.plan import FOLDS
 from uplift_core.study.segments.bands import Bands
 from uplift_core.study.segments.conditions import Rule, narrowed, rule_of_each_row
@@ -75,11 +76,12 @@ def grow_trees(
     seed: int,
     sent: SendDay | None = None,
 ) -> RuleTrees:
-    """`expected` is each row's held-out outcome under each arm."""
+    """`expected` is each row's out-of-fold outcome under each arm."""
+    splitter = Splitter(len(fold), eval_rows.groups)
     if fold.max() == 0:  # A single hold-out is split among itself, keeping each ID together.
-        fold = (tiebreak_of(eval_rows.ids, seed + 2) % FOLDS).astype(np.int8)
+        fold = splitter.alike(tiebreak_of(eval_rows.ids, seed + 2) % FOLDS).astype(np.int8)
     most = min(MOST_ROWS, MOST_CELLS // max(eval_rows.features.shape[1], 1))
-    used = np.flatnonzero(random_stream("segment rows", seed).random(len(fold)) * len(fold) < most)
+    used = np.flatnonzero(splitter.uniform(random_stream("segment rows", seed)) * len(fold) < most)
     evidence = _evidence(eval_rows, expected, used, readings, sent)
 
     def without(left_out: int) -> RuleTree:
