@@ -37,6 +37,7 @@ UNSETTLING = names.vocabulary(
     "returned return until till time delay wait discount claim claims ticket tickets support calls"
     " drop decline decrease reduction stopped paused never zero non un off"
 )
+TIME_UNITS = names.vocabulary("time days weeks months hours minutes")
 AVERTED = names.vocabulary("prevented avoided averted saved")
 NEGATIONS = names.NOTHING_WORDS | {"didnt", "didn", "nicht"}
 
@@ -58,14 +59,21 @@ def lower_is_better(outcome: str, success: str | None = None) -> bool | None:
 def _by_name(name: str) -> bool | None:
     words = {word.rstrip("0123456789") or word for word in names.words(name)}
     turns = len(words & (NEGATIONS | AVERTED))
-    is_duration = "to" in words and words & {"days", "weeks", "months", "hours", "minutes"}
-    if words & UNSETTLING or is_duration or turns > 1:
+    if _is_unsettling(name) or turns > 1:
         return None
     if words & BAD:
         return not turns
     if words & LIKELY_BAD:
         return False if words & AVERTED else None
     return False if words & GOOD and not turns else None
+
+
+def _is_unsettling(name: str) -> bool:
+    return names.says(name, UNSETTLING) or _is_duration(name)
+
+
+def _is_duration(name: str) -> bool:
+    return names.says(name, TIME_UNITS) and names.says(name, frozenset({"to", "until", "till"}))
 
 
 def check_direction(roles: Roles, mean: float, yes_no: bool) -> list[Check]:
@@ -81,7 +89,8 @@ def check_direction(roles: Roles, mean: float, yes_no: bool) -> list[Check]:
     )
     said = f"{name} {roles.success or ''}"
     sounds_bad = names.says(said, LIKELY_BAD | BAD) != names.says(said, NEGATIONS)
-    recommended = "lower" if sounds_bad else None if names.says(said, UNSETTLING) else "higher"
+    sounds_bad &= not _is_duration(said)  # A longer time to churn is good.
+    recommended = "lower" if sounds_bad else None if _is_unsettling(said) else "higher"
     answers = Answer("higher", "Higher is better"), Answer("lower", "Lower is better")
     question = Question.of("better", text, *answers, column=name, recommended=recommended)
     return [Check.asking("Direction", [question])]

@@ -20,6 +20,7 @@ from uplift_core.reading.workbook import LOST_DIGITS, filled_sheets
 # A first row with a number in it is a customer's, unless that is a title such as "Opt-outs 2026".
 NUMBER = re.compile(r"\d{3}|^\W*\d[\d\W]*$")
 TITLE = re.compile(r"(?!.*\d{5})[^\W\d]\D+ ")
+MOST_FIELDS = 5
 LARGEST_EXACT_FLOAT = 2.0**53
 
 
@@ -68,6 +69,10 @@ def _read_sheet(part: Part) -> Sheet:
     columns = {name: cells for name, cells in columns.items() if name in filled or name in named}
     if not has_header and _is_split_at_thousands(list(columns.values())):
         columns = {grid.names[0]: pc.binary_join_element_wise(*columns.values(), "")}
+    elif not has_header and len(columns) > MOST_FIELDS and len(next(iter(columns.values()))) == 1:
+        # Pasted on one line, as from an e-mail's list of recipients.
+        columns = {grid.names[0]: pa.concat_arrays([c.combine_chunks() for c in columns.values()])}
+        rounded = (grid.names[0],) * bool(rounded)
     remarks = tuple(note.text for note in grid.notes if note.is_remark)
     return Sheet(part.sheet or "", pa.table(columns), rounded, remarks)
 

@@ -12,6 +12,7 @@ from uplift_core.data.audience import row_numbers
 from uplift_core.data.checks import soundness
 from uplift_core.data.checks.examination import Examination, examine
 from uplift_core.data.checks.groups import check_groups
+from uplift_core.data.checks.rollout import check_rollout
 from uplift_core.data.checks.totals import totals_message
 from uplift_core.data.direction import check_direction
 from uplift_core.data.features import FeatureChoice, usable_columns
@@ -122,6 +123,7 @@ def _prepare(table: Table, roles: Roles) -> Prepared:
         soundness.check_size(modelled, yes_no, assigned.in_file),
         *([] if yes_no else [soundness.check_huge_orders(outcome)]),
         *found.checks,
+        *_check_rollout(roles, usable, frame, found),
         soundness.check_features(choice.features, choice.left_out),
     )
     summary = Summary(
@@ -141,6 +143,17 @@ def _prepare(table: Table, roles: Roles) -> Prepared:
         sent=sent or worked_out_send_day(experiment.features, table.readings),
     )
     return Prepared(experiment, summary)
+
+
+def _check_rollout(
+    roles: Roles, usable: Usable, frame: pd.DataFrame, found: Examination
+) -> list[Check]:
+    """Only for a test that seems plainly random so far."""
+    if found.assignment or not found.checks or any(c.level == "stop" for c in found.checks):
+        return []
+    ids = usable.table.columns[roles.id].values if roles.id else None
+    numbers = ids[usable.rows] if isinstance(ids, np.ndarray) else None
+    return check_rollout(frame, numbers, usable.arm, usable.outcome)
 
 
 def _experiment(
