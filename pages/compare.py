@@ -15,26 +15,26 @@ economics = costs.usable_costs(project, run)
 if economics is None:
     st.stop()
 
-with header:
-    comparison = curves.choose_offer(run)
 outdated = run.study.outdated_models(economics)
+with header:
+    compared = curves.choose_offer(run, outdated)
 views = {}
-if comparison.standings:
-    curves.show_answer(comparison)
+if compared.comparison.standings:
+    curves.show_answer(compared)
     views = {
-        "Curves": partial(curves.show_curves, comparison, outdated),
-        "AUUC table": partial(curves.show_areas, comparison),
-        "By percentile": partial(rankings.show_percentiles, comparison, outdated),
-        "Top of the list": partial(rankings.show_top, comparison, outdated),
-        "Scores": partial(rankings.show_scores, comparison, outdated),
-        "Forest": partial(rankings.show_forests, run.study),
+        "Curves": partial(curves.show_curves, compared),
+        "AUUC table": partial(curves.show_areas, compared),
+        "By percentile": partial(rankings.show_percentiles, compared),
+        "Top of the list": partial(rankings.show_top, compared),
+        "Scores": partial(rankings.show_scores, compared),
+        "Forest": partial(rankings.show_forests, compared),
     }
 else:
     st.info("None of these models ranks customers, so there are no curves. See them on Policy.")
 views["Backtest"] = partial(backtest.show_backtest, project, run, economics)
 
 with st.container():
-    refit.offer_refit(project, run.study, outdated)
+    refit.offer_refit(project, run.study.plan, outdated)
 
 layout.tabs(views)
 layout.next_step("segments")

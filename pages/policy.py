@@ -6,7 +6,6 @@ import streamlit as st
 
 from pages.ui.policy import budget, costs, policy_list, refit, targeting, verdict
 from pages.ui.shell import layout, opened
-from uplift_core.study.targeting import Targeting
 
 layout.header("policy")
 project = layout.require_project()
@@ -20,21 +19,20 @@ if economics is None:
     costs.show_cost_form(project, run)
     st.stop()
 
-decision = opened.decision_for(run, economics)
 with answer:
-    chosen = targeting.usable_targeting(project, decision)
-    budgeted = verdict.budgeted_for(run, decision, chosen or Targeting())
-    verdict.show_verdict(run, budgeted)
+    chosen = targeting.usable_targeting(project, opened.decision_for(run, economics))
+    decided = opened.decided_for(run, economics, chosen)
+    verdict.show_verdict(decided)
 costs.show_cost_form(project, run)
 
 with st.container():
-    refit.offer_refit(project, run.study, run.study.outdated_models(economics))
+    refit.offer_refit(project, run.study.plan, run.study.outdated_models(economics))
     if chosen:
-        targeting.choose_policy(project, budgeted)
+        targeting.choose_policy(project, decided.budgeted)
 
-views = {"All policies": partial(policy_list.show_policies, budgeted)}
+views = {"All policies": partial(policy_list.show_policies, decided)}
 if chosen:
-    views[budget.TAB] = partial(budget.show_budget, project, budgeted)
-    views["Break-even"] = partial(budget.show_break_even, budgeted)
+    views["Budget"] = partial(budget.show_budget, project, decided)
+    views["Break-even"] = partial(budget.show_break_even, decided)
 layout.tabs(views)
 layout.next_step("send")

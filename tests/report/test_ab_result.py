@@ -5,7 +5,7 @@ import pytest
 from tests.store.uploading import confirmed, summary_of, uploaded
 from uplift_core.data.summary import ArmResult, Check
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.report.ab_result import ab_explanation, ab_headline, ab_table
+from uplift_core.report.ab_result import ab_explanation, ab_headline, arms_table
 from uplift_core.report.experiment_figures import differences_chart
 
 
@@ -42,7 +42,7 @@ def test_under_unequal_assignment_the_adjusted_difference_is_the_answer(summary)
     result = replace(summary, arms=(control, offer), design="strata")
     assert ab_headline(result) == "“A” did worse than “None”."
     assert differences_chart(result).data[1].x == (pytest.approx(-4),)
-    assert ab_table(result)["Against control"][1] == "+10.0 pts (+8.0 to +12.0)"
+    assert arms_table(result).text["Against control"][1] == "+10.0 pts (+8.0 to +12.0)"
 
 
 def test_a_failed_check_withholds_the_conclusion_unless_it_only_misses_features(summary):

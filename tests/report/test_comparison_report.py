@@ -8,11 +8,11 @@ from uplift_core.models.catalogue import ModelSpec
 from uplift_core.report.comparison import (
     WITH_CONTROL,
     WITH_OFFER,
-    auuc_text,
+    areas_table,
     comparison_explanation,
     comparison_headline,
     download_of,
-    percentile_rows,
+    percentile_table,
 )
 from uplift_core.report.comparison_figures import curve_chart, curve_points
 from uplift_core.report.outcome_words import OutcomeWords
@@ -58,13 +58,13 @@ def test_normalising_is_withheld_when_the_offer_does_nothing_overall():
     figure = curve_chart(comparison, normalised=True)
     assert heights(figure)["T-learner"] == approx([0, 40, 0])
     assert "multiple" not in figure.layout.yaxis.title.text
-    assert auuc_text(comparison, "qini")["Normalised"].tolist() == ["–"]
+    assert areas_table(comparison, "qini").text["Normalised"].tolist() == ["–"]
 
 
 def test_rates_of_a_bad_outcome_are_shown_in_the_direction_of_the_file():
     comparison = compared([(0.6, 0.9), (0.7, 0.7)], lower_is_better=True)
     bins = uplift_by_percentile(comparison.rankings["t"], 2)
-    best = percentile_rows(comparison.study.eval_rows, bins)[0]
+    best = percentile_table(comparison, "t", bins).rows[0]
     found = [best[name].value for name in (WITH_OFFER, WITH_CONTROL, "Reduction")]
     assert found == approx([0.1, 0.4, 0.3])
 
@@ -73,7 +73,7 @@ def test_a_bin_that_lacks_an_arm_is_marked():
     comparison = compared([(0.1, 0.7), (0.3, 0.5)])
     comparison.study.out_of_fold.predictions["t"][100:200, 1] = 0.9
     bins = uplift_by_percentile(comparison.rankings["t"], 4)
-    first, *_, last = percentile_rows(comparison.study.eval_rows, bins)
+    first, *_, last = percentile_table(comparison, "t", bins).rows
     assert first["Ranked"] == "0–25% (lacks an arm)" and np.isnan(first["Uplift"].value)
     assert last["Uplift"].value == approx(0.2)
 

@@ -4,7 +4,7 @@ import pytest
 
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
-from uplift_core.report.tables import as_text
+from uplift_core.report.tables import ReportTable
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_an_estimate_and_its_ends_share_their_decimals():
 
 def test_a_column_shares_the_decimals_that_suit_most_of_it():
     amounts = [Estimate(0.653, 0.5, 0.83), Estimate(1.42, 1.18, 1.68), Estimate(40, 2, 300)]
-    table = as_text([{"Mean": each, "Rows": 1200} for each in amounts], formats.number_estimate)
+    table = ReportTable("Means", [{"Mean": each, "Rows": 1200} for each in amounts]).text
     assert table["Mean"].tolist() == [
         "0.65 (0.50 to 0.83)",
         "1.42 (1.18 to 1.68)",

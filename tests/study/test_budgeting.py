@@ -14,7 +14,7 @@ from pytest import approx
 from tests.study.hand_study import study_of_groups
 from uplift_core.economics import Economics
 from uplift_core.report.campaign_text import budget_risk
-from uplift_core.report.policy_table import policy_numbers, policy_table
+from uplift_core.report.policy_table import policy_table
 from uplift_core.report.profit_figures import profit_chart, spend_chart
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
@@ -114,7 +114,7 @@ def test_customers_who_are_put_off_are_paid_only_if_they_still_buy():
 
 def test_the_table_its_download_and_the_chart_give_the_same_totals():
     decision = budgeted(replace(COSTS, audience_size=6000, currency="$")).decision
-    text, numbers = policy_table(decision).iloc[0], policy_numbers(decision).iloc[0]
+    text, numbers = policy_table(decision).text.iloc[0], policy_table(decision).numbers.iloc[0]
     assert text["Policy"] == "T-learner (advised)\nSame as: Simple rules"
     assert text["Who gets what"] == "Coupon: 67%"
     assert text["Extra profit"].startswith("$13,000 (")

@@ -61,7 +61,7 @@ def test_policies_that_make_the_same_choices_share_a_row():
     decision = budgeted(LETTERS, [(0.1, 0.5)]).decision
     assert set(decision.distinct_policies) == {"everyone:Coupon", "nobody"}
     assert {"t", "best-single", "random"} < set(decision.distinct_policies["everyone:Coupon"])
-    assert len(policy_table(decision)) == 2 < len(decision.table)
+    assert len(policy_table(decision).rows) == 2 < len(decision.table)
 
 
 def verdict_of(rng, rows, gain_of_half, costs=(0, 3.0), noise=1.0):

@@ -2,14 +2,13 @@
 
 from functools import partial
 
-import pandas as pd
-
+from uplift_core.metrics.inference import INDEPENDENT_ROWS
 from uplift_core.data.summary import ArmResult, Summary
-from uplift_core.metrics.estimate import Estimate, critical_value
+from uplift_core.metrics.estimate import Estimate
 from uplift_core.reading.notes import OUTSIDE_SAMPLE
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import arm_words, capitalised, direction_sentence
-from uplift_core.report.tables import UNKNOWN, Cell, Writer, as_text
+from uplift_core.report.tables import UNKNOWN, Cell, Quantity, ReportTable, Writer
 
 PER_CUSTOMERS = 1_000
 
@@ -72,14 +71,14 @@ def ab_sample_notice(summary: Summary, whole_rows: int | None = None) -> str:
     return ""
 
 
-def ab_table(summary: Summary) -> pd.DataFrame:
+def arms_table(summary: Summary) -> ReportTable:
     rows = []
     for arm in summary.arms:
         row: dict[str, Cell] = {"Arm": arm.name, "Customers": arm.rows}
         if summary.is_yes_no:
-            row |= {"With the outcome": formats.count(arm.events), "Rate": arm.mean}
+            row |= {"With the outcome": arm.events, "Rate": arm.mean}
         else:
-            row |= {"Total": formats.money(arm.total), "Average": arm.mean}
+            row |= {"Total": Quantity.money(arm.total), "Average": arm.mean}
         row["Against control"] = arm.difference or UNKNOWN
         if summary.design != "randomised":
             row["Adjusted for the split"] = arm.adjusted_difference or UNKNOWN
@@ -88,24 +87,7 @@ def ab_table(summary: Summary) -> pd.DataFrame:
         "Rate": formats.percent_estimate,
         "Average": formats.number_estimate,
     }
-    return as_text(rows, difference_writer(summary), levels)
-
-
-def ab_numbers(summary: Summary) -> pd.DataFrame:
-    """The table's figures, unrounded."""
-    rows = []
-    for arm in summary.arms:
-        row = {"Arm": arm.name, "Customers": arm.rows, "Total": arm.total}
-        estimates = {
-            "Mean": arm.mean,
-            "Difference": arm.difference,
-            "Adjusted difference": arm.adjusted_difference,
-        }
-        for name, found in estimates.items():
-            if found:
-                row |= {name: found.value, f"{name}, low": found.low, f"{name}, high": found.high}
-        rows.append(row)
-    return pd.DataFrame(rows)
+    return ReportTable("Result by arm", rows, difference_writer(summary), levels)
 
 
 def difference_writer(summary: Summary) -> Writer:
@@ -116,10 +98,8 @@ def difference_writer(summary: Summary) -> Writer:
 
 def _clear_gain(summary: Summary, arm: ArmResult) -> int:
     """1, -1 or 0. The interval is widened, since one of many offers may stand out by luck."""
-    gain = effect(arm).times(summary.outcome.sign)
-    widening = critical_value(len(summary.arms) - 1) / critical_value()
-    low, high = (gain.value + widening * (end - gain.value) for end in (gain.low, gain.high))
-    return (low > 0) - (high < 0)
+    gain = INDEPENDENT_ROWS.picked(effect(arm).times(summary.outcome.sign), len(summary.arms) - 1)
+    return (gain.low > 0) - (gain.high < 0)
 
 
 def _name(summary: Summary, arm: ArmResult) -> str:
@@ -131,3 +111,11 @@ def _names(summary: Summary, arms: list[ArmResult]) -> str:
     if len(arms) > 2:
         return f"{len(arms)} offers"
     return capitalised(" and ".join(_name(summary, arm) for arm in arms))
+
+
+def ab_table(summary: Summary):  # OLD
+    return arms_table(summary).text
+
+
+def ab_numbers(summary: Summary):  # OLD
+    return arms_table(summary).numbers

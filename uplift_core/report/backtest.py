@@ -1,6 +1,8 @@
 """A backtest in words, as a table and as a chart. Money is per customer."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -10,11 +12,9 @@ from uplift_core.report import formats
 from uplift_core.report.chart_parts import label, money_axis, new_figure, whiskers
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.report.palette import policy_style
-from uplift_core.report.tables import UNKNOWN, Row
+from uplift_core.report.tables import UNKNOWN, ReportTable, Row, money_writer
 from uplift_core.study.backtest import BacktestResults, Period
 from uplift_core.study.study import Study
-
-OVERALL = "All periods"
 
 
 def period_label(period: Period) -> str:
@@ -52,12 +52,12 @@ def backtest_notes(backtest: BacktestResults, undated_rows: int) -> list[str]:
     return [*notes, undated] if undated_rows else notes
 
 
-def backtest_rows(backtest: BacktestResults) -> list[Row]:
+def backtest_table(backtest: BacktestResults, currency: str) -> ReportTable:
     """A row for each policy, with a column for each period."""
-    return [
+    rows: list[Row] = [
         {
             "Policy": policy_label(backtest, name),
-            OVERALL: backtest.overall(name),
+            "All periods": backtest.overall(name),
             **{
                 period_label(period): results[name].profit if results else UNKNOWN
                 for period, results in zip(backtest.periods, backtest.results, strict=True)
@@ -65,15 +65,14 @@ def backtest_rows(backtest: BacktestResults) -> list[Row]:
         }
         for name in backtest.policies
     ]
+    return ReportTable("Backtest", rows, money_writer(currency))
 
 
 def backtest_chart(
     backtest: BacktestResults, study: Study, policies: Sequence[str], economics: Economics
 ) -> go.Figure:
-    figure, currency = (
-        new_figure("", f"Extra {economics.gain_word} per customer"),
-        economics.currency,
-    )
+    figure = new_figure("", f"Extra {economics.gain_word} per customer")
+    currency = economics.currency
     places = np.arange(len(backtest.periods))
     for place, name in enumerate(policies):
         style = policy_style(study, name)
@@ -101,3 +100,19 @@ def backtest_chart(
     return figure.update_yaxes(rangemode="tozero", **money_axis(currency)).update_layout(
         showlegend=True
     )
+
+
+def backtest_json(backtest: BacktestResults) -> dict[str, Any]:
+    periods = [
+        {
+            "first_day": period.first_day.isoformat(),
+            "last_day": period.last_day.isoformat(),
+            "rows": period.rows,
+            "past_rows": period.past_rows,
+            "problem": period.problem or None,
+            "profit": {name: asdict(result.profit) for name, result in (results or {}).items()},
+        }
+        for period, results in zip(backtest.periods, backtest.results, strict=True)
+    ]
+    overall = {name: asdict(backtest.overall(name)) for name in backtest.policies}
+    return {"periods": periods, "profit": overall}

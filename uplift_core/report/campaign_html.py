@@ -1,6 +1,5 @@
 """The report for finance: one HTML file that needs no network."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
 from importlib.resources import files
@@ -20,12 +19,12 @@ from uplift_core.report import formats
 from uplift_core.report.comparison_figures import curve_chart
 from uplift_core.report.key_figures import forecast_figures
 from uplift_core.report.outcome_words import OutcomeWords, arm_words
-from uplift_core.report.policy_table import estimate_titles, policy_table
+from uplift_core.report.policy_table import policy_table
 from uplift_core.report.profit_figures import profit_chart, spend_chart
 from uplift_core.report.sample_notice import sample_notice
 from uplift_core.report.segment_words import rule_words
-from uplift_core.report.tables import html_table
-from uplift_core.report.verdict import doubts, headline, without_costs
+from uplift_core.report.tables import Quantity, ReportTable, Row
+from uplift_core.report.verdict import caveats, headline
 from uplift_core.study.comparison import Comparison
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
@@ -46,43 +45,37 @@ def report_html(record: Record, study: Study, summary: Summary, data: str) -> by
     as_entered = Budgeted(Decision(DRScores(study, record.economics)), record.targeting)
     if as_entered.limited.advised.policy.name == budgeted.limited.advised.policy.name:
         as_entered = budgeted  # The same advice, in this audience's own shares.
-    policies = policy_table(decision, budgeted.limits.are_set)
     source = files(__package__).joinpath("campaign.html").read_text(encoding="utf-8")
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
     return template.render(
         record=record,
         text=text,
-        table=_table,
         notice=sample_notice(study, record.economics),
         words=OutcomeWords.of(study.eval_rows),
         doubts=_doubts(as_entered, summary),
         today=date.today(),
         figures=forecast_figures(record, study.eval_rows),
-        groups=_who_gets_what(budgeted),
+        groups=ReportTable("Groups", _who_gets_what(budgeted)),
         verdict=headline(as_entered),
         limits=text.limits_in_words(record.targeting, economics.currency),
         open_rows=formats.count(open_rows),
         charts=_charts(budgeted),
-        policies=html_table(policies, "Policies", estimate_titles(decision), first_is_advised=True),
+        policies=replace(policy_table(decision, budgeted.limits.are_set), first_is_advised=True),
         checks=summary.checks,
-        costs=_costs(record.economics, record.arm_names),
+        costs=ReportTable("Costs", _costs(record.economics, record.arm_names)),
         settings=_settings(record, study, summary, data),
         plotly=Markup(get_plotlyjs()),
     ).encode()
 
 
 def _doubts(budgeted: Budgeted, summary: Summary) -> list[str]:
-    found = [without_costs(budgeted.decision.dr_scores), *doubts(budgeted, summary)]
+    found = caveats(budgeted, summary)
     if budgeted.is_overruled:
         found.append(f"This list overrules the test's verdict (“{headline(budgeted)}”).")
-    return list(filter(None, found))
+    return found
 
 
-def _table(rows: list[dict[str, str]], name: str, estimates: Collection[str] = ()) -> Markup:
-    return html_table(pd.DataFrame(rows), name, estimates)
-
-
-def _who_gets_what(budgeted: Budgeted) -> list[dict[str, str]]:
+def _who_gets_what(budgeted: Budgeted) -> list[Row]:
     """The policy's choices among the test's customers, by the simple rules of its segments."""
     study, choice = budgeted.decision.dr_scores.study, budgeted.result.choice
     tree, names = study.segment_trees.shown, study.arm_names
@@ -96,7 +89,7 @@ def _who_gets_what(budgeted: Budgeted) -> list[dict[str, str]]:
     return [
         {
             "Customers whose": rule_words(tree.rules[leaf]),
-            "Share": formats.percent(sizes[leaf], decimals=0),
+            "Share": Quantity.share(sizes[leaf], decimals=0),
             "What they get": _mix_in_words(pd.Series(mix.to_numpy(), labels)),
         }
         for leaf, mix in shares.iterrows()
@@ -130,15 +123,15 @@ def _drawn(figure: Figure, place: int) -> Markup:
     return Markup(figure.to_html(div_id=f"chart-{place}", **options))
 
 
-def _costs(economics: Economics, arm_names: tuple[str, ...]) -> list[dict[str, str]]:
+def _costs(economics: Economics, arm_names: tuple[str, ...]) -> list[Row]:
     return [
         {
             "Arm": name,
-            "Per contact": formats.money(economics.contact_cost.get(name, 0), economics.currency),
-            "Per redemption": formats.money(
+            "Per contact": Quantity.money(economics.contact_cost.get(name, 0), economics.currency),
+            "Per redemption": Quantity.money(
                 economics.conversion_cost.get(name, 0), economics.currency
             ),
-            "Discount": formats.percent(economics.discount_share.get(name, 0)),
+            "Discount": Quantity.share(economics.discount_share.get(name, 0)),
         }
         for name in arm_names
     ]

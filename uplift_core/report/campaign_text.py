@@ -1,9 +1,6 @@
 """A campaign and its result in plain words. They hold users' text, so a page must escape them."""
 
 import math
-from functools import partial
-
-import pandas as pd
 
 from uplift_core.campaign.measurement import Measurement
 from uplift_core.campaign.record import Record, Status
@@ -16,7 +13,7 @@ from uplift_core.report.outcome_words import (
     arm_words,
     in_a_sentence,
 )
-from uplift_core.report.tables import Row, as_text
+from uplift_core.report.tables import Quantity, ReportTable, Row, money_writer
 from uplift_core.study.spending import chance_over_budget
 from uplift_core.study.targeting import Targeting
 
@@ -36,7 +33,7 @@ def budget_risk(spend: Estimate, budget: float, currency: str) -> str:
     )
 
 
-OFFER_PROFIT = "Gain (95% range)"
+TOTAL = "Whole campaign"
 FATES = {
     Status.CONTACTED: "Contacted, by the policy",
     Status.RANDOM_OFFER: "Contacted, in the random slice",
@@ -106,22 +103,24 @@ def fates(record: Record) -> dict[str, int]:
     return {text: record.count(status) for status, text in FATES.items() if record.count(status)}
 
 
-def fate_rows(record: Record) -> list[dict[str, str]]:
-    return [{"Audience": fate, "Rows": formats.count(rows)} for fate, rows in fates(record).items()]
+def fates_table(record: Record) -> ReportTable:
+    rows: list[Row] = [{"Audience": fate, "Rows": rows} for fate, rows in fates(record).items()]
+    return ReportTable("What became of the audience", rows)
 
 
-def offer_rows(record: Record) -> list[dict[str, str]]:
+def forecast_table(record: Record) -> ReportTable:
     currency = record.economics.currency
-    return [
+    rows: list[Row] = [
         {
             "Offer": name,
-            "Customers": formats.count(offer.customers),
-            "Spend": formats.money(offer.spend, currency),
-            OFFER_PROFIT: formats.money_estimate(offer.profit, currency),
+            "Customers": offer.customers,
+            "Spend": Quantity.money(offer.spend, currency, is_key=True),
+            "Gain (95% range)": offer.profit,
         }
         for name, offer in record.forecast.offers.items()
         if offer.customers
     ]
+    return ReportTable("Forecast by offer", rows, money_writer(currency))
 
 
 def defused_note(cells: int) -> str:
@@ -164,25 +163,18 @@ def origin_sentence(record: Record) -> str:
     )
 
 
-def drift_rows(record: Record) -> list[dict[str, str]]:
-    return [
+def drift_table(record: Record) -> ReportTable:
+    rows: list[Row] = [
         {
             "Feature": each.column,
-            "Drift": formats.percent(each.distance, decimals=1),
+            "Drift": Quantity.share(each.distance, decimals=1),
             "More than chance": "Yes" if each.beyond_chance else "No",
-            "Blank in the test": formats.percent(each.test_blanks, decimals=1),
-            "Blank or new in the audience": formats.percent(each.audience_blanks, decimals=1),
+            "Blank in the test": Quantity.share(each.test_blanks, decimals=1),
+            "Blank or new in the audience": Quantity.share(each.audience_blanks, decimals=1),
         }
         for each in record.drift
     ]
-
-
-TOTAL = "Whole campaign"
-
-
-def estimate_headings(record: Record) -> tuple[str, str]:
-    """Of the forecast, and of the measurement."""
-    return f"Forecast {record.economics.gain_word}", f"Measured {record.economics.gain_word}"
+    return ReportTable("Drift from the test", rows)
 
 
 def result_headline(record: Record, result: Measurement) -> str:
@@ -223,9 +215,11 @@ def matching_sentence(result: Measurement) -> str:
     )
 
 
-def result_rows(record: Record, result: Measurement) -> list[Row]:
+def measured_table(record: Record, result: Measurement) -> ReportTable:
     """The total, which bears the fixed cost, then a row for each offer that was sent."""
-    forecast, measured = estimate_headings(record)
+    forecast, measured = (
+        f"{kind} {record.economics.gain_word}" for kind in ("Forecast", "Measured")
+    )
     rows: list[Row] = [
         {
             "Offer": name,
@@ -243,9 +237,31 @@ def result_rows(record: Record, result: Measurement) -> list[Row]:
         forecast: record.forecast.profit,
         measured: result.profit,
     }
-    return [total, *rows]
+    return ReportTable("Results", [total, *rows], money_writer(record.economics.currency))
 
 
-def result_table(record: Record, result: Measurement) -> pd.DataFrame:
-    money = partial(formats.money_estimate, currency=record.economics.currency)
-    return as_text(result_rows(record, result), money)
+OFFER_PROFIT = "Gain (95% range)"  # OLD
+
+
+def result_rows(record, result):  # OLD
+    return measured_table(record, result).rows
+
+
+def result_table(record, result):  # OLD
+    return measured_table(record, result).text
+
+
+def estimate_headings(record):  # OLD
+    return ()
+
+
+def fate_rows(record):  # OLD
+    return fates_table(record).text.to_dict("records")
+
+
+def offer_rows(record):  # OLD
+    return forecast_table(record).text.to_dict("records")
+
+
+def drift_rows(record):  # OLD
+    return drift_table(record).text.to_dict("records")

@@ -1,7 +1,7 @@
 """The comparison of models in words, tables and JSON. They hold users' text."""
 
-from collections.abc import Collection
-from dataclasses import asdict
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any
 
@@ -14,11 +14,13 @@ from uplift_core.metrics.qini import QiniResult
 from uplift_core.report import formats
 from uplift_core.report.ab_result import PER_CUSTOMERS
 from uplift_core.report.outcome_words import OutcomeWords, arm_words, in_a_sentence
-from uplift_core.report.tables import UNKNOWN, Row, Writer, as_text
+from uplift_core.report.tables import UNKNOWN, Quantity, ReportTable, Row, Writer, as_numbers
 from uplift_core.study.comparison import TOP_SHARE, Comparison
 from uplift_core.study.study import ForestReport
 
-QINI, BEHIND = "Qini value", "Against the best"
+QINI = "Qini value"
+CURVE_TITLES = {"qini": "Qini", "gain": "Gain", "lift": "Lift"}
+WITH_OFFER, WITH_CONTROL = "With the offer", "With the control"
 LONGEST_IN_A_NAME = 50
 AREAS = {"auuc": "AUUC", "normalised": "Normalised", "random": "Random", "aecu": "AECU"}
 
@@ -41,6 +43,17 @@ def comparison_explanation(comparison: Comparison) -> str:
     if any(standing.beats_random for standing in comparison.standings):
         found = [_top_against_random(comparison), _rivals(comparison)]
     return " ".join(filter(None, [*found, OutcomeWords.of(comparison.study.eval_rows).direction]))
+
+
+def comparison_text(comparison: Comparison) -> str:
+    return f"{comparison_headline(comparison)} {comparison_explanation(comparison)}"
+
+
+def why_not_calibrated(comparison: Comparison, model: str) -> str:
+    if comparison.scores_are_uplift(model):
+        return ""
+    kind = "are in money" if comparison.scores_are_money(model) else "only give an order"
+    return f"This model's scores {kind}, so they cannot be held against the uplift."
 
 
 def download_of(
@@ -77,50 +90,63 @@ def _rivals(comparison: Comparison) -> str:
     return f"This test cannot tell {comparison.title(best.name)} from {in_a_sentence(tied, 'or')}."
 
 
-def standing_rows(comparison: Comparison, outdated: Collection[str]) -> list[Row]:
+def _table(
+    comparison: Comparison, title: str, rows: Sequence[Row], model: str | None = None
+) -> ReportTable:
+    name, numbers = download_of(comparison, title, as_numbers(rows), model)
+    return ReportTable(name, rows, detailed=numbers)
+
+
+def standings_table(comparison: Comparison, outdated: Collection[str]) -> ReportTable:
     """Best first."""
-    return [
-        {
-            "Model": model_label(comparison, standing.name, outdated),
-            QINI: standing.qini,
-            "Better than random?": against_random(standing),
-            BEHIND: UNKNOWN if standing.is_best else standing.against_best,
-            "As good as the best?": against_best(standing),
-        }
+    rows = [
+        _standing_row(model_label(comparison, standing.name, outdated), standing)
         for standing in comparison.standings
     ]
+    return _table(comparison, "Qini values", rows)
+
+
+def models_table(standings: dict[str, list[QiniResult]]) -> ReportTable:
+    """The standings of all offers, with each model by its name in the plan."""
+    rows: list[Row] = [
+        {"Offer": offer, **_standing_row(standing.name, standing)}
+        for offer, own in standings.items()
+        for standing in own
+    ]
+    return ReportTable("Qini values", rows)
+
+
+def _standing_row(model: str, standing: QiniResult) -> Row:
+    unproven = "No, worse" if standing.qini.high < 0 else "Too close to call"
+    not_best = "Too close to call" if standing.tied_with_best else "No, behind"
+    return {
+        "Model": model,
+        QINI: standing.qini,
+        "Better than random?": "Yes" if standing.beats_random else unproven,
+        "Against the best": UNKNOWN if standing.is_best else standing.against_best,
+        "As good as the best?": "The best here" if standing.is_best else not_best,
+    }
 
 
 def model_label(comparison: Comparison, name: str, outdated: Collection[str]) -> str:
     return comparison.title(name) + (" (out of date)" if name in outdated else "")
 
 
-def against_random(standing: QiniResult) -> str:
-    if standing.beats_random:
-        return "Yes"
-    return "No, worse" if standing.qini.high < 0 else "Too close to call"
-
-
-def against_best(standing: QiniResult) -> str:
-    if standing.is_best:
-        return "The best here"
-    return "Too close to call" if standing.tied_with_best else "No, behind"
-
-
-def auuc_numbers(comparison: Comparison, curve: str) -> pd.DataFrame:
+def areas_table(comparison: Comparison, curve: str) -> ReportTable:
     """A row for each model, best first."""
-    return pd.DataFrame(
-        {"Model": comparison.title(standing.name)}
-        | dict(comparison.areas[standing.name].loc[curve, list(AREAS)].rename(AREAS))
-        for standing in comparison.standings
-    )
-
-
-def auuc_text(comparison: Comparison, curve: str) -> pd.DataFrame:
-    table = auuc_numbers(comparison, curve)
-    for name in AREAS.values():
-        table[name] = table[name].map(formats.number_like(table[name].abs().max()))
-    return table
+    areas = pd.DataFrame(
+        {each.name: comparison.areas[each.name].loc[curve] for each in comparison.standings}
+    ).T
+    write = {area: formats.number_like(areas[area].abs().max()) for area in AREAS}
+    rows: list[Row] = [
+        {"Model": comparison.title(name)}
+        | {
+            title: Quantity(own[area], write[area](own[area]), is_key=area == "aecu")
+            for area, title in AREAS.items()
+        }
+        for name, own in areas.iterrows()
+    ]
+    return _table(comparison, f"{CURVE_TITLES[curve]} AUUC", rows)
 
 
 def tree_sizes(forest: ForestReport) -> pd.DataFrame:
@@ -130,20 +156,22 @@ def tree_sizes(forest: ForestReport) -> pd.DataFrame:
     )
 
 
-def sklift_numbers(comparison: Comparison) -> pd.DataFrame:
+def sklift_table(comparison: Comparison) -> ReportTable:
     """Empty unless the outcome is yes or no."""
-    return pd.DataFrame(
+
+    def score(value: float) -> Quantity:
+        return Quantity(value, formats.number(value, decimals=4))
+
+    rows: list[Row] = [
         {
             "Model": comparison.title(standing.name),
-            "scikit-uplift's Qini score": scores.qini_auc_score,
-            "scikit-uplift's uplift score": scores.uplift_auc_score,
+            "scikit-uplift's Qini score": score(scores.qini_auc_score),
+            "scikit-uplift's uplift score": score(scores.uplift_auc_score),
         }
         for standing in comparison.standings
         if (scores := comparison.sklift[standing.name])
-    )
-
-
-WITH_OFFER, WITH_CONTROL = "With the offer", "With the control"
+    ]
+    return _table(comparison, "scikit-uplift scores", rows)
 
 
 def bin_labels(bins: pd.DataFrame) -> list[str]:
@@ -159,7 +187,8 @@ def bin_estimates(bins: pd.DataFrame, name: str) -> list[Estimate]:
     return [Estimate(*ends) for ends in bins[[name, f"{name}_low", f"{name}_high"]].to_numpy()]
 
 
-def percentile_rows(test: Experiment, bins: pd.DataFrame) -> list[Row]:
+def percentile_table(comparison: Comparison, model: str, bins: pd.DataFrame) -> ReportTable:
+    test = comparison.study.eval_rows
     columns = {
         "Ranked": bin_labels(bins),
         "Offer rows": bins["treated_rows"].tolist(),
@@ -168,23 +197,25 @@ def percentile_rows(test: Experiment, bins: pd.DataFrame) -> list[Row]:
         WITH_CONTROL: [_as_in_file(test, rate) for rate in bin_estimates(bins, "control_rate")],
         OutcomeWords.of(test).uplift: bin_estimates(bins, "uplift"),
     }
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def percentile_text(test: Experiment, rows: list[Row]) -> pd.DataFrame:
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    table = _table(comparison, "Uplift by percentile", rows, model)
     mean = formats.percent_estimate if test.outcome.is_yes_no else formats.number_estimate
-    return as_text(rows, uplift_writer(test), {WITH_OFFER: mean, WITH_CONTROL: mean})
+    levels = {WITH_OFFER: mean, WITH_CONTROL: mean}
+    return replace(table, write=uplift_writer(test), by_column=levels)
 
 
-def top_rows(comparison: Comparison, share: float, outdated: Collection[str]) -> list[Row]:
-    uplift = OutcomeWords.of(comparison.study.eval_rows).uplift
-    return [
+def top_table(comparison: Comparison, share: float, outdated: Collection[str]) -> ReportTable:
+    test = comparison.study.eval_rows
+    uplift = OutcomeWords.of(test).uplift
+    rows: list[Row] = [
         {
             "Model": model_label(comparison, standing.name, outdated),
             uplift: uplift_at_top(comparison.rankings[standing.name], share) or UNKNOWN,
         }
         for standing in comparison.standings
     ]
+    table = _table(comparison, f"Uplift in the top {100 * share:g}%", rows)
+    return replace(table, write=uplift_writer(test))
 
 
 def uplift_writer(test: Experiment) -> Writer:
@@ -218,7 +249,7 @@ def comparison_json(
                 "curves": {curve: _with_nulls(lines[curve].raw).to_dict("list") for curve in lines},
             }
         )
-    text = f"{comparison_headline(comparison)} {comparison_explanation(comparison)}"
+    text = comparison_text(comparison)
     return {"offer": comparison.offer, "text": text, "top": top, "models": models}
 
 

@@ -6,15 +6,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from uplift_core.metrics.chart_lines import ChartLine
-from uplift_core.metrics.percentiles import score_histogram
 from uplift_core.report.chart_parts import band, label, line, new_figure, whiskers
-from uplift_core.report.comparison import bin_estimates, bin_labels, uplift_writer
+from uplift_core.report.comparison import CURVE_TITLES, bin_estimates, bin_labels, uplift_writer
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.report.palette import CONTROL, GREY, Style, arm_style, model_style
 from uplift_core.study.comparison import Comparison
 from uplift_core.study.study import ForestReport
 
-CURVE_TITLES = {"qini": "Qini", "gain": "Gain", "lift": "Lift"}
 CEILING = Style(GREY, "longdash", "circle-open")
 # The lift among the first few customers is mostly noise, and would flatten the rest of the chart.
 LIFT_FROM_SHARE = 0.02
@@ -119,8 +117,7 @@ def percentile_chart(comparison: Comparison, model: str, bins: pd.DataFrame) -> 
     return figure.update_yaxes(**_uplift_axis(comparison))
 
 
-def histogram_chart(comparison: Comparison, model: str) -> go.Figure:
-    counts = score_histogram(comparison.rankings[model].score)
+def histogram_chart(comparison: Comparison, model: str, counts: pd.DataFrame) -> go.Figure:
     is_uplift = comparison.scores_are_uplift(model)
     title = f"Predicted {_uplift_title(comparison)}"
     if not is_uplift:

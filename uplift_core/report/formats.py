@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from statistics import median_high
 
+from uplift_core.data.calendars import FIRST_DAY, LAST_DAY, as_date
 from uplift_core.metrics.estimate import Estimate
 
 MISSING = "–"
@@ -14,6 +15,26 @@ MISSING = "–"
 MINUS = "−"
 MOST_DECIMALS = 8
 ROUGH_MONEY = 20
+# The days that a calendar on a page offers: those that can be read back.
+FIRST_DATE, LAST_DATE = as_date(FIRST_DAY), as_date(LAST_DAY)
+
+
+class Written(str):
+    """An estimate as text. It keeps its parts, for a layout that sets them apart."""
+
+    value: str
+    low: str
+    high: str
+
+    @classmethod
+    def of(cls, value: str, low: str, high: str) -> "Written":
+        text = cls(f"{value} ({low} to {high})")
+        text.value, text.low, text.high = value, low, high
+        return text
+
+    @property
+    def interval(self) -> str:
+        return f"{self.low} to {self.high}"
 
 
 def count(value: float, signed: bool = False) -> str:
@@ -60,12 +81,8 @@ def points(difference: float, signed: bool = True, decimals: int | None = None) 
     return _written(100 * difference, decimals, signed, suffix=" pts")
 
 
-def interval(estimate: Estimate, write: Callable[[float], str] = number) -> str:
-    return f"{write(estimate.low)} to {write(estimate.high)}"
-
-
-def with_interval(estimate: Estimate, write: Callable[[float], str] = number) -> str:
-    return f"{write(estimate.value)} ({interval(estimate, write)})"
+def with_interval(estimate: Estimate, write: Callable[[float], str] = number) -> Written:
+    return Written.of(write(estimate.value), write(estimate.low), write(estimate.high))
 
 
 def number_like(largest: float, signed: bool = False) -> Callable[[float], str]:
@@ -76,7 +93,7 @@ def number_like(largest: float, signed: bool = False) -> Callable[[float], str]:
 
 def number_estimate(
     estimate: Estimate, signed: bool = False, among: Sequence[Estimate] = ()
-) -> str:
+) -> Written:
     decimals = _usual(lambda each: _decimals_for(_size(each), 3), among or [estimate])
     return with_interval(estimate, lambda value: number(value, signed, decimals))
 
@@ -91,21 +108,21 @@ def money_like(
 
 def money_estimate(
     estimate: Estimate, currency: str = "", signed: bool = False, among: Sequence[Estimate] = ()
-) -> str:
+) -> Written:
     return with_interval(estimate, money_like(estimate, currency, signed, among))
 
 
 def percent_estimate(
     estimate: Estimate, signed: bool = False, among: Sequence[Estimate] = ()
-) -> str:
+) -> Written:
     decimals = _usual(_share_decimals, among or [estimate])
     return with_interval(estimate, lambda value: percent(value, signed, decimals))
 
 
-def points_estimate(estimate: Estimate, among: Sequence[Estimate] = ()) -> str:
+def points_estimate(estimate: Estimate, among: Sequence[Estimate] = ()) -> Written:
     decimals = _usual(_share_decimals, among or [estimate])
-    ends = interval(estimate, lambda value: _written(100 * value, decimals, signed=True))
-    return f"{points(estimate.value, decimals=decimals)} ({ends})"
+    ends = (_written(100 * end, decimals, signed=True) for end in (estimate.low, estimate.high))
+    return Written.of(points(estimate.value, decimals=decimals), *ends)
 
 
 def _usual(decimals: Callable[[Estimate], int], column: Sequence[Estimate]) -> int:

@@ -9,7 +9,6 @@ from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import OutcomeWords
-from uplift_core.report.tables import value_and_interval
 from uplift_core.study.limited import LimitedPolicy
 
 
@@ -21,12 +20,9 @@ class KeyFigure:
     meaning: str = ""
 
     @classmethod
-    def of(cls, label: str, written: str, meaning: str) -> "KeyFigure":
-        """`written` is an estimate, as `formats` writes it."""
-        value, interval = value_and_interval(written)
-        return cls(
-            label, value, "Exact" if interval == f"{value} to {value}" else interval, meaning
-        )
+    def of(cls, label: str, written: formats.Written, meaning: str) -> "KeyFigure":
+        is_exact = written.low == written.value == written.high
+        return cls(label, written.value, "Exact" if is_exact else written.interval, meaning)
 
 
 def limited_figures(result: LimitedPolicy) -> list[KeyFigure]:

@@ -1,18 +1,23 @@
 """What each policy earns, and each offer's break-even cost, as tables."""
 
 from dataclasses import dataclass
-from functools import partial
-
-import pandas as pd
 
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
-from uplift_core.report.tables import UNKNOWN, Row, as_numbers, as_text
+from uplift_core.report.tables import (
+    UNKNOWN,
+    Quantity,
+    ReportTable,
+    Row,
+    Writer,
+    as_numbers,
+    money_writer,
+)
 from uplift_core.study.break_even import OfferAccount
 from uplift_core.study.decision import Decision, PolicyResult
 from uplift_core.study.doubly_robust import DRScores
 
-SPEND, ERUPT, GAIN = "Spend", "ERUPT", "Gain over best single action"
+ERUPT, GAIN = "ERUPT", "Gain over best single action"
 
 
 @dataclass(frozen=True)
@@ -42,58 +47,65 @@ def policy_rows(decision: Decision, has_limits: bool = False) -> list[PolicyRow]
     return sorted(rows, key=lambda row: (row.result.name != advised, -row.result.profit.value))
 
 
-def estimate_titles(decision: Decision) -> tuple[str, ...]:
-    return SPEND, ERUPT, f"Extra {decision.dr_scores.economics.gain_word}", GAIN
-
-
 def who_gets_what(shares: dict[str, float], between: str = " · ") -> str:
     given = [f"{offer}: {_share(share)}" for offer, share in list(shares.items())[1:] if share > 0]
     return between.join(given) or "Nobody"
 
 
-def policy_table(decision: Decision, has_limits: bool = False) -> pd.DataFrame:
-    """As text, users' own included. Money is the total for the audience."""
-    dr_scores = decision.dr_scores
-    money = partial(formats.money_estimate, currency=dr_scores.economics.currency)
-    is_rate = dr_scores.study.eval_rows.outcome.is_yes_no
-    outcome = formats.percent_estimate if is_rate else formats.number_estimate
-    rows = [
+def policy_table(decision: Decision, has_limits: bool = False) -> ReportTable:
+    """Money is the total for the audience."""
+    economics, policies = decision.dr_scores.economics, policy_rows(decision, has_limits)
+    rows: list[Row] = []
+    detailed: list[Row] = []
+    for row in policies:
+        result, same = row.result, "; ".join(other.title for other in row.same)
+        totals = _estimates(decision, result)
+        title = f"{row.title}\nSame as: {same}" if same else row.title
+        given = who_gets_what(result.shares, "\n")
+        rows.append({"Policy": title, "Who gets what": given, **totals})
+        shares = {f"Share on {arm}": Quantity.share(share) for arm, share in result.shares.items()}
+        detailed.append(
+            {"Policy": row.title, **shares, **totals, "Same as": same, "Name": result.name}
+        )
+    is_rate = decision.dr_scores.study.eval_rows.outcome.is_yes_no
+    writers: dict[str, Writer] = {
+        ERUPT: formats.percent_estimate if is_rate else formats.number_estimate,
+        GAIN: money_writer(economics.currency, signed=True),
+    }
+    money = money_writer(economics.currency)
+    return ReportTable("Policies", rows, money, writers, as_numbers(detailed), not has_limits)
+
+
+def brief_policy_table(decision: Decision, has_limits: bool) -> ReportTable:
+    """A line for each policy, by the name that `--policy` takes, for a terminal."""
+    table, reported = policy_table(decision, has_limits), reported_policies(decision)
+    rows: list[Row] = [
         {
-            "Policy": row.title + (f"\nSame as: {_same(row)}" if row.same else ""),
-            "Who gets what": who_gets_what(row.result.shares, "\n"),
+            "Policy, with no limits" if has_limits else "Policy": row.result.name,
+            "Contacted": Quantity.share(sum(list(row.result.shares.values())[1:]), decimals=0),
+            **{k: cell for k, cell in _estimates(decision, row.result).items() if k != GAIN},
+            "Same as": ", ".join(other.name for other in row.same),
         }
-        | _estimates(decision, row.result)
-        for row in policy_rows(decision, has_limits)
+        for row in policy_rows(decision)
+        if row.result in reported
     ]
-    return as_text(rows, money, {ERUPT: outcome, GAIN: partial(money, signed=True)})
+    return ReportTable(table.name, rows, table.write, table.by_column)
 
 
-def policy_numbers(decision: Decision, has_limits: bool = False) -> pd.DataFrame:
-    """The same table as numbers, to download."""
-    return as_numbers(
-        {
-            "Policy": row.title,
-            **{f"Share on {arm}": share for arm, share in row.result.shares.items()},
-            **_estimates(decision, row.result),
-            "Same as": _same(row),
-        }
-        for row in policy_rows(decision, has_limits)
-    )
-
-
-def _same(row: PolicyRow) -> str:
-    return "; ".join(other.title for other in row.same)
+def reported_policies(decision: Decision) -> list[PolicyResult]:
+    """After a cluster's training, only those that were judged on every held-out row."""
+    names = decision.totals.policies if decision.totals else decision.table
+    return [decision.table[name] for name in names]
 
 
 def _estimates(decision: Decision, result: PolicyResult) -> dict[str, Estimate]:
     size = decision.dr_scores.audience_size
-    totals = (
-        result.spend.times(size),
-        result.erupt,
-        result.profit.times(size),
-        result.over_single.times(size),
-    )
-    return dict(zip(estimate_titles(decision), totals, strict=True))
+    return {
+        "Spend": result.spend.times(size),
+        ERUPT: result.erupt,
+        f"Extra {decision.dr_scores.economics.gain_word}": result.profit.times(size),
+        GAIN: result.over_single.times(size),
+    }
 
 
 def _share(share: float) -> str:
@@ -101,32 +113,18 @@ def _share(share: float) -> str:
     return formats.percent(share, decimals=0 if 0.01 <= share <= 0.99 or share == 1 else None)
 
 
-FOR_ALL, FOR_PICKED = "Break-even, sent to everyone", "Break-even, sent to those chosen"
-DISCOUNT, ANYWAY = "Discounts paid", "Of which paid needlessly"
-ESTIMATES = (FOR_ALL, FOR_PICKED, DISCOUNT, ANYWAY)
-COST = "Cost per contact"
-
-
-def offer_table(dr_scores: DRScores, offers: list[OfferAccount]) -> pd.DataFrame:
-    """As text. The discounts are totals for the audience."""
-    currency = dr_scores.economics.currency
-    table = as_text(_rows(dr_scores, offers), partial(formats.money_estimate, currency=currency))
-    return table.assign(**{COST: table[COST].map(lambda cost: formats.money(cost, currency))})
-
-
-def offer_numbers(dr_scores: DRScores, offers: list[OfferAccount]) -> pd.DataFrame:
-    return as_numbers(_rows(dr_scores, offers))
-
-
-def _rows(dr_scores: DRScores, offers: list[OfferAccount]) -> list[Row]:
-    return [
+def break_even_table(dr_scores: DRScores, offers: list[OfferAccount]) -> ReportTable:
+    """The discounts are totals for the audience."""
+    currency, size = dr_scores.economics.currency, dr_scores.audience_size
+    rows: list[Row] = [
         {
             "Offer": account.offer,
-            COST: float(account.contact_cost),
-            FOR_ALL: account.break_even_for_all,
-            FOR_PICKED: account.break_even_for_picked or UNKNOWN,
-            DISCOUNT: account.discount.times(dr_scores.audience_size),
-            ANYWAY: account.discount_anyway.times(dr_scores.audience_size),
+            "Cost per contact": Quantity.money(account.contact_cost, currency, is_key=True),
+            "Break-even, sent to everyone": account.break_even_for_all,
+            "Break-even, sent to those chosen": account.break_even_for_picked or UNKNOWN,
+            "Discounts paid": account.discount.times(size),
+            "Of which paid needlessly": account.discount_anyway.times(size),
         }
         for account in offers
     ]
+    return ReportTable("Break-even and discounts", rows, money_writer(currency))

@@ -11,6 +11,7 @@ from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import OutcomeWords
+from uplift_core.study.decision import Decision
 from uplift_core.study.segments.conditions import Among, Between, Condition, Feature, Rule
 from uplift_core.study.segments.effects import PutOff
 from uplift_core.study.segments.summary import Finding, Segment, Segmentation
@@ -72,7 +73,9 @@ def uplift_words(uplift: Estimate | None, eval_rows: Experiment) -> str:
     return change_words(in_file_direction(uplift, eval_rows), eval_rows)
 
 
-def change_words(change: Estimate, eval_rows: Experiment, among: Sequence[Estimate] = ()) -> str:
+def change_words(
+    change: Estimate, eval_rows: Experiment, among: Sequence[Estimate] = ()
+) -> formats.Written:
     if eval_rows.outcome.is_yes_no:
         return formats.points_estimate(change, among)
     return formats.money_estimate(change, signed=True, among=among)
@@ -137,6 +140,18 @@ def method_words(found: Segmentation) -> str:
     return (
         f"The rules were chosen on {formats.count(found.choosing_rows)} customers, and measured "
         f"on {formats.count(found.measuring_rows)} others. Ranges are 95% intervals."
+    )
+
+
+def cost_of_simplicity(decision: Decision) -> str:
+    size, economics = decision.dr_scores.audience_size, decision.dr_scores.economics
+    rules, model = (
+        formats.money_estimate(decision.result(policy).profit.times(size), economics.currency)
+        for policy in (decision.policies["segments"], decision.lead)
+    )
+    return (
+        f"Across {formats.count(size)} customers, simple rules like these add {rules} of "
+        f"{economics.gain_word}, and the model “{decision.lead.title}” adds {model}."
     )
 
 

@@ -1,8 +1,9 @@
 """Tables of estimates and of users' text, to read, to show as HTML or to download safely."""
 
 import math
-import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol, TypeAlias
 
 import pandas as pd
@@ -13,41 +14,125 @@ from markupsafe import Markup
 
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
+from uplift_core.report.formats import Written
 
-Cell = str | float | Estimate
-Row = Mapping[str, Cell]
 UNKNOWN = Estimate(math.nan, math.nan, math.nan)
 
 
+@dataclass(frozen=True)
+class Quantity:
+    """A number without an interval, and how it reads. A key figure is drawn as an estimate is."""
+
+    number: float
+    text: str
+    is_key: bool = False
+
+    @classmethod
+    def share(cls, share: float, decimals: int | None = None) -> "Quantity":
+        return cls(share, formats.percent(share, decimals=decimals))
+
+    @classmethod
+    def money(cls, amount: float, currency: str = "", is_key: bool = False) -> "Quantity":
+        return cls(amount, formats.money(amount, currency), is_key)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+# An integer is a count.
+Cell = str | int | Quantity | Estimate
+Row = Mapping[str, Cell]
+
+
 class Writer(Protocol):
-    def __call__(self, estimate: Estimate, /, *, among: Sequence[Estimate] = ()) -> str: ...
+    def __call__(self, estimate: Estimate, /, *, among: Sequence[Estimate] = ()) -> Written: ...
 
 
-def as_text(
-    rows: Sequence[Row], write: Writer, by_column: Mapping[str, Writer] | None = None
-) -> pd.DataFrame:
-    """Estimates are written by `write`, or by their column's own writer. Integers are counts."""
-    writers = by_column or {}
-    return pd.DataFrame(
-        {
-            name: _written([row[name] for row in rows], writers.get(name, write))
-            for name in (rows[0] if rows else ())
+def money_writer(currency: str, signed: bool = False) -> Writer:
+    return partial(formats.money_estimate, currency=currency, signed=signed)
+
+
+TABLE = Template(
+    """
+<div class="estimates"><table aria-label="{{ table.name }}">
+<thead><tr>
+  {%- for title in columns -%}
+  <th scope="col" class="{{ 'number' if title in figures }}">{{ title }}</th>
+  {%- endfor -%}
+</tr></thead>
+<tbody>
+  {%- for row in table.rows %}
+  <tr class="{{ 'advised' if table.first_is_advised and loop.first }}">
+    {%- set place = loop.index0 %}
+    {%- for title, cells in columns.items() -%}
+    {%- set cell = cells[place] -%}
+    <td class="{{ 'number' if title in figures }}">
+      {%- if cell.low -%}
+      <b>{{ cell.value }}</b>{# No space: the interval is a block of its own. -#}
+      <small><span>{{ cell.low }} to</span> <span>{{ cell.high }}</span></small>
+      {%- elif cell.is_key %}<b>{{ cell }}</b>{% else %}{{ cell }}{% endif -%}
+    </td>
+    {%- endfor -%}
+  </tr>
+  {%- endfor %}
+</tbody>
+</table></div>""",
+    autoescape=True,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ReportTable:
+    """Its figures stay numbers until it is drawn. It may hold users' text.
+
+    name       names its download, and is unique on a page
+    write      writes the estimates, except in a column that has its own writer in `by_column`
+    detailed   stands in for `numbers`, where these should say more than there is room to show
+    """
+
+    name: str
+    rows: Sequence[Row]
+    write: Writer = formats.number_estimate
+    by_column: Mapping[str, Writer] = field(default_factory=dict)
+    detailed: pd.DataFrame | None = None
+    first_is_advised: bool = False
+
+    @property
+    def numbers(self) -> pd.DataFrame:
+        return as_numbers(self.rows) if self.detailed is None else self.detailed
+
+    @property
+    def text(self) -> pd.DataFrame:
+        return pd.DataFrame({title: list(map(str, cells)) for title, cells in self._drawn.items()})
+
+    @property
+    def html(self) -> Markup:
+        """Figures are aligned right, and each estimate has its interval beneath it."""
+        if not self.rows:
+            return Markup()
+        figures = [title for title, cell in self.rows[0].items() if not isinstance(cell, str)]
+        return Markup(TABLE.render(table=self, columns=self._drawn, figures=figures))
+
+    @property
+    def _drawn(self) -> dict[str, list[str | Quantity]]:
+        return {
+            title: _drawn([row[title] for row in self.rows], self.by_column.get(title, self.write))
+            for title in (self.rows[0] if self.rows else ())
         }
-    )
 
 
-def _written(column: list[Cell], write: Writer) -> list[str | float]:
+def _drawn(column: list[Cell], write: Writer) -> list[str | Quantity]:
     known = [cell for cell in column if isinstance(cell, Estimate) and not math.isnan(cell.value)]
 
-    def written(cell: Cell) -> str | float:
+    def drawn(cell: Cell) -> str | Quantity:
         if not isinstance(cell, Estimate):
-            return formats.count(cell) if isinstance(cell, int) else cell
+            return cell if isinstance(cell, str | Quantity) else formats.count(cell)
         if math.isnan(cell.value):
-            return formats.MISSING
+            return Quantity(cell.value, formats.MISSING, is_key=True)
         text = write(cell, among=known)
-        return text if cell.low < cell.high else value_and_interval(text)[0]
+        return text if cell.low < cell.high else Quantity(cell.value, text.value, is_key=True)
 
-    return list(map(written, column))
+    return list(map(drawn, column))
 
 
 def as_numbers(rows: Iterable[Row]) -> pd.DataFrame:
@@ -59,67 +144,10 @@ def as_numbers(rows: Iterable[Row]) -> pd.DataFrame:
             if isinstance(cell, Estimate):
                 cells |= {name: cell.value, f"{name}, low": cell.low, f"{name}, high": cell.high}
             else:
-                cells[name] = cell
+                cells[name] = cell.number if isinstance(cell, Quantity) else cell
         return cells
 
     return pd.DataFrame(map(spread, rows))
-
-
-def value_and_interval(written: str) -> tuple[str, str]:
-    """The two parts of an estimate as `formats` writes it. An exact figure has no second."""
-    value, _, interval = written.partition(" (")
-    return value, interval.removesuffix(")")
-
-
-FIGURE = re.compile(rf"{formats.MISSING}|[+{formats.MINUS}]?[^\w\s]?[\d,.]+%?")
-TABLE = Template(
-    """
-{%- macro estimate(written) %}
-  {%- set value, interval = value_and_interval(written) -%}
-  <b>{{ value }}</b>
-  {%- if interval %}
-    {%- set low, _, high = interval.partition(" to ") -%}
-    <small><span>{{ low }} to</span> <span>{{ high }}</span></small>
-  {%- endif %}
-{%- endmacro -%}
-<div class="estimates"><table aria-label="{{ name }}">
-<thead><tr>
-  {%- for title in text.columns -%}
-  <th scope="col" class="{{ 'number' if title in figures }}">{{ title }}</th>
-  {%- endfor -%}
-</tr></thead>
-<tbody>
-  {%- for row in text.to_dict("records") %}
-  <tr class="{{ 'advised' if first_is_advised and loop.first }}">
-    {%- for title, cell in row.items() -%}
-    <td class="{{ 'number' if title in figures }}">
-      {{- estimate(cell) if title in estimates else cell -}}
-    </td>
-    {%- endfor -%}
-  </tr>
-  {%- endfor %}
-</tbody>
-</table></div>""",
-    autoescape=True,
-)
-
-
-def html_table(
-    text: pd.DataFrame, name: str, estimates: Collection[str] = (), first_is_advised: bool = False
-) -> Markup:
-    """Figures are aligned right, and each of the `estimates` has its interval beneath it."""
-    if text.empty:
-        return Markup()
-    counts = [title for title in text.columns[1:] if all(map(FIGURE.fullmatch, text[title]))]
-    table = TABLE.render(
-        text=text,
-        name=name,
-        estimates=estimates,
-        figures=[*estimates, *counts],
-        first_is_advised=first_is_advised,
-        value_and_interval=value_and_interval,
-    )
-    return Markup(table)
 
 
 # A leading sign is harmless on a phone number or a plain negative, and those must stay as read.

@@ -5,14 +5,19 @@ from typing import Any
 
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.qini import QiniResult, compare_rankings
+from uplift_core.report.policy_table import reported_policies
 from uplift_core.report.verdict import verdict_text
 from uplift_core.study.comparison import rankings_for
-from uplift_core.study.decision import Decision, PolicyResult
+from uplift_core.study.decision import Decision
 from uplift_core.study.study import Study
 from uplift_core.study.targeting import Budgeted, Targeting
 
 
-def training_json(decision: Decision, budgeted: Budgeted | None = None) -> dict[str, Any]:
+def training_json(
+    decision: Decision,
+    budgeted: Budgeted | None = None,
+    standings: dict[str, list[QiniResult]] | None = None,
+) -> dict[str, Any]:
     """The verdict is that of `budgeted`'s limits. The policies have none."""
     budgeted = budgeted or Budgeted(decision, Targeting())
     study, verdict = decision.dr_scores.study, budgeted.limited.verdict
@@ -22,7 +27,7 @@ def training_json(decision: Decision, budgeted: Budgeted | None = None) -> dict[
         profit = advised.profit.times(1 / decision.dr_scores.audience_size)
     same_as = {other: name for name, others in distinct.items() for other in others}
     return _whole_test(study) | {
-        "models": _models(study),
+        "models": _models(standings or standings_by_offer(study)),
         "policies": [
             asdict(result) | {"same_as": same_as.get(result.name)}
             for result in reported_policies(decision)
@@ -41,12 +46,6 @@ def training_json(decision: Decision, budgeted: Budgeted | None = None) -> dict[
     }
 
 
-def reported_policies(decision: Decision) -> list[PolicyResult]:
-    """After a cluster's training, only those that were judged on every held-out row."""
-    names = decision.totals.policies if decision.totals else decision.table
-    return [decision.table[name] for name in names]
-
-
 def _whole_test(study: Study) -> dict[str, Any]:
     """What a cluster found in all the rows, in place of what the sample's summary says."""
     if (totals := study.totals) is None:
@@ -63,26 +62,29 @@ def _whole_test(study: Study) -> dict[str, Any]:
     }
 
 
-def _standings(study: Study, offer: int) -> list[QiniResult]:
-    if study.totals:
-        qini = study.totals.qini[study.arm_names[offer]]
-        return [QiniResult(study.plan.lead.name, qini, Estimate(0, 0, 0), is_best=True)]
-    rankings = rankings_for(study, offer)
-    return compare_rankings(rankings) if rankings else []
+def standings_by_offer(study: Study) -> dict[str, list[QiniResult]]:
+    """A cluster's sums over every held-out row, where it has them, come before the sample."""
+
+    def standings(arm: int, offer: str) -> list[QiniResult]:
+        if study.totals:
+            qini = study.totals.qini[offer]
+            return [QiniResult(study.plan.lead.name, qini, Estimate(0, 0, 0), is_best=True)]
+        rankings = rankings_for(study, arm)
+        return compare_rankings(rankings) if rankings else []
+
+    return {offer: standings(arm, offer) for arm, offer in enumerate(study.eval_rows.offers, 1)}
 
 
-def _models(study: Study) -> list[dict[str, Any]]:
-    models = []
-    for number, offer in enumerate(study.eval_rows.offers, start=1):
-        models += [
-            {
-                "name": standing.name,
-                "offer": offer,
-                "qini": asdict(standing.qini),
-                "against_best": asdict(standing.against_best),
-                "beats_random": standing.beats_random,
-                "tied_with_best": standing.tied_with_best,
-            }
-            for standing in _standings(study, number)
-        ]
-    return models
+def _models(standings: dict[str, list[QiniResult]]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": standing.name,
+            "offer": offer,
+            "qini": asdict(standing.qini),
+            "against_best": asdict(standing.against_best),
+            "beats_random": standing.beats_random,
+            "tied_with_best": standing.tied_with_best,
+        }
+        for offer, own in standings.items()
+        for standing in own
+    ]

@@ -76,6 +76,11 @@ def verdict_text(budgeted: Budgeted) -> str:
     return f"{headline(budgeted)} {explanation(budgeted)}"
 
 
+def runner_up(limited: LimitedDecision) -> str:
+    """`best_against_second`, unless the verdict has said it."""
+    return "" if limited.verdict.kind == "single_offer" else best_against_second(limited)
+
+
 def best_against_second(limited: LimitedDecision) -> str:
     """Nothing, where there is one offer."""
     verdict, dr_scores = limited.verdict, limited.decision.dr_scores
@@ -103,6 +108,10 @@ def doubts(budgeted: Budgeted, summary: Summary) -> list[str]:
                 f"would spend about {least}."
             )
     return found
+
+
+def caveats(budgeted: Budgeted, summary: Summary) -> list[str]:
+    return [*filter(None, [without_costs(budgeted.decision.dr_scores)]), *doubts(budgeted, summary)]
 
 
 def departure(budgeted: Budgeted) -> str:

@@ -2,16 +2,23 @@
 
 import streamlit as st
 
-from pages.ui.shell.display import download_table, show_chart, show_estimate_table, show_table
+from pages.ui.shell.display import download_table, show_chart, show_report_table, show_table
 from pages.ui.shell.text import plain
-from uplift_core.metrics.percentiles import score_histogram, uplift_by_percentile
-from uplift_core.report import comparison as percentile_table
-from uplift_core.report import comparison_figures, formats
-from uplift_core.report.comparison import download_of, model_label, tree_sizes
+from uplift_core.report import formats
+from uplift_core.report.comparison import (
+    download_of,
+    model_label,
+    percentile_table,
+    tree_sizes,
+    why_not_calibrated,
+)
+from uplift_core.report.comparison_figures import (
+    calibration_chart,
+    histogram_chart,
+    percentile_chart,
+)
 from uplift_core.report.outcome_words import OutcomeWords
-from uplift_core.report.tables import as_numbers, as_text
-from uplift_core.study.comparison import Comparison
-from uplift_core.study.study import Study
+from uplift_core.workflow.compare import Compared
 
 HISTOGRAM = {"score_from": "Score from", "score_to": "Score to", "rows": "Customers"}
 CALIBRATION = {
@@ -22,40 +29,39 @@ CALIBRATION = {
 }
 
 
-def show_percentiles(comparison: Comparison, outdated: list[str]) -> None:
-    test = comparison.study.eval_rows
+def show_percentiles(compared: Compared) -> None:
     with st.container(horizontal=True, gap="medium"):
-        model = _choose_model(comparison, outdated, "Model")
+        model = _choose_model(compared, "Model")
         groups = st.segmented_control("Groups", (5, 10, 20), default=10, required=True)
-    bins = uplift_by_percentile(comparison.rankings[model], groups)
-    rows = percentile_table.percentile_rows(test, bins)
-    name, numbers = download_of(comparison, "Uplift by percentile", as_numbers(rows), model)
-    show_chart(comparison_figures.percentile_chart(comparison, model, bins), name)
+    bins = compared.bins(model, groups)
+    table = percentile_table(compared.comparison, model, bins)
+    show_chart(percentile_chart(compared.comparison, model, bins), table.name)
     st.caption(
         "What the test measured in each group, with its 95% interval. A good ranking falls from "
         "left to right; a bar below zero is a group that the offer puts off."
     )
-    text = percentile_table.percentile_text(test, rows)
-    show_estimate_table(text, text.columns[-3:], name, numbers)
+    show_report_table(table)
 
 
-def show_scores(comparison: Comparison, outdated: list[str]) -> None:
-    model = _choose_model(comparison, outdated, "Model")
+def show_scores(compared: Compared) -> None:
+    comparison, model = compared.comparison, _choose_model(compared, "Model")
     spread, calibration = st.columns(2, gap="medium")
     with spread:
         st.markdown("**How the scores are spread**")
-        counts = score_histogram(comparison.rankings[model].score).rename(columns=HISTOGRAM)
-        name, counts = download_of(comparison, "Histogram of scores", counts, model)
-        show_chart(comparison_figures.histogram_chart(comparison, model), name)
+        counts = compared.histogram(model)
+        figure = histogram_chart(comparison, model, counts)
+        name, counts = download_of(
+            comparison, "Histogram of scores", counts.rename(columns=HISTOGRAM), model
+        )
+        show_chart(figure, name)
         download_table(counts, name)
     with calibration:
         st.markdown("**Predicted against observed**")
-        if not comparison.scores_are_uplift(model):
-            kind = "are in money" if comparison.scores_are_money(model) else "only give an order"
-            st.info(f"This model's scores {kind}, so they cannot be held against the uplift.")
+        if reason := why_not_calibrated(comparison, model):
+            st.info(reason)
             return
-        bins = uplift_by_percentile(comparison.rankings[model])
-        figure = comparison_figures.calibration_chart(comparison, model, bins)
+        bins = compared.bins(model)
+        figure = calibration_chart(comparison, model, bins)
         dots = bins[list(CALIBRATION)].rename(columns=CALIBRATION)
         name, dots = download_of(comparison, "Predicted against observed", dots, model)
         show_chart(figure, name)
@@ -63,30 +69,27 @@ def show_scores(comparison: Comparison, outdated: list[str]) -> None:
         download_table(dots, name)
 
 
-def show_top(comparison: Comparison, outdated: list[str]) -> None:
-    test = comparison.study.eval_rows
+def show_top(compared: Compared) -> None:
+    comparison = compared.comparison
     top = st.slider("Top of each list", 1, 100, 30, format="%d%%", width=420)
     observed, overlap = st.columns(2, gap="large")
     with observed:
-        uplift = OutcomeWords.of(test).uplift
+        uplift = OutcomeWords.of(comparison.study.eval_rows).uplift
         st.markdown(f"**{uplift} observed in the top {top}%**")
-        rows = percentile_table.top_rows(comparison, top / 100, outdated)
-        text = as_text(rows, percentile_table.uplift_writer(test))
-        show_estimate_table(
-            text, [uplift], *download_of(comparison, f"Uplift in the top {top}%", as_numbers(rows))
-        )
+        show_report_table(compared.top(top / 100))
     if len(comparison.rankings) < 2:
         return
     with overlap:
         st.markdown("**How far two lists overlap**")
-        first = _choose_model(comparison, outdated, "One model")
-        second = _choose_model(comparison, outdated, "Another", place=1)
+        first = _choose_model(compared, "One model")
+        second = _choose_model(compared, "Another", place=1)
         shared = comparison.overlap(first, second, top / 100)
         st.metric("On both lists", formats.percent(shared, decimals=0))
         st.caption(f"Two unrelated lists of this length would share about {top}%.")
 
 
-def show_forests(study: Study) -> None:
+def show_forests(compared: Compared) -> None:
+    study = compared.comparison.study
     if not study.forests:
         st.info("Train an uplift forest to see how it grew.", icon=":material/info:")
     for name, forest in study.forests.items():
@@ -95,8 +98,7 @@ def show_forests(study: Study) -> None:
         history, shape = st.columns([3, 2], gap="large")
         with history:
             if forest.qini:
-                figure = comparison_figures.forest_history_chart(forest, study.arm_names)
-                show_chart(figure, f"Scoring history of {title}")
+                show_chart(compared.forest_chart(name), f"Scoring history of {title}")
                 st.caption(
                     "Each row is scored by trees that never saw it. Flat means enough trees."
                 )
@@ -107,12 +109,12 @@ def show_forests(study: Study) -> None:
             show_table(tree_sizes(forest), f"Trees of {title}", mean)
 
 
-def _choose_model(comparison: Comparison, outdated: list[str], label: str, place: int = 0) -> str:
+def _choose_model(compared: Compared, label: str, place: int = 0) -> str:
     return st.selectbox(
         label,
-        list(comparison.rankings),
+        list(compared.comparison.rankings),
         place,
-        format_func=lambda name: model_label(comparison, name, outdated),
+        format_func=lambda name: model_label(compared.comparison, name, compared.outdated),
         key=f"compared {label}",
         width=320,
     )

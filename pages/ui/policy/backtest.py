@@ -1,26 +1,25 @@
 """The backtest: would the policies have held up, had they been trained only on the past?"""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from pages.ui.shell import layout
 from pages.ui.shell.actions import action_button
-from pages.ui.shell.display import show_chart, show_estimate_table
+from pages.ui.shell.display import show_chart, show_report_table
 from pages.ui.shell.progress import show_job
 from pages.ui.shell.text import plain
 from uplift_core.economics import Economics
 from uplift_core.jobs.queue import latest_job, start_job
 from uplift_core.report import backtest as report
-from uplift_core.report import formats
-from uplift_core.report.tables import as_numbers, as_text
 from uplift_core.store.project import Project
 from uplift_core.store.runs import Run
-from uplift_core.study.backtest import MOST_PERIODS, PERIODS, BacktestResults
 from uplift_core.workflow.backtest import (
     BACKTEST,
+    PERIOD_CHOICES,
+    USUAL_PERIODS,
     Backtest,
+    Backtested,
     current_backtest,
     date_columns,
     default_date_column,
@@ -45,13 +44,14 @@ def show_backtest(project: Project, run: Run, economics: Economics) -> None:
         backtest = current_backtest(project, run)
     _show_form(project, run, dates, backtest)
     if backtest is not None:
-        _show_results(backtest, run, economics)
+        _show_results(
+            _backtested((backtest.folder.id, run.id, repr(economics)), run, backtest, economics)
+        )
 
 
 def _show_form(project: Project, run: Run, dates: list[str], last: Backtest | None) -> None:
     job = latest_job(project)
     usual = last.record.date_column if last else default_date_column(run)
-    choices = range(2, MOST_PERIODS + 1)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         column = st.selectbox(
             "Date of the send",
@@ -62,8 +62,8 @@ def _show_form(project: Project, run: Run, dates: list[str], last: Backtest | No
         )
         periods = st.selectbox(
             "Periods",
-            choices,
-            choices.index(last.record.periods_asked if last else PERIODS),
+            PERIOD_CHOICES,
+            PERIOD_CHOICES.index(last.record.periods_asked if last else USUAL_PERIODS),
             width=140,
             help="Each holds about as many customers. The first is only trained on.",
         )
@@ -79,35 +79,28 @@ def _show_form(project: Project, run: Run, dates: list[str], last: Backtest | No
         st.caption("The project is busy with another job. Reload the page when it has finished.")
 
 
-def _show_results(backtest: Backtest, run: Run, economics: Economics) -> None:
-    record, currency = backtest.record, economics.currency
-    results = _results(backtest.folder.id, repr(economics), backtest, economics)
-    study, lead = replace(run.study, plan=record.plan), record.plan.lead.name
-    if record.plan != run.study.plan:
+def _show_results(backtested: Backtested) -> None:
+    results = backtested.results
+    if backtested.record.plan != backtested.run.study.plan:
         st.warning("The models have changed since this backtest. Run it again to judge them.")
     if any(result.outdated for result in results.policies.values()):
         st.warning(
             "Models marked out of date learned from other costs. Run it again to refit them."
         )
     with st.container(border=True):
-        summary = report.backtest_summary(results, study, lead, economics, record.date_column)
-        st.markdown(plain(summary))
+        st.markdown(plain(backtested.text))
     shown = st.multiselect(
         "Policies on the chart",
         list(results.policies),
-        [name for name, result in results.policies.items() if name == lead or not result.is_model],
+        backtested.main_policies,
         format_func=partial(report.policy_label, results),
     )
-    show_chart(report.backtest_chart(results, study, shown, economics), "The gain in each period")
-    for note in report.backtest_notes(results, record.undated_rows):
+    show_chart(backtested.chart(shown), "The gain in each period")
+    for note in backtested.notes:
         st.caption(plain(note))
-    rows = report.backtest_rows(results)
-    text = as_text(rows, partial(formats.money_estimate, currency=currency))
-    show_estimate_table(text, text.columns[1:], "Backtest", as_numbers(rows))
+    show_report_table(backtested.table)
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)
-def _results(
-    backtest_id: str, costs: str, _backtest: Backtest, _economics: Economics
-) -> BacktestResults:
-    return _backtest.results(_economics)
+def _backtested(key: tuple[str, ...], _run: Run, _last: Backtest, _costs: Economics) -> Backtested:
+    return Backtested.at(_run, _last, _costs)

@@ -17,7 +17,7 @@ from uplift_core.report.outcome_words import OutcomeWords, arm_words, capitalise
 from uplift_core.store.choices import ECONOMICS, read_economics
 from uplift_core.store.project import Project
 from uplift_core.store.runs import Run
-from uplift_core.study.realised import check_economics, order_value_columns, value_columns
+from uplift_core.workflow.decide import checked_costs, value_choices
 
 ONE_NUMBER = ""  # in place of a value column's name
 AMOUNT: dict[str, Any] = {"min_value": 0.0, "optional": True}
@@ -36,14 +36,12 @@ MEANINGS = """
 def usable_costs(project: Project, run: Run) -> Economics | None:
     """The stored costs. If they cannot be used, this says why and offers a way out."""
     try:
-        economics = read_economics(project)
-        check_economics(run.study.eval_rows, economics)
+        return checked_costs(project, run)
     except InputError as error:
         layout.show_error(error)
         clear = layout.showing_input_errors()(project.write)
         st.button("Clear the costs and start again", on_click=clear, args=(ECONOMICS, Economics()))
         return None
-    return economics
 
 
 def show_cost_form(project: Project, run: Run) -> None:
@@ -171,7 +169,5 @@ def _has_costs(economics: Economics, arm: str) -> bool:
 
 @st.cache_data(max_entries=8, show_spinner=False)
 def _value_sources(run_id: str, _test: Experiment) -> dict[str, str]:
-    of_buyers = order_value_columns(_test)
-    names = sorted(value_columns(_test), key=lambda name: name not in of_buyers)
-    labels = {name: f"{name} (buyers only)" if name in of_buyers else name for name in names}
+    labels = {name: name + " (buyers only)" * late for name, late in value_choices(_test).items()}
     return {ONE_NUMBER: "One number", **labels}

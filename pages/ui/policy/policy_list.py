@@ -2,24 +2,17 @@
 
 import streamlit as st
 
-from pages.ui.shell.display import show_chart, show_estimate_table, show_terms
+from pages.ui.shell.display import show_chart, show_report_table, show_terms
 from pages.ui.shell.text import plain
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import OutcomeWords
-from uplift_core.report.policy_table import (
-    ERUPT,
-    GAIN,
-    estimate_titles,
-    policy_numbers,
-    policy_table,
-)
-from uplift_core.report.profit_figures import profit_chart
-from uplift_core.report.verdict import best_against_second
-from uplift_core.study.targeting import Budgeted
+from uplift_core.report.policy_table import ERUPT, GAIN
+from uplift_core.report.verdict import runner_up
+from uplift_core.workflow.decide import Decided
 
 
-def show_policies(budgeted: Budgeted) -> None:
-    decision, dr_scores = budgeted.decision, budgeted.decision.dr_scores
+def show_policies(decided: Decided) -> None:
+    budgeted, decision, dr_scores = decided.budgeted, decided.decision, decided.decision.dr_scores
     has_limits, gain = budgeted.limits.are_set, dr_scores.economics.gain_word
     st.markdown(
         f"What each policy would earn on {formats.count(dr_scores.audience_size)} customers"
@@ -28,9 +21,9 @@ def show_policies(budgeted: Budgeted) -> None:
         f"{plain(decision.lead.title)}, named before any result was seen: whichever policy "
         "comes top here is partly lucky."
     )
-    if budgeted.limited.verdict.kind != "single_offer":  # Or the verdict has said it.
-        st.markdown(plain(best_against_second(budgeted.limited)))
-    show_chart(profit_chart(decision, has_limits), f"Extra {gain} of each policy")
+    if second := runner_up(budgeted.limited):
+        st.markdown(plain(second))
+    show_chart(decided.profit_chart(), f"Extra {gain} of each policy")
     outcome = plain(dr_scores.study.eval_rows.outcome.name)
     show_terms(
         {
@@ -43,7 +36,4 @@ def show_policies(budgeted: Budgeted) -> None:
             "is widened to allow for picking the best.",
         }
     )
-    text, numbers = policy_table(decision, has_limits), policy_numbers(decision, has_limits)
-    show_estimate_table(
-        text, estimate_titles(decision), "Policies", numbers, first_is_advised=not has_limits
-    )
+    show_report_table(decided.policies)

@@ -9,13 +9,13 @@ from pages.ui.shell.text import plain
 from pages.ui.train.status import show_training, start_training
 from uplift_core.jobs.queue import latest_job
 from uplift_core.store.project import Project
-from uplift_core.study.study import Study
+from uplift_core.study.plan import Plan
 
 
-def offer_refit(project: Project, study: Study, outdated: list[str]) -> None:
+def offer_refit(project: Project, plan: Plan, outdated: list[str]) -> None:
     if not outdated:
         return
-    titles = " and ".join(study.plan.spec(name).title for name in outdated)
+    titles = " and ".join(plan.spec(name).title for name in outdated)
     st.warning(
         f"Out of date: {plain(titles)} learned from other costs than the present ones.",
         icon=":material/update:",

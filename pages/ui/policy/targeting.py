@@ -10,12 +10,10 @@ from pages.ui.shell import layout
 from pages.ui.shell.fields import number_field
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
-from uplift_core.allocation.limits import BUDGET_RISK, Limits
 from uplift_core.errors import InputError
 from uplift_core.store.choices import TARGETING, read_targeting
 from uplift_core.store.project import Project
-from uplift_core.study.decision import Decision
-from uplift_core.study.targeting import Budgeted, Targeting
+from uplift_core.workflow.decide import Budgeted, Decision, Targeting, change_targeting
 
 FOLLOW_VERDICT = ""  # in place of a policy's name
 FIELDS_IN_A_ROW = 4
@@ -56,7 +54,7 @@ def choose_policy(project: Project, budgeted: Budgeted) -> None:
         st.selectbox,
         "Policy to send",
         targeting.policy or FOLLOW_VERDICT,
-        lambda name: _save(project, policy=name or None),
+        lambda name: change_targeting(project, policy=name or None),
         options=list(titles),
         format_func=titles.__getitem__,
         width=420,
@@ -65,6 +63,7 @@ def choose_policy(project: Project, budgeted: Budgeted) -> None:
 
 
 def show_limit_form(project: Project, offers: tuple[str, ...], targeting: Targeting) -> None:
+    save = partial(change_targeting, project)
     budget, risk, floor, contacts, *caps = (
         cell
         for _ in range(0, 4 + len(offers), FIELDS_IN_A_ROW)
@@ -74,7 +73,7 @@ def show_limit_form(project: Project, offers: tuple[str, ...], targeting: Target
         number_field(
             "Total budget",
             targeting.budget,
-            lambda amount: _save(project, budget=amount),
+            lambda amount: save(budget=amount),
             help="The most to spend on contacts, discounts and the fixed cost, and on the "
             "reference offer if there is one. What would not pay is left unspent.",
             **LIMIT,
@@ -94,7 +93,7 @@ def show_limit_form(project: Project, offers: tuple[str, ...], targeting: Target
         number_field(
             "Least return, %",
             100 * targeting.min_return or None,
-            lambda percent: _save(project, min_return=(percent or 0) / 100),
+            lambda percent: save(min_return=(percent or 0) / 100),
             percent=True,
             help="The gain that each further amount spent must bring. At 50%, another 100 is "
             "spent only if it is expected to come back with 50 on top.",
@@ -103,7 +102,6 @@ def show_limit_form(project: Project, offers: tuple[str, ...], targeting: Target
             placeholder="0",
         )
     with contacts:
-        save = partial(_save, project)
         most = targeting.max_contacts
         number_field("Most contacts", most, lambda cap: save(max_contacts=cap), whole=True, **LIMIT)
     for cell, offer in zip(caps, offers, strict=False):
@@ -113,12 +111,8 @@ def show_limit_form(project: Project, offers: tuple[str, ...], targeting: Target
 
 
 def _save_risk(project: Project, percent: float | None) -> None:
-    risk = BUDGET_RISK if percent is None else percent / 100
-    _save(project, budget_risk=Limits(budget_risk=risk).budget_risk)
-
-
-def _save(project: Project, **changes: Any) -> None:
-    project.update(TARGETING, Targeting(), lambda old: replace(old, **changes))
+    risk = Targeting.budget_risk if percent is None else percent / 100
+    change_targeting(project, budget_risk=risk)
 
 
 def _save_cap(project: Project, offer: str, cap: int | None) -> None:

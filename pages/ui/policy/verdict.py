@@ -9,15 +9,9 @@ from pages.ui.shell.text import plain
 from uplift_core.report.key_figures import limited_figures
 from uplift_core.report.verdict import departure, doubts, explanation, headline, without_costs
 from uplift_core.store.runs import Run
-from uplift_core.study.decision import Decision
-from uplift_core.study.targeting import Budgeted, Targeting
+from uplift_core.workflow.decide import Budgeted, Decided, Decision
 
 ON_POLICY = "Enter yours on the Policy page"
-
-
-def budgeted_for(run: Run, decision: Decision, targeting: Targeting) -> Budgeted:
-    targeting = targeting.fitted_to(decision)
-    return _budgeted(run.id, repr((decision.dr_scores.economics, targeting)), decision, targeting)
 
 
 def verdict_card(run: Run, budgeted: Budgeted, remedy: str = ON_POLICY) -> DeltaGenerator:
@@ -30,8 +24,9 @@ def verdict_card(run: Run, budgeted: Budgeted, remedy: str = ON_POLICY) -> Delta
     return card
 
 
-def show_verdict(run: Run, budgeted: Budgeted) -> None:
-    verdict_card(run, budgeted, "Enter yours below")
+def show_verdict(decided: Decided) -> None:
+    budgeted = decided.budgeted
+    verdict_card(decided.run, budgeted, "Enter yours below")
     show_figures(limited_figures(budgeted.limited.advised))
     if overruled := departure(budgeted):
         st.info(plain(overruled), icon=":material/tune:")
@@ -42,6 +37,7 @@ def warn_without_costs(decision: Decision, remedy: str = ON_POLICY) -> None:
         st.warning(f"{warning} {remedy}: the advice may change.", icon=":material/edit:")
 
 
-@st.cache_resource(max_entries=3, show_spinner=False)
-def _budgeted(run_id: str, settings: str, _decision: Decision, _targeting: Targeting) -> Budgeted:
-    return Budgeted(_decision, _targeting)
+def budgeted_for(run, decision, targeting):  # OLD
+    from pages.ui.shell.opened import decided_for
+
+    return decided_for(run, decision.dr_scores.economics, targeting).budgeted

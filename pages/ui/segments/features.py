@@ -2,22 +2,15 @@
 
 import streamlit as st
 
-from pages.ui.segments.rules import show_uplift_table
-from pages.ui.shell.display import download_table, show_chart
+from pages.ui.shell.display import download_table, show_chart, show_report_table
 from pages.ui.shell.text import plain
-from uplift_core.data.send_day import SendDay
 from uplift_core.report import formats, segment_words
-from uplift_core.report.segment_figures import importance_figure, profile_figure
-from uplift_core.report.segment_tables import band_rows, importance_rows
-from uplift_core.report.tables import as_numbers
-from uplift_core.store.runs import Run
-from uplift_core.study.segments.effects import Band, uplift_along
-from uplift_core.study.segments.importance import Importance, uplift_importance
-from uplift_core.study.segments.summary import Segmentation
+from uplift_core.workflow.segments import Segmented
 
 
-def show_importance(run: Run) -> None:
-    importance = _importance(run.id, run)
+def show_importance(segmented: Segmented) -> None:
+    with st.spinner("Shuffling each feature"):
+        importance = segmented.drivers.importance
     if not importance.by_feature:
         st.markdown("The model predicts the same uplift for everyone, so no feature drives it.")
         return
@@ -26,8 +19,8 @@ def show_importance(run: Run) -> None:
         st.markdown(f"The uplift depends on {', '.join(drivers)}.")
     else:
         st.markdown("No feature clearly changes the uplift.")
-    show_chart(importance_figure(importance), "Importance of each feature for the uplift")
-    download_table(as_numbers(importance_rows(importance)), "Importance")
+    show_chart(segmented.importance_chart(), "Importance of each feature for the uplift")
+    download_table(segmented.importance_table.numbers, "Importance")
     model = f"“{importance.model.title}”" if importance.model else "the base-rate model"
     st.caption(
         plain(
@@ -39,28 +32,14 @@ def show_importance(run: Run) -> None:
     )
 
 
-def show_profile(run: Run, found: Segmentation, sent: SendDay | None) -> None:
-    eval_rows = run.study.eval_rows
+def show_profile(segmented: Segmented) -> None:
+    found, eval_rows = segmented.found, segmented.test
     in_rules = [each.feature.name for segment in found.segments for each in segment.rule]
     names = list(dict.fromkeys([*in_rules, *eval_rows.features]))
     feature = st.selectbox("Feature", names, key="feature", width=360, bind="query-params")
-    bands = _profile(run.id, feature, sent, run)
-    show_chart(profile_figure(bands, eval_rows), "Uplift of each offer along the feature")
-    show_uplift_table(band_rows(bands, eval_rows), eval_rows, "Uplift by feature")
+    show_chart(segmented.profile_chart(feature), "Uplift of each offer along the feature")
+    show_report_table(segmented.profile(feature))
     st.caption(
-        plain(
-            f"Uplift is the {segment_words.measure_words(eval_rows)}, as measured in the test. "
-            "Ranges "
-            "are 95% intervals, so one in twenty misses by chance: trust a trend, not one point."
-        )
+        f"Uplift is the {plain(segment_words.measure_words(eval_rows))}, as measured in the test. "
+        "Ranges are 95% intervals, so one in twenty misses by chance: trust a trend, not one point."
     )
-
-
-@st.cache_resource(max_entries=3, show_spinner="Shuffling each feature")
-def _importance(run_id: str, _run: Run) -> Importance:
-    return uplift_importance(_run.study, _run.scorer)
-
-
-@st.cache_resource(max_entries=50, show_spinner=False)
-def _profile(run_id: str, feature: str, sent: SendDay | None, _run: Run) -> list[Band]:
-    return uplift_along(_run.study, feature, sent)

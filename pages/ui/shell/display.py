@@ -1,6 +1,6 @@
 """Tables, estimates, charts and downloads, shown the same way on every page."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -8,13 +8,15 @@ import pandas as pd
 import streamlit as st
 
 from pages.ui.shell.text import plain
-from uplift_core.report.tables import html_table
+from uplift_core.report.tables import ReportTable, table_csv
 from uplift_core.server.downloads import download_link, safe_file_name
 from uplift_core.store.project import Project
 
 if TYPE_CHECKING:
-    import pandas as pd
     from plotly.graph_objects import Figure
+
+    # The Experiment page need not wait for the models' libraries.
+    from uplift_core.report.key_figures import KeyFigure
 
 DOWNLOAD_ICON = ":material/download:"
 ROWS_WITHOUT_SCROLLING = 20
@@ -26,10 +28,10 @@ CHART_CONFIG = {
 
 
 def show_table(
-    frame: "pd.DataFrame",
+    frame: pd.DataFrame,
     name: str,
     column_config: dict[str, Any] | None = None,
-    download: "pd.DataFrame | None" = None,
+    download: pd.DataFrame | None = None,
 ) -> None:
     """`name` names the file, and is unique on the page. The index is left out.
 
@@ -47,9 +49,7 @@ def show_table(
         download_table(frame if download is None else download, name)
 
 
-def download_table(frame: "pd.DataFrame", name: str) -> None:
-    from uplift_core.report.tables import table_csv  # The first page need not load pandas.
-
+def download_table(frame: pd.DataFrame, name: str) -> None:
     st.download_button(
         "CSV",
         lambda: table_csv(frame),
@@ -80,10 +80,6 @@ def download_file(
     st.link_button(label, download_link(project, path, file_name), type=type, icon=DOWNLOAD_ICON)
 
 
-if TYPE_CHECKING:  # The Experiment page need not wait for the models' libraries.
-    from uplift_core.report.key_figures import KeyFigure
-
-
 def show_figures(figures: Sequence["KeyFigure"]) -> None:
     for card, figure in zip(st.columns(len(figures), border=True), figures, strict=True):
         with card.container(gap=None):
@@ -91,17 +87,15 @@ def show_figures(figures: Sequence["KeyFigure"]) -> None:
             st.caption(plain(figure.detail))
 
 
-def show_estimate_table(
-    text: pd.DataFrame,
-    estimates: Collection[str],
-    name: str,
-    download: pd.DataFrame | None = None,
-    first_is_advised: bool = False,
-) -> None:
+def show_report_table(table: ReportTable) -> None:
     """A short table whose text wraps, so that nothing is cut off on a narrow screen."""
     with st.container(gap="xxsmall", horizontal_alignment="right"):
-        st.html(str(html_table(text, name, estimates, first_is_advised)))
-        download_table(text if download is None else download, name)
+        st.html(str(table.html))
+        download_table(table.numbers, table.name)
+
+
+def show_estimate_table(text, estimates, name, download=None):  # OLD
+    show_report_table(ReportTable(name, text.to_dict("records"), detailed=download))
 
 
 def show_terms(terms: dict[str, str]) -> None:

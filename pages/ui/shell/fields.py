@@ -12,9 +12,9 @@ from pages.ui.shell import layout, state
 from pages.ui.shell.actions import refused_fields
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain, spoken
-from uplift_core.data.calendars import FIRST_DAY, LAST_DAY, as_date
 from uplift_core.errors import InputError
 from uplift_core.reading.typed import typeable, typed_number
+from uplift_core.report.formats import FIRST_DATE, LAST_DATE
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,8 @@ def day_field(
         date.fromisoformat(current) if current else None,
         lambda day: save(day and day.isoformat()),
         value=None,
-        min_value=as_date(FIRST_DAY),
-        max_value=as_date(LAST_DAY),
+        min_value=FIRST_DATE,
+        max_value=LAST_DATE,
         format="YYYY-MM-DD",
         **options,
     )

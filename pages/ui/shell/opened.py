@@ -14,8 +14,7 @@ from uplift_core.store.drafts import read_draft
 from uplift_core.store.project import Generation, Project
 from uplift_core.store.runs import Run, current_run
 from uplift_core.store.standing import read_standing
-from uplift_core.study.decision import Decision
-from uplift_core.study.doubly_robust import DRScores
+from uplift_core.workflow.decide import Decided, Decision, Targeting
 from uplift_core.workflow.load import CONFIRM
 
 NO_DATA = "Add a test and confirm its columns first."
@@ -78,11 +77,25 @@ def warn_outdated(reason: str) -> None:
     st.warning(f"**Results are outdated.** {reason}", icon=":material/update:")
 
 
+def decided_for(run: Run, economics: Economics, targeting: Targeting | None = None) -> Decided:
+    """Kept between redraws. A policy or a cap that the run does not have is left out."""
+    unlimited = _unlimited(run.id, repr(economics), run, economics)
+    if targeting is None:
+        return unlimited
+    targeting = targeting.fitted_to(unlimited.decision)
+    return _limited(run.id, repr((economics, targeting)), unlimited, targeting)
+
+
 def decision_for(run: Run, economics: Economics) -> Decision:
-    return _decision(run.id, repr(economics), run, economics)
+    return decided_for(run, economics).decision
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)
-def _decision(run_id: str, costs: str, _run: Run, _economics: Economics) -> Decision:
+def _unlimited(run_id: str, costs: str, _run: Run, _economics: Economics) -> Decided:
     """Streamlit keys the cache on the arguments without an underscore."""
-    return Decision(DRScores(_run.study, _economics))
+    return Decided.at(_run, _economics)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _limited(run_id: str, settings: str, _decided: Decided, _targeting: Targeting) -> Decided:
+    return _decided.within(_targeting)
