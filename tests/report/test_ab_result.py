@@ -48,4 +48,8 @@ def test_under_unequal_assignment_the_adjusted_difference_is_the_answer(summary)
 def test_a_failed_check_withholds_the_conclusion_unless_it_only_misses_features(summary):
     clear = with_offers(summary, 0.1)
     assert "Do not rely" in ab_headline(replace(clear, checks=(Check("Balance", "stop", ""),)))
-    assert "beat" in ab_headline(replace(clear, checks=(Check("Features", "stop", ""),)))
+    bare = replace(clear, features=(), checks=(Check("Features", "stop", ""),))
+    assert "beat" in ab_headline(bare)
+    assert "Do not rely" in ab_headline(
+        replace(bare, checks=(*bare.checks, Check("Size", "stop", "")))
+    )

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from uplift_core.metrics.inference import INDEPENDENT_ROWS
 from uplift_core.data.summary import ArmResult, Summary
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import INDEPENDENT_ROWS
 from uplift_core.reading.notes import OUTSIDE_SAMPLE
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import arm_words, capitalised, direction_sentence
@@ -21,8 +21,8 @@ def effect(arm: ArmResult) -> Estimate:
 
 
 def is_in_doubt(summary: Summary) -> bool:
-    """A lack of features blocks a model, but leaves the A/B result sound."""
-    return any(check.name != "Features" for check in summary.stops)
+    """A lack of features is one stop, which blocks a model but leaves the A/B result sound."""
+    return len(summary.stops) > (0 if summary.features else 1)
 
 
 def ab_headline(summary: Summary) -> str:
