@@ -32,7 +32,7 @@ with st.container():
 
 views = {"All policies": partial(policy_list.show_policies, decided)}
 if chosen:
-    views["Budget"] = partial(budget.show_budget, project, decided)
+    views[budget.TAB] = partial(budget.show_budget, project, decided)
     views["Break-even"] = partial(budget.show_break_even, decided)
 layout.tabs(views)
 layout.next_step("send")

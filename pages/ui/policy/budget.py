@@ -11,6 +11,8 @@ from uplift_core.report.policy_table import who_gets_what
 from uplift_core.store.project import Project
 from uplift_core.workflow.decide import Decided
 
+TAB = "Budget"
+
 
 def show_budget(project: Project, decided: Decided) -> None:
     budgeted, dr_scores = decided.budgeted, decided.decision.dr_scores
