@@ -55,7 +55,7 @@ def main(arguments: list[str] | None = None) -> None:
                 f"{name}, seed {seed}: {decision.advised.name}; contacts {np.mean(arm > 0):.0%}; "
                 f"keeps {kept:.0%} of seed 0's list; personalising adds "
                 f"{with_interval(decision.verdict.gain)}; inflation "
-                f"{decision.inflation(decision.lead):.2f}",
+                f"{decision.inference(decision.lead).inflation:.2f}",
                 flush=True,
             )
         order = np.random.default_rng(0).permutation(len(experiment))

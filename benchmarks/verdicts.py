@@ -14,7 +14,7 @@ from benchmarks.peers import OUT
 from uplift_core.arrays import Floats
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment, share_of_own_arm
-from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import INDEPENDENT_ROWS
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.outcome import Outcome
 from uplift_core.study.cross_fitting import CrossFitter, MemoryModelStore, load_scorer
@@ -114,7 +114,7 @@ def _plain_split_finds_gain(decision: Decision, cost: float) -> bool:
     profit -= cost * (arms > 0)
     best_single = decision.dr_scores.profit[~rows].mean(axis=0).argmax()
     gain = profit[np.arange(len(test)), choice] - profit[:, best_single]
-    return Estimate.around(gain.mean(), gain.std() / len(gain) ** 0.5).low > 0
+    return INDEPENDENT_ROWS.around(gain.mean(), gain.std() / len(gain) ** 0.5).low > 0
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -7,6 +7,7 @@ from uplift_core.allocation.budget import allocate
 from uplift_core.allocation.limits import Limits
 from uplift_core.allocation.spend_curve import spend_curve
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import Inference
 
 
 def hashes(rows):
@@ -31,7 +32,9 @@ def test_each_point_is_what_allocating_its_budget_would_earn():
     gain = random.normal(size=(rows, 3)) * [0, 1, 2]
     cost = random.uniform(0.5, 1, (rows, 3)) * [0, 1, 3]
     realised = gain + random.normal(size=(rows, 3)) * [0, 5, 5]
-    points = spend_curve(gain, cost, realised, cost, hashes(rows), inflation=2).points
+    points = spend_curve(
+        gain, cost, realised, cost, hashes(rows), inference=Inference(inflation=2)
+    ).points
     assert len(points) == 201
     for point in points.iloc[[20, 120, 200]].itertuples():
         arm = allocate(gain, cost, hashes(rows), Limits(point.budget * rows))

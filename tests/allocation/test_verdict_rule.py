@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from tests.study.hand_verdict import reach_verdict
 from uplift_core.metrics.policy_value import aipw_scores, best_arm, best_on_other_folds
-from uplift_core.study.verdict import reach_verdict
 
 
 def verdict_for(effect, rows, personal_choice=None):

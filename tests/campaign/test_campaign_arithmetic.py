@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from uplift_core.campaign.measurement import Group, power_sums, rare_event, total_effect
+from uplift_core.campaign.measurement import Cell, power_sums, rare_event, total_effect
 from uplift_core.data import demo
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import INDEPENDENT_ROWS
 from uplift_core.metrics.policy_value import best_arm
 from uplift_core.store.runs import require_run
 from uplift_core.study.doubly_robust import DRScores
@@ -19,11 +20,11 @@ def test_a_richer_audience_is_credited_as_far_as_the_model_came_true(comes_true)
     rng = np.random.default_rng(0)
     predicted = rng.normal(1, 1, 20_000)
     scores = 2 + comes_true * (predicted - 1) + rng.normal(0, 3, 20_000)
-    total = project(scores, predicted, np.arange(20_000), 100, 300).estimate(1.0)
+    total = project(scores, predicted, np.arange(20_000), 100, 300).estimate(INDEPENDENT_ROWS)
     assert total.low < 100 * (2 + 2 * comes_true) < total.high < total.low + 25
 
 
-def test_an_audience_like_the_peers_gets_their_mean():
+def test_an_audience_like_the_reference_rows_gets_their_mean():
     scores, predicted = np.array([9.0, 1, 2, 6]), np.array([0.0, 1, 2, 3])
     assert project(scores, predicted, np.array([1, 2, 3]), 30, 60).value == pytest.approx(90)
 
@@ -33,7 +34,7 @@ def test_the_interval_covers_even_when_the_held_out_have_few_buyers():
     group = np.repeat([0, 1], [3_000, 150])
     for _ in range(1_000):
         orders = (rng.random(len(group)) < np.where(group, 0.015, 0.02)) * 30.0
-        contacted, held_out = map(Group, power_sums(orders, group, 2))
+        contacted, held_out = map(Cell, power_sums(orders, group, 2))
         total, variance = total_effect([(contacted, held_out)], rare_event([contacted, held_out]))
         covered += abs(total - 3_000 * 0.005 * 30) < 1.96 * variance**0.5
     assert 930 <= covered <= 995
@@ -56,6 +57,6 @@ def test_redemptions_that_a_model_understates_are_corrected(trained):
 
 
 def test_the_chance_of_going_over():
-    assert chance_above(Estimate.around(100, 10), 100) == pytest.approx(0.5)
-    assert chance_above(Estimate.around(100, 10), 120) == pytest.approx(0.02275, abs=1e-5)
+    assert chance_above(INDEPENDENT_ROWS.around(100, 10), 100) == pytest.approx(0.5)
+    assert chance_above(INDEPENDENT_ROWS.around(100, 10), 120) == pytest.approx(0.02275, abs=1e-5)
     assert chance_above(Estimate(100, 100, 100), 100) == 0

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from uplift_core.metrics.estimate import FOLD_INFLATION, Estimate
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import FOLD_INFLATION
 from uplift_core.metrics.qini import compare_rankings, qini_difference, qini_value
 from uplift_core.metrics.ranking import Ranking
 

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from tests.study.hand_study import study_of_groups
+from tests.study.hand_verdict import reach_verdict
 from tests.study.test_budgeting import COSTS, GROUPS
 from uplift_core.economics import Economics
 from uplift_core.report.key_figures import limited_figures
@@ -15,7 +16,6 @@ from uplift_core.report.verdict import headline, verdict_text
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.targeting import Budgeted, Targeting
-from uplift_core.study.verdict import reach_verdict
 
 LETTERS = Economics(20.0, contact_cost={"Coupon": 3.0})
 

@@ -1,4 +1,4 @@
-"""Profit against spend: moves ordered by the predictions, and valued by held-out results."""
+"""Profit against spend: moves ordered by the predictions, and valued by out-of-fold results."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,8 @@ from uplift_core.allocation.hull import Moves, hull_moves, move_keys
 from uplift_core.allocation.limits import Limits
 from uplift_core.arrays import Floats, Ints
 from uplift_core.compiled import kernel
-from uplift_core.metrics.estimate import Estimate, critical_value
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import INDEPENDENT_ROWS, Inference
 from uplift_core.parallel import row_blocks, thread_map
 
 SAMPLE_ROWS = 50_000
@@ -21,9 +22,9 @@ class SpendCurve:
     """All per customer of the whole test. `points` runs from nobody to the best spend.
 
     budget       the predicted spend, which is what a budget limits
-    spend        the held-out spend
+    spend        the out-of-fold spend
     contacted    the share of customers with an offer
-    profit       held-out, over sending nothing, with its pointwise band `low` to `high`
+    profit       out-of-fold, over sending nothing, with its pointwise band `low` to `high`
     untargeted   the profit of the best random mix of offers that spends no more than `spend`
 
     The best spend is where the predicted gain runs out. The curve's highest point is partly luck.
@@ -41,12 +42,12 @@ def spend_curve(
     realised_cost: Floats,
     tiebreak: Hashes,
     min_return: float = 0.0,
-    inflation: float = 1.0,
+    inference: Inference = INDEPENDENT_ROWS,
     points: int = 200,
 ) -> SpendCurve:
-    """The realised arrays are doubly robust scores, (rows, arms) like the predictions.
+    """The realised arrays are AIPW scores, (rows, arms) like the predictions.
 
-    `inflation` widens the band: FOLD_INFLATION when the predictions come from several folds.
+    The band's standard errors take the rows as independent, even where `inference` has groups.
     """
     customers = GainBlock(gain, cost, tiebreak)
     customers.require_finite()
@@ -67,7 +68,7 @@ def spend_curve(
     from_origin = np.vstack([np.zeros(5), sums[sums.any(axis=1)]])
     budget, spend, contacted, profit, squares = from_origin.cumsum(axis=0).T / rows
     error = np.sqrt(np.maximum(squares - profit**2, 0) / max(rows - 1, 1))
-    reach = critical_value() * inflation * error
+    reach = inference.reach * error
     table = {
         "budget": budget,
         "spend": spend,
@@ -77,8 +78,7 @@ def spend_curve(
         "high": profit + reach,
         "untargeted": _untargeted(realised_gain, realised_cost, spend),
     }
-    best_profit = Estimate.of_mean(final_profit, inflation)
-    return SpendCurve(pd.DataFrame(table), float(budget[-1]), best_profit)
+    return SpendCurve(pd.DataFrame(table), float(budget[-1]), inference.mean(final_profit))
 
 
 def _all_moves(block: GainBlock, hurdle: float) -> Moves:

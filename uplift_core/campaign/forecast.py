@@ -7,21 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from uplift_core.allocation.limits import CONTACTS, FIRST_ARM, SPEND, Limits
-from uplift_core.arrays import Floats, Ints
+from uplift_core.arrays import Ints
 from uplift_core.campaign.assignment import Terms
 from uplift_core.campaign.ledger import Tally
 from uplift_core.campaign.record import SENT, Forecast, OfferForecast, Status
-from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.policy_value import Choice
 from uplift_core.metrics.power import HoldoutTradeoff
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.limited import learned_inflation
+from uplift_core.study.limited import inference_within
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.policies import Advice, Policy, advise
 from uplift_core.study.projection import Projection, project, reference_rows_by_offer
-from uplift_core.study.realised import realised_money
 from uplift_core.study.rehearsal import rehearse
 from uplift_core.study.spending import Spend
 
@@ -38,24 +36,24 @@ class Forecaster:
 
     def forecast(self) -> Forecast:
         dr_scores, eval_rows = self.dr_scores, self.dr_scores.study.eval_rows
-        uplift = over_nothing(dr_scores.outcome)
+        inference = inference_within(self.decision, self.policy, self.terms.rehearsal.arm)
         offers, profit, targeted, outcome = {}, self._nobody, self._nobody, self._nobody
         for offer, name in enumerate(eval_rows.offers, start=1):
-            own, drawn = (self._project(dr_scores.profit, "profit", s, offer) for s in SENT)
-            earned = self._with_luck(own + drawn, dr_scores.profit, "profit", offer)
+            own, drawn = (self._project("profit", s, offer) for s in SENT)
+            earned = self._with_luck(own + drawn, "profit", offer)
             spend = sum(self._offer_spend(status, offer) for status in SENT)
-            offers[name] = OfferForecast(self._sent(offer), spend, self._estimate(earned))
+            offers[name] = OfferForecast(self._sent(offer), spend, earned.estimate(inference))
             profit, targeted = profit + earned, targeted + own
-            own, drawn = (self._project(uplift, "uplift", s, offer) for s in SENT)
-            outcome += self._with_luck(own + drawn, uplift, "uplift", offer)
+            own, drawn = (self._project("uplift", s, offer) for s in SENT)
+            outcome += self._with_luck(own + drawn, "uplift", offer)
         fixed = dr_scores.economics.fixed_cost if self.tally.rows[SENT, 1:].any() else 0.0
         whole = self._policy_spend() + self.terms.slice_spend + Spend(fixed)
         simple_offer, over_simple = self._against_simple(targeted, fixed)
         return Forecast(
             offers=offers,
             spend=whole.estimate,
-            profit=self._estimate(profit).plus(-fixed),
-            outcome=self._estimate(outcome),
+            profit=profit.estimate(inference).plus(-fixed),
+            outcome=outcome.estimate(inference),
             predicted_profit=float(sum(self.tally.sums["profit"][s].trace() for s in SENT)),
             simple_offer=simple_offer,
             over_simple=over_simple,
@@ -83,35 +81,24 @@ class Forecaster:
     def _nobody(self) -> Projection:
         return Projection.of_nobody(len(self._all_rows))
 
-    @cached_property
-    def _inflation(self) -> float:
-        return learned_inflation(self.decision, self.policy, self.terms.rehearsal.arm)
-
-    def _estimate(self, projection: Projection) -> Estimate:
-        return projection.estimate(self._inflation, self.decision.n_comparisons(self.policy))
-
     def _sent(self, offer: int) -> int:
         return int(self.tally.rows[SENT, offer].sum())
 
-    def _project(self, scores: Floats, kind: str, status: Status, offer: int) -> Projection:
-        reference_rows = (
-            self._reference_rows[offer] if status == Status.CONTACTED else self._all_rows
-        )
-        predicted = getattr(self._advice, kind)[:, offer]
+    def _project(self, kind: str, status: Status, offer: int) -> Projection:
+        rows = self._reference_rows[offer] if status == Status.CONTACTED else self._all_rows
+        scores, predicted = (getattr(of, kind)[:, offer] for of in (self.dr_scores, self._advice))
         customers, total = self.tally.rows[status, offer], self.tally.sums[kind][status, offer]
-        return project(
-            scores[:, offer], predicted, reference_rows, int(customers), float(total[offer])
-        )
+        return project(scores, predicted, rows, int(customers), float(total[offer]))
 
-    def _with_luck(self, expected: Projection, scores: Floats, kind: str, offer: int) -> Projection:
+    def _with_luck(self, expected: Projection, kind: str, offer: int) -> Projection:
         """Adds the chance variation in what these very customers will do."""
         eval_rows, reference_rows = self.dr_scores.study.eval_rows, self._reference_rows[offer]
         rows = reference_rows[eval_rows.arm[reference_rows] == offer]
         if not len(rows):
             return expected
-        predicted = getattr(self._advice, kind)[rows, offer]
+        scores, predicted = (getattr(of, kind)[:, offer] for of in (self.dr_scores, self._advice))
         # A score magnifies its row's surprise by 1 / propensity.
-        surprise = (scores[rows, offer] - predicted) * eval_rows.propensity[rows]
+        surprise = (scores[rows] - predicted[rows]) * eval_rows.propensity[rows]
         luck = self._sent(offer) * float(np.mean(surprise**2))
         return replace(expected, variance=expected.variance + luck)
 
@@ -144,7 +131,7 @@ class Forecaster:
         is_that_policy = self.policy.name == (EVERYONE + best if best else "nobody")
         if is_that_policy and (best is None or not self.terms.limits.are_set):
             return best, None
-        return best, (targeted - options[best]).estimate(study.inflation).plus(-fixed)
+        return best, (targeted - options[best]).estimate(study.inference).plus(-fixed)
 
     def _at_random(self, offer: int) -> Projection:
         pool = int(self.tally.rows[OPEN_TO_POLICY].sum())
@@ -177,12 +164,9 @@ def holdout_tradeoff(
         if tried.customers[offer]:
             arm[reference_rows[tried.arm[reference_rows] == 0]] = offer
     targeted = arm > 0
-    groups = targeted & (eval_rows.arm == arm), targeted & (eval_rows.arm == 0)
-    if min(map(np.count_nonzero, groups)) < 2:
+    sides = targeted & (eval_rows.arm == arm), targeted & (eval_rows.arm == 0)
+    if min(map(np.count_nonzero, sides)) < 2:
         return None
-    realised, _ = realised_money(
-        eval_rows, dr_scores.economics, dr_scores.pricing(study.out_of_fold)
-    )
     profit = float(Choice(arm).collect(dr_scores.profit)[targeted].mean())
-    with_offer, without = (float(realised[rows].std()) for rows in groups)
+    with_offer, without = (float(dr_scores.realised_profit[rows].std()) for rows in sides)
     return HoldoutTradeoff(round(tried.customers[1:].sum()), profit, with_offer, without)

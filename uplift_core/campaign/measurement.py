@@ -23,6 +23,7 @@ from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import INDEPENDENT_ROWS
 from uplift_core.reading.notes import listed, quoted
 from uplift_core.reading.questions import Unanswered
 from uplift_core.reading.table import Table
@@ -31,14 +32,14 @@ from uplift_core.study.doubly_robust import DRScores
 POWERS = 5
 
 
-def power_sums(values: Floats, group: Ints, groups: int) -> Floats:
-    """(groups, POWERS): the count, the sum, and so on to the sum of fourth powers."""
-    return np.column_stack([np.bincount(group, values**power, groups) for power in range(POWERS)])
+def power_sums(values: Floats, cell: Ints, cells: int) -> Floats:
+    """(cells, POWERS): the count, the sum, and so on to the sum of fourth powers."""
+    return np.column_stack([np.bincount(cell, values**power, cells) for power in range(POWERS)])
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
-    """`sums` is a row of `power_sums`."""
+class Cell:
+    """The customers of one status and arm. `sums` is a row of `power_sums`."""
 
     sums: Floats
 
@@ -58,22 +59,22 @@ class Group:
         return max(float(sum(terms)), 0.0)
 
     def variance_of_mean(self, rare_event: float) -> float:
-        """As if it held one more rare event: a small group may by luck have seen none."""
+        """As if it held one more rare event: a small cell may by luck have seen none."""
         return (self.deviations(2) + rare_event) / (self.size * max(self.size - 1, 1))
 
 
-def rare_event(groups: list[Group]) -> float:
+def rare_event(cells: list[Cell]) -> float:
     """The squared size of the kind of event that makes the outcome vary, such as a purchase."""
-    squares = sum(group.deviations(2) for group in groups)
-    if squares <= 1e-12 * sum(group.sums[2] for group in groups):
+    squares = sum(cell.deviations(2) for cell in cells)
+    if squares <= 1e-12 * sum(cell.sums[2] for cell in cells):
         return 0.0
-    return sum(group.deviations(4) for group in groups) / squares
+    return sum(cell.deviations(4) for cell in cells) / squares
 
 
-def total_effect(pairs: list[tuple[Group, Group]], event: float) -> tuple[float, float]:
+def total_effect(pairs: list[tuple[Cell, Cell]], event: float) -> tuple[float, float]:
     """Over pairs of (contacted, compared with), and its variance. Pairs may share the latter."""
     total = variance = 0.0
-    standing_for: dict[Group, int] = {}
+    standing_for: dict[Cell, int] = {}
     for contacted, others in pairs:
         total += contacted.size * (contacted.mean - others.mean)
         variance += contacted.size**2 * contacted.variance_of_mean(event)
@@ -212,19 +213,19 @@ class Trial:
 
     def effect(self, offers: list[int]) -> Estimate:
         """Each offer's customers against those held out from it; the slice against its control."""
-        all_held_out = Group(self.sums[Status.HELD_OUT].sum(axis=0))
-        slice_control = Group(self.sums[Status.RANDOM_CONTROL, 0])
+        all_held_out = Cell(self.sums[Status.HELD_OUT].sum(axis=0))
+        slice_control = Cell(self.sums[Status.RANDOM_CONTROL, 0])
         pairs = []
         for offer in offers:
-            own = Group(self.sums[Status.HELD_OUT, offer])
+            own = Cell(self.sums[Status.HELD_OUT, offer])
             held_out = own if own.size >= FEWEST_HELD_OUT else all_held_out
-            pairs.append((Group(self.sums[Status.CONTACTED, offer]), held_out))
-            pairs.append((Group(self.sums[Status.RANDOM_OFFER, offer]), slice_control))
-        groups = [
-            Group(cell) for cell in self.sums[list(IN_THE_TRIAL)].reshape(-1, POWERS) if cell[0]
+            pairs.append((Cell(self.sums[Status.CONTACTED, offer]), held_out))
+            pairs.append((Cell(self.sums[Status.RANDOM_OFFER, offer]), slice_control))
+        cells = [
+            Cell(cell) for cell in self.sums[list(IN_THE_TRIAL)].reshape(-1, POWERS) if cell[0]
         ]
-        total, variance = total_effect([pair for pair in pairs if pair[0].size], rare_event(groups))
-        return Estimate.around(total, variance**0.5)
+        total, variance = total_effect([pair for pair in pairs if pair[0].size], rare_event(cells))
+        return INDEPENDENT_ROWS.around(total, variance**0.5)
 
 
 def _realised(
@@ -233,19 +234,19 @@ def _realised(
     """Each row's figures, and the number of buyers whose order had no value."""
     outcome = test.outcome.turned(rows["outcome"].to_numpy())
     value, blanks = record.economics.value, 0
-    worth = value
     if "value" in rows:
-        worth = rows["value"].to_numpy(float)
+        worth: float | Floats = rows["value"].to_numpy(float)
     elif isinstance(value, str):
         blanks = int((rows["order_value"].isna() & (outcome != 0)).sum())
         if blanks and np.isnan(typical_order):
             raise InputError(f"No order in the file has its {quoted(value)}. Export it again.")
         worth = rows["order_value"].fillna(typical_order).fillna(0).to_numpy(float)
+    else:
+        worth = value
     arm = rows["arm"].to_numpy() * np.isin(rows["status"], SENT)
     prices = record.economics.prices(record.arm_names, test.outcome)
-    amounts = np.multiply(worth, outcome), test.outcome.purchases(outcome), arm
-    money = {"profit": prices.profit(*amounts), "spend": prices.spend(*amounts)}
-    return money | {"outcome": outcome}, blanks
+    profit, spend = prices.realised(worth, outcome, arm)
+    return {"profit": profit, "spend": spend, "outcome": outcome}, blanks
 
 
 def _warnings(

@@ -8,7 +8,7 @@ from uplift_core.arrays import Floats
 from uplift_core.distributed.rows import RowReader
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
-from uplift_core.metrics.estimate import Estimate, Moments
+from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.policy_value import Choice
 from uplift_core.metrics.qini import qini_value
 from uplift_core.metrics.ranking import doubly_robust_baseline
@@ -16,6 +16,7 @@ from uplift_core.metrics.sums import BinSums
 from uplift_core.reading.partitions import Partition
 from uplift_core.study.comparison import rankings_for, rows_for
 from uplift_core.study.cross_fitting import ModelStore, load_scorer
+from uplift_core.study.decision import PolicyRows
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.plan import EVERYONE, Plan
 from uplift_core.study.policies import model_policy
@@ -37,7 +38,7 @@ class Sums:
         return Sums(policies, [a + b for a, b in zip(self.curves, other.curves, strict=True)])
 
 
-class PieceAccounts(DRScores):
+class PieceScores(DRScores):
     def __post_init__(self) -> None:
         """The costs were checked on the sample. A piece may have no buyer to check them by."""
 
@@ -64,27 +65,22 @@ class Evaluator:
         return total
 
     def _sums(self, study: Study) -> Sums:
-        dr_scores, names = PieceAccounts(study, self.economics), study.arm_names
+        dr_scores, names = PieceScores(study, self.economics), study.arm_names
         choices = {self.plan.lead.name: model_policy(dr_scores, self.plan.lead).out_of_fold}
         for arm, name in enumerate(names):
             choices[EVERYONE + name if arm else "nobody"] = Choice.everyone(arm, len(names))
         return Sums(
-            {name: _policy_sums(dr_scores, choice) for name, choice in choices.items()},
+            {name: PolicyRows(dr_scores, choice).sums() for name, choice in choices.items()},
             [self._curve(study, offer) for offer in range(1, len(names))],
         )
 
     def _curve(self, study: Study, offer: int) -> BinSums:
         rows, edges, shares = rows_for(study, offer), self.edges[offer - 1], self.reader.shares
-        means, chance = (
-            study.out_of_fold.nuisances.outcome,
-            shares[offer] / (shares[offer] + shares[0]),
-        )
+        means = study.out_of_fold.nuisances.outcome
+        chance = shares[offer] / (shares[offer] + shares[0])
         baseline = doubly_robust_baseline(means[rows, 0], means[rows, offer], chance)
         best_first = len(edges) - np.searchsorted(edges, _uplift(study, offer)[rows])
-        residual, treated = (
-            study.eval_rows.y[rows] - baseline,
-            study.eval_rows.arm[rows] == offer,
-        )
+        residual, treated = study.eval_rows.y[rows] - baseline, study.eval_rows.arm[rows] == offer
         return BinSums.of_bins(best_first, len(edges) + 1, residual, treated)
 
 
@@ -120,15 +116,3 @@ def qini_by_offer(sample: Study, curves: list[BinSums]) -> dict[str, Estimate]:
 def _uplift(study: Study, offer: int) -> Floats:
     by_arm = study.out_of_fold.predictions[study.plan.lead.name]
     return by_arm[:, offer] - by_arm[:, 0]
-
-
-def _policy_sums(dr_scores: DRScores, choice: Choice) -> PolicySums:
-    profit = choice.collect(dr_scores.profit)
-    rows = choice.shares(dr_scores.profit.shape[1]) * len(profit)
-    return PolicySums(
-        rows=rows.round().astype(int).tolist(),
-        spend=Moments.of(choice.collect(dr_scores.spend)),
-        outcome=Moments.of(choice.collect(dr_scores.outcome)),
-        profit=Moments.of(profit),
-        over=[Moments.of(profit - action) for action in dr_scores.profit.T],
-    )

@@ -12,7 +12,7 @@ from uplift_core.metrics.curves import (
     hindsight_ranking,
     normalising_scale,
 )
-from uplift_core.metrics.means import GroupMeans
+from uplift_core.metrics.means import BinMeans
 from uplift_core.metrics.ranking import Ranking
 from uplift_core.metrics.steps import Steps
 from uplift_core.metrics.sums import CURVE_NAMES, BinSums
@@ -44,13 +44,13 @@ def chart_lines(ranking: Ranking, points: int = POINTS) -> dict[str, ChartLine]:
     curves = ranking.curves
     kept = _spaced_points(curves.share, points)
     stretch_of_step = np.repeat(np.arange(len(kept) - 1), np.diff(kept))
-    means = GroupMeans.of(
+    means = BinMeans.of(
         ranking.residual,
         ranking.treated,
         ranking.scaled_weight,
         ranking.steps.to_rows(stretch_of_step),
     ).cumulative()
-    lift = means.uplift(ranking.inflation)
+    lift = means.uplift(ranking.inference)
     control, treated = means.weight(0), means.weight(1)
     customers = {"qini": treated, "gain": control + treated, "lift": np.ones_like(treated)}
     share = curves.share[kept]

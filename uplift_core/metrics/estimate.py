@@ -1,4 +1,4 @@
-"""A number with its 95% interval."""
+"""A number with its 95% interval, and the sums behind one. `inference` makes them."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -7,15 +7,12 @@ import numpy as np
 
 from uplift_core.arrays import Floats
 
-# Folds share training rows, so whatever was learned in them varies up to twice as much as
-# independent rows would suggest.
-FOLD_INFLATION = 2**0.5
 CACHED_ROWS = 32_768
 
 
-def critical_value(choices: int = 1) -> float:
-    """Standard errors either side of a 95% interval that holds for the best of `choices`."""
-    return NormalDist().inv_cdf(1 - 0.025 / max(choices, 1))
+def critical_value(n_comparisons: int = 1) -> float:
+    """Standard errors either side of a 95% interval that holds for the best of so many."""
+    return NormalDist().inv_cdf(1 - 0.025 / max(n_comparisons, 1))
 
 
 @dataclass(frozen=True)
@@ -25,13 +22,9 @@ class Estimate:
     high: float
 
     @classmethod
-    def around(cls, value: float, standard_error: float, choices: int = 1) -> "Estimate":
-        reach = critical_value(choices) * standard_error
+    def around(cls, value: float, standard_error: float) -> "Estimate":
+        reach = critical_value() * standard_error
         return cls(float(value), float(value - reach), float(value + reach))
-
-    @classmethod
-    def of_mean(cls, values: Floats, inflation: float = 1.0, choices: int = 1) -> "Estimate":
-        return Moments.of(values).estimate(inflation, choices)
 
     @property
     def standard_error(self) -> float:
@@ -89,19 +82,3 @@ class Moments:
     @property
     def variance(self) -> float:
         return self.squares / self.rows
-
-    def estimate(self, inflation: float = 1.0, choices: int = 1) -> Estimate:
-        """The mean of independent rows, with the interval stretched toward a long tail.
-
-        A sample that missed the rare large values has both a low mean and a low spread, so a
-        symmetric interval fails on that side. The stretch is the first Cornish-Fisher term.
-        """
-        rows, mean = self.rows, self.mean
-        if self.squares == 0 or rows < 2:
-            return Estimate(mean, mean, mean)
-        skew_of_mean = self.cubes / self.squares**1.5
-        error = inflation * (self.squares / (rows - 1) / rows) ** 0.5
-        z = critical_value(choices)
-        stretch = skew_of_mean * (2 * z * z + 1) / 6
-        below, above = z - min(stretch, 0), z + max(stretch, 0)
-        return Estimate(mean, mean - below * error, mean + above * error)

@@ -87,6 +87,11 @@ class Inference:
         freedom, tail = self.groups.degrees_of_freedom, 0.025 / max(self.n_comparisons, 1)
         return float(stdtrit(freedom, 1 - tail)) if freedom else math.inf
 
+    @property
+    def reach(self) -> float:
+        """From a figure to either end of its interval, in standard errors."""
+        return self.critical_value * self.inflation
+
     def moments(self, values: Floats) -> Moments:
         """`values` has one a row."""
         return Moments.of(values) if self.groups is None else self.groups.moments(values)
@@ -112,7 +117,7 @@ class Inference:
         return Estimate(mean, mean - below * error, mean + above * error)
 
     def around(self, value: float, standard_error: float) -> Estimate:
-        reach = self.critical_value * self.inflation * standard_error
+        reach = self.reach * standard_error
         return Estimate(float(value), float(value - reach), float(value + reach))
 
     def picked(self, estimate: Estimate, n_comparisons: int) -> Estimate:
@@ -124,19 +129,21 @@ class Inference:
 INDEPENDENT_ROWS = Inference()
 
 
-def wilson(rate: Floats, rows: Floats) -> Intervals:
+def wilson(rate: Floats | float, rows: Floats | int) -> Intervals:
     """Holds even with no events at all, where the usual interval has no width."""
-    pull = critical_value() ** 2 / rows
+    rate, pull = np.atleast_1d(rate), critical_value() ** 2 / rows
     middle = (rate + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
     return Intervals(rate, np.clip(middle - reach, 0, rate), np.clip(middle + reach, rate, 1))
 
 
 def newcombe(
-    treated: Intervals, control: Intervals | Estimate, inference: Inference = INDEPENDENT_ROWS
+    treated: Intervals | Estimate,
+    control: Intervals | Estimate,
+    inference: Inference = INDEPENDENT_ROWS,
 ) -> Intervals:
     """The difference of independent figures, which keeps the lopsidedness of each one's own."""
     below = np.hypot(treated.value - treated.low, control.high - control.value)
     above = np.hypot(treated.high - treated.value, control.value - control.low)
-    uplift, inflation = treated.value - control.value, inference.inflation
+    uplift, inflation = np.atleast_1d(treated.value - control.value), inference.inflation
     return Intervals(uplift, uplift - inflation * below, uplift + inflation * above)

@@ -1,4 +1,4 @@
-"""Each arm's mean outcome in groups of rows, and their difference, with 95% intervals."""
+"""Each arm's mean outcome in bins of rows, and their difference. Rows count as independent."""
 
 from dataclasses import dataclass, replace
 
@@ -6,25 +6,14 @@ import numpy as np
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.compiled import kernel
-from uplift_core.metrics.estimate import Estimate, critical_value
+from uplift_core.metrics.estimate import Intervals, critical_value
+from uplift_core.metrics.inference import INDEPENDENT_ROWS, Inference, newcombe, wilson
 from uplift_core.outcome import is_yes_no
 
 
 @dataclass(frozen=True, eq=False)
-class Intervals:
-    """One estimate a group; NaN where the group lacks the rows for it."""
-
-    value: Floats
-    low: Floats
-    high: Floats
-
-    def at(self, group: int) -> Estimate:
-        return Estimate(float(self.value[group]), float(self.low[group]), float(self.high[group]))
-
-
-@dataclass(frozen=True, eq=False)
-class GroupMeans:
-    """`sums` is (groups, 2 arms, 6): rows, then the sums of w, wd, ww, wwd and wwdd.
+class BinMeans:
+    """`sums` is (bins, 2 arms, 6): rows, then the sums of w, wd, ww, wwd and wwdd.
 
     d is the outcome less `centre`, which keeps the squares exact for outcomes far from zero.
     """
@@ -36,16 +25,16 @@ class GroupMeans:
 
     @classmethod
     def of(
-        cls, outcome: Floats, treated: Flags, weight: Floats | None, group: Ints | None = None
-    ) -> "GroupMeans":
-        groups = 1 if group is None else int(group.max()) + 1
-        sums = np.zeros((groups, 2, 6))
+        cls, outcome: Floats, treated: Flags, weight: Floats | None, row_bin: Ints | None = None
+    ) -> "BinMeans":
+        bins = 1 if row_bin is None else int(row_bin.max()) + 1
+        sums = np.zeros((bins, 2, 6))
         yes_no = is_yes_no(outcome)
         centre = 0.0 if yes_no else float(outcome.mean())
-        large = _add_up(outcome, centre, treated.view(np.uint8), weight, group, sums)
+        large = _add_up(outcome, centre, treated.view(np.uint8), weight, row_bin, sums)
         return cls(sums, centre, yes_no, large)
 
-    def cumulative(self) -> "GroupMeans":
+    def cumulative(self) -> "BinMeans":
         return replace(self, sums=self.sums.cumsum(axis=0))
 
     def rows(self, arm: int) -> Ints:
@@ -64,27 +53,15 @@ class GroupMeans:
             # As many equal rows as would give the rate this variance.
             varies = (scatter > 0) & (mean > 0) & (mean < 1)
             np.divide(mean * (1 - mean) * weight**2, scatter, out=effective_rows, where=varies)
-            return _wilson(mean, effective_rows)
-        # A small group that happened to miss every large order would otherwise look certain.
+            return wilson(mean, effective_rows)
+        # A small bin that happened to miss every large order would otherwise look certain.
         variance = scatter / weight**2 + (self.large_deviation / effective_rows) ** 2
         reach = critical_value() * np.sqrt(variance)
         mean = mean + self.centre
         return Intervals(mean, mean - reach, mean + reach)
 
-    def uplift(self, inflation: float = 1.0) -> Intervals:
-        """Newcombe's interval, which keeps the lopsidedness of each arm's own."""
-        control, treated = self.mean(0), self.mean(1)
-        below = np.hypot(treated.value - treated.low, control.high - control.value)
-        above = np.hypot(treated.high - treated.value, control.value - control.low)
-        uplift = treated.value - control.value
-        return Intervals(uplift, uplift - inflation * below, uplift + inflation * above)
-
-
-def _wilson(rate: Floats, rows: Floats) -> Intervals:
-    pull = critical_value() ** 2 / rows
-    middle = (rate + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return Intervals(rate, np.clip(middle - reach, 0, rate), np.clip(middle + reach, rate, 1))
+    def uplift(self, inference: Inference = INDEPENDENT_ROWS) -> Intervals:
+        return newcombe(self.mean(1), self.mean(0), inference)
 
 
 @kernel
@@ -93,7 +70,7 @@ def _add_up(
     centre: float,
     arm: Ints,
     weight: Floats | None,
-    group: Ints | None,
+    row_bin: Ints | None,
     sums: Floats,
 ) -> float:
     """Returns the size of a large deviation: for sparse revenue, about one large order."""
@@ -102,7 +79,7 @@ def _add_up(
         row_weight = 1.0 if weight is None else weight[row]
         deviation = outcome[row] - centre
         weighted = row_weight * deviation
-        cell = sums[0 if group is None else group[row], arm[row]]
+        cell = sums[0 if row_bin is None else row_bin[row], arm[row]]
         cell[0] += 1
         cell[1] += row_weight
         cell[2] += weighted
@@ -114,4 +91,4 @@ def _add_up(
     return 2 * squares / absolute if absolute > 0 else 0.0
 
 
-BinMeans = GroupMeans
+GroupMeans = BinMeans

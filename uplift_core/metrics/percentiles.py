@@ -6,7 +6,7 @@ import pandas as pd
 from uplift_core.arrays import Floats
 from uplift_core.errors import InputError
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.metrics.means import GroupMeans
+from uplift_core.metrics.means import BinMeans
 from uplift_core.metrics.ranking import Ranking
 
 
@@ -26,7 +26,7 @@ def uplift_by_percentile(ranking: Ranking, bins: int = 10) -> pd.DataFrame:
     edges = np.append(share[:-1][opens_bin], 1.0)
 
     weight = np.ones(len(ranking)) if ranking.scaled_weight is None else ranking.scaled_weight
-    means = GroupMeans.of(ranking.outcome, ranking.treated, weight, row_bin)
+    means = BinMeans.of(ranking.outcome, ranking.treated, weight, row_bin)
     columns = {
         "share_from": edges[:-1],
         "share_to": edges[1:],
@@ -37,7 +37,7 @@ def uplift_by_percentile(ranking: Ranking, bins: int = 10) -> pd.DataFrame:
     observed = {
         "treated_rate": means.mean(1),
         "control_rate": means.mean(0),
-        "uplift": means.uplift(ranking.inflation),
+        "uplift": means.uplift(ranking.inference),
     }
     for name, found in observed.items():
         columns |= {name: found.value, f"{name}_low": found.low, f"{name}_high": found.high}
@@ -49,7 +49,7 @@ def uplift_at_top(ranking: Ranking, share: float) -> Estimate | None:
     weight = _part_in_top(ranking, share)
     if ranking.scaled_weight is not None:
         weight = weight * ranking.scaled_weight
-    uplift = GroupMeans.of(ranking.outcome, ranking.treated, weight).uplift(ranking.inflation).at(0)
+    uplift = BinMeans.of(ranking.outcome, ranking.treated, weight).uplift(ranking.inference).at(0)
     return None if np.isnan(uplift.value) else uplift
 
 

@@ -1,4 +1,4 @@
-"""What a policy would have earned on the test's customers, doubly robustly."""
+"""Doubly robust (AIPW) scores, and a policy's choices among them."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.compiled import kernel
-from uplift_core.metrics.estimate import Estimate, Moments
 
 
 def aipw_scores(expected: Floats, arm: Ints, realised: Floats, propensity: Floats) -> Floats:
@@ -61,20 +60,6 @@ def _pick(by_arm: Floats, arm: Ints) -> Floats:
     for row in range(len(arm)):
         picked[row] = by_arm[arm[row], row]
     return picked
-
-
-def policy_mean(choice: Choice, scores: Floats, inflation: float, choices: int = 1) -> Estimate:
-    """The mean score, with only the learned part of the policy given the folds' `inflation`.
-
-    That part is how it differs from giving everyone its commonest arm.
-    """
-    values = choice.collect(scores)
-    whole = Moments.of(values)
-    if choice.arm is None or inflation == 1:
-        return whole.estimate(choices=choices)
-    learned = Moments.of(values - scores[:, choice.shares(scores.shape[1]).argmax()])
-    share = min(learned.variance / max(whole.variance, 1e-300), 1)
-    return whole.estimate((1 + (inflation**2 - 1) * share) ** 0.5, choices)
 
 
 def best_on_other_folds(scores: Floats, fold: Ints, allowed: slice = slice(None)) -> Ints:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 
 from uplift_core.arrays import Floats
 from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import Inference
 from uplift_core.metrics.ranking import Ranking
 
 
@@ -28,19 +30,15 @@ class QiniResult:
         return self.against_best.high >= 0
 
 
-def qini_value(ranking: Ranking, choices: int = 1) -> Estimate:
+def qini_value(ranking: Ranking) -> Estimate:
     """The Qini curve's mean height above random, in units of the outcome."""
-    return _estimate(_value(ranking), _influence(ranking), ranking.inflation, choices)
+    return _estimate(_value(ranking), _influence(ranking), ranking.inference)
 
 
 def qini_difference(first: Ranking, second: Ranking) -> Estimate:
     """First less second, for two rankings of the same rows."""
-    _require_same_rows(first, second)
-    return _estimate(
-        _value(first) - _value(second),
-        _influence(first) - _influence(second),
-        max(first.inflation, second.inflation),
-    )
+    paired = _paired(first, second)
+    return _estimate(_value(first) - _value(second), _influence(first) - _influence(second), paired)
 
 
 def compare_rankings(rankings: Mapping[str, Ranking]) -> list[QiniResult]:
@@ -49,19 +47,14 @@ def compare_rankings(rankings: Mapping[str, Ranking]) -> list[QiniResult]:
     best_name = max(values, key=values.__getitem__)
     best = rankings[best_name]
     best_influence = _influence(best)
-    models = len(rankings)
     standings = []
     for name, ranking in rankings.items():
-        _require_same_rows(ranking, best)
-        influence = best_influence if name == best_name else _influence(ranking)
-        qini = _estimate(values[name], influence, ranking.inflation, models)
         # Any model might have come first, so every pair counts as a comparison made.
-        against_best = _estimate(
-            values[name] - values[best_name],
-            influence - best_influence,
-            max(ranking.inflation, best.inflation),
-            models * (models - 1) // 2,
-        )
+        paired = _paired(ranking, best).among(comb(len(rankings), 2))
+        influence = best_influence if name == best_name else _influence(ranking)
+        qini = _estimate(values[name], influence, ranking.inference.among(len(rankings)))
+        lead = values[name] - values[best_name]
+        against_best = _estimate(lead, influence - best_influence, paired)
         standings.append(QiniResult(name, qini, against_best, name == best_name))
     return standings
 
@@ -70,8 +63,8 @@ def _value(ranking: Ranking) -> float:
     return ranking.curves.area_over_random("qini")
 
 
-def _estimate(value: float, influence: Floats, inflation: float, choices: int = 1) -> Estimate:
-    noise = Estimate.of_mean(influence, inflation, choices).times(len(influence))
+def _estimate(value: float, influence: Floats, inference: Inference) -> Estimate:
+    noise = inference.mean(influence).times(len(influence))
     return Estimate(value, value + noise.low - noise.value, value + noise.high - noise.value)
 
 
@@ -107,6 +100,7 @@ def _influence(ranking: Ranking) -> Floats:
     return influence if ranking.scaled_weight is None else influence * ranking.scaled_weight
 
 
-def _require_same_rows(first: Ranking, second: Ranking) -> None:
+def _paired(first: Ranking, second: Ranking) -> Inference:
     if not np.array_equal(first.treated, second.treated):
         raise ValueError("rankings can be paired only on the same rows, in the same order")
+    return first.inference if first.has_folds else second.inference

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.errors import InputError
 from uplift_core.metrics import inputs
-from uplift_core.metrics.estimate import FOLD_INFLATION, Estimate
-from uplift_core.metrics.means import GroupMeans
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import Inference
+from uplift_core.metrics.means import BinMeans
 from uplift_core.metrics.steps import Steps
 from uplift_core.metrics.sums import BinSums, Curves
 
@@ -20,10 +21,11 @@ class Ranking:
     """Every array has one value a row.
 
     score      higher means more uplift expected; the model never saw the row
-    weight     1 / the row's chance of the arm that it got, when those chances vary
+    weight     1 / the row's propensity, where that varies
     fold       which model scored the row, from 0; scores are compared only within a fold
-    baseline   a held-out prediction of the outcome that ignores the row's own arm. Taking it
+    baseline   an out-of-fold prediction of the outcome that ignores the row's own arm. Taking it
                off cuts the noise of the curves and leaves their expectation as it was.
+    groups     alike for rows that were randomised together
     """
 
     outcome: Floats
@@ -32,6 +34,7 @@ class Ranking:
     weight: Floats | None = None
     fold: Ints | None = None
     baseline: Floats | None = None
+    groups: Ints | None = None
 
     def __post_init__(self) -> None:
         inputs.require_same_length(
@@ -41,6 +44,7 @@ class Ranking:
             weight=self.weight,
             fold=self.fold,
             baseline=self.baseline,
+            groups=self.groups,
         )
         if self.treated.dtype != np.bool_:
             raise TypeError("`treated` must be an array of booleans")
@@ -67,9 +71,9 @@ class Ranking:
     def has_folds(self) -> bool:
         return self.fold is not None and bool(self.fold.min() != self.fold.max())
 
-    @property
-    def inflation(self) -> float:
-        return FOLD_INFLATION if self.has_folds else 1.0
+    @cached_property
+    def inference(self) -> Inference:
+        return Inference.of(self.groups, self.has_folds)
 
     @cached_property
     def steps(self) -> Steps:
@@ -95,7 +99,7 @@ class Ranking:
 
     @cached_property
     def overall_effect(self) -> Estimate:
-        return GroupMeans.of(self.residual, self.treated, self.scaled_weight).uplift().at(0)
+        return BinMeans.of(self.residual, self.treated, self.scaled_weight).uplift().at(0)
 
     def sums_of(self, values: Floats) -> BinSums:
         return BinSums.of_steps(self.steps, values, self.treated, self.scaled_weight)

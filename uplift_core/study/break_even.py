@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uplift_core.arrays import Floats
-from uplift_core.economics import Prices
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.policy_value import Choice, aipw_scores
 from uplift_core.study.doubly_robust import DRScores
@@ -48,19 +47,19 @@ def _account(dr_scores: DRScores, choice: Choice, arm: int, kept: float) -> Offe
     offer = study.arm_names[arm]
     contact_cost = dr_scores.economics.contact_cost.get(offer, 0.0)
     gets_it = choice.gets(arm, len(profit))
-    inflation = 1.0 if choice.arm is None else study.inflation
-    picked = profit[gets_it > 0]
-    for_picked = None
+    plain = study.inference.unlearned
+    learned = plain if choice.arm is None else study.inference
+    picked, for_picked = np.flatnonzero(gets_it), None
     if len(picked) >= FEWEST_PICKED:
-        for_picked = Estimate.of_mean(picked, inflation).plus(contact_cost)
+        for_picked = learned.take(picked).mean(profit[picked]).plus(contact_cost)
     paid, paid_anyway = _discounts(dr_scores, arm)
     return OfferAccount(
         offer=offer,
         contact_cost=contact_cost,
-        break_even_for_all=Estimate.of_mean(profit).plus(contact_cost - dr_scores.fixed_cost_each),
+        break_even_for_all=plain.mean(profit).plus(contact_cost - dr_scores.fixed_cost_each),
         break_even_for_picked=for_picked,
-        discount=Estimate.of_mean(kept * gets_it * paid),
-        discount_anyway=Estimate.of_mean(kept * gets_it * paid_anyway, inflation),
+        discount=plain.mean(kept * gets_it * paid),
+        discount_anyway=learned.mean(kept * gets_it * paid_anyway),
     )
 
 
@@ -74,7 +73,8 @@ def _discounts(dr_scores: DRScores, arm: int) -> tuple[Floats, Floats]:
     pricing = dr_scores.pricing(study.out_of_fold)
     prices, every_arm = pricing.prices, np.ones(len(study.arm_names))
     amount, share = prices.amount[arm] * every_arm, prices.share[arm] * every_arm
-    pricing = replace(pricing, prices=Prices(prices.margin, 0 * every_arm, amount, share))
+    prices = replace(prices, contact=0 * every_arm, amount=amount, share=share)
+    pricing = replace(pricing, prices=prices)
     expected = pricing.spend(study.out_of_fold.nuisances.outcome)
     _, realised = realised_money(eval_rows, dr_scores.economics, pricing)
     scores = aipw_scores(expected, eval_rows.arm, realised, eval_rows.propensity)

@@ -20,7 +20,7 @@ from uplift_core.study.study import Study
 
 
 def rows_for(study: Study, offer: int) -> Ints:
-    """The judged rows that got this offer or the control."""
+    """The evaluation rows that got this offer or the control."""
     return np.flatnonzero((study.eval_rows.arm == 0) | (study.eval_rows.arm == offer))
 
 
@@ -31,12 +31,13 @@ def rankings_for(study: Study, offer: int) -> dict[str, Ranking]:
     baseline = doubly_robust_baseline(means[:, 0][rows], means[:, offer][rows], treated.mean())
     plain = balancing_weights(eval_rows.arm, eval_rows.propensity) is None
     weight = None if plain else 1 / eval_rows.propensity[rows]
+    groups = None if eval_rows.groups is None else eval_rows.groups[rows]
     rankings = {}
     for spec in study.plan.models:
         if spec.entry.has_curve:
             by_arm = study.out_of_fold.predictions[spec.name]
             score = (by_arm[:, offer] - by_arm[:, 0])[rows]
-            rankings[spec.name] = Ranking(outcome, treated, score, weight, fold, baseline)
+            rankings[spec.name] = Ranking(outcome, treated, score, weight, fold, baseline, groups)
     return rankings
 
 

@@ -1,19 +1,20 @@
 """The policy table and the verdict."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from uplift_core.metrics.estimate import Estimate
-from uplift_core.metrics.policy_value import policy_mean
+from uplift_core.metrics.estimate import Estimate, Moments
+from uplift_core.metrics.inference import Inference
+from uplift_core.metrics.policy_value import Choice
 from uplift_core.parallel import thread_map
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.folds import probe_rows
 from uplift_core.study.plan import EVERYONE
 from uplift_core.study.policies import Policy, list_policies
-from uplift_core.study.totals import PolicyMeans, Totals
-from uplift_core.study.verdict import Verdict, reach_verdict, weigh
+from uplift_core.study.totals import Measure, PolicySums, Totals
+from uplift_core.study.verdict import Verdict, VerdictEvidence, weigh
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,43 @@ class PolicyResult:
 
 
 @dataclass(frozen=True, eq=False)
+class PolicyRows:
+    """Answers as `PolicySums` does, but from the rows, and sums only what it is asked for."""
+
+    dr_scores: DRScores
+    choice: Choice
+    _known: dict[tuple[Measure, int | None], Moments] = field(default_factory=dict)
+
+    @cached_property
+    def shares(self) -> list[float]:
+        return list(map(float, self.choice.shares(len(self.dr_scores.study.arm_names))))
+
+    def moments(self, measure: Measure, over: int | None = None) -> Moments:
+        """Of the scores at the policy's choices, less those of the arm that it is held `over`."""
+        if (measure, over) not in self._known:
+            scores = getattr(self.dr_scores, measure)
+            values = self.choice.collect(scores)
+            values = values if over is None else values - scores[:, over]
+            self._known[measure, over] = self.dr_scores.study.inference.moments(values)
+        return self._known[measure, over]
+
+    def sums(self) -> PolicySums:
+        return PolicySums(
+            rows=[round(share * len(self.dr_scores.profit)) for share in self.shares],
+            spend=self.moments("spend"),
+            outcome=self.moments("outcome"),
+            profit=self.moments("profit"),
+            over=[self.moments("profit", arm) for arm in range(len(self.shares))],
+        )
+
+
+Summed = PolicySums | PolicyRows
+
+
+@dataclass(frozen=True, eq=False)
 class Decision:
     dr_scores: DRScores
+    _rows: dict[Choice, PolicyRows] = field(default_factory=dict, init=False)
 
     @cached_property
     def policies(self) -> dict[str, Policy]:
@@ -57,15 +93,17 @@ class Decision:
 
     @cached_property
     def verdict(self) -> Verdict:
-        dr_scores, study = self.dr_scores, self.dr_scores.study
-        if self.totals:
-            evidence = self.totals.evidence(dr_scores.fixed_cost_each)
-            return weigh(evidence, 1.0, dr_scores.single_costs, study.test_rows)
-        personal = self.lead.out_of_fold.collect(dr_scores.profit) - self._fixed_cost(self.lead)
-        single = dr_scores.single_actions
-        return reach_verdict(
-            personal, single, self.inflation(self.lead), dr_scores.single_costs, study.test_rows
+        study, inference = self.dr_scores.study, self.inference(self.lead)
+        blankets = [self.blanket(arm) for arm in range(len(study.arm_names))]
+        singles = list(map(self._sums, blankets))
+        means = np.array([single.moments("profit").mean for single in singles])
+        evidence = VerdictEvidence(
+            rows=singles[0].moments("profit").rows,
+            averages=means - list(map(self._fixed_cost, blankets)),
+            gains=[self._over_blanket(self.lead, arm, inference) for arm in range(len(singles))],
+            variance_between=lambda first, other: singles[first].moments("profit", other).variance,
         )
+        return weigh(evidence, inference, self.dr_scores.single_costs, study.test_rows)
 
     @property
     def best_single(self) -> Policy:
@@ -113,39 +151,35 @@ class Decision:
 
     def result(self, policy: Policy) -> PolicyResult:
         dr_scores, study = self.dr_scores, self.dr_scores.study
-        sums = self.totals.policies.get(policy.name) if self.totals else None
-        best_arm, choices = self.verdict.best_arm, self.n_comparisons(policy)
-        means = sums.means(best_arm, choices) if sums else self._means(policy, choices)
+        sums, inference = self._sums(policy), self.inference(policy)
         fixed, outcome = self._fixed_cost(policy), study.eval_rows.outcome
+        erupt = policy_mean(sums, "outcome", inference.among(1))
+        is_sample = self.totals and isinstance(sums, PolicyRows)
         return PolicyResult(
             name=policy.name,
-            title=f"{policy.title} (on the sample)" if self.totals and not sums else policy.title,
+            title=f"{policy.title} (on the sample)" if is_sample else policy.title,
             is_model=policy.model is not None,
-            shares=dict(zip(study.arm_names, means.shares, strict=True)),
-            spend=means.spend.plus(fixed),
-            erupt=means.outcome.times(outcome.sign).plus(outcome.offset),
-            profit=means.profit.plus(-fixed),
-            over_single=means.over_single.plus(self._fixed_cost(self.best_single) - fixed),
+            shares=dict(zip(study.arm_names, sums.shares, strict=True)),
+            spend=policy_mean(sums, "spend", study.inference.unlearned).plus(fixed),
+            erupt=erupt.times(outcome.sign).plus(outcome.offset),
+            profit=policy_mean(sums, "profit", inference).plus(-fixed),
+            over_single=self._over_blanket(policy, self.verdict.best_arm, inference),
             outdated=policy.model is not None
             and study.is_outdated(policy.name, dr_scores.economics),
         )
 
-    def _means(self, policy: Policy, choices: int) -> PolicyMeans:
-        dr_scores, choice, inflation = self.dr_scores, policy.out_of_fold, self.inflation(policy)
-        return PolicyMeans(
-            shares=choice.shares(len(dr_scores.study.arm_names)).tolist(),
-            spend=policy_mean(choice, dr_scores.spend, 1.0),
-            outcome=policy_mean(choice, dr_scores.outcome, inflation),
-            profit=policy_mean(choice, dr_scores.profit, inflation, choices),
-            over_single=Estimate.of_mean(
-                choice.collect(dr_scores.profit) - dr_scores.profit[:, self.verdict.best_arm],
-                inflation if choice.arm is not None else 1.0,
-                choices,
-            ),
-        )
+    def _sums(self, policy: Policy) -> Summed:
+        if self.totals and policy.name in self.totals.policies:
+            return self.totals.policies[policy.name]
+        choice = policy.out_of_fold
+        return self._rows.setdefault(choice, PolicyRows(self.dr_scores, choice))
 
-    def inflation(self, policy: Policy) -> float:
-        """How much the folds' shared training rows widen the learned part of a policy's interval.
+    def _over_blanket(self, policy: Policy, arm: int, inference: Inference) -> Estimate:
+        gain = inference.interval(self._sums(policy).moments("profit", arm))
+        return gain.plus(self._fixed_cost(self.blanket(arm)) - self._fixed_cost(policy))
+
+    def inference(self, policy: Policy) -> Inference:
+        """Allows for picking the policy, and for the folds' part in what it learned.
 
         Folds err together only through choices that their training rows could have changed. So
         the variance grows with the share of the policy's departures from its commonest arm on which
@@ -153,22 +187,36 @@ class Decision:
         That share is doubled, because any two folds still have most of their rows in common.
         """
         study = self.dr_scores.study
-        if policy.name not in study.next_fold_predictions or policy.out_of_fold.arm is None:
-            return study.inflation
+        inference = study.inference.among(self._n_comparisons(policy))
+        if policy.out_of_fold.arm is None:
+            return inference.unlearned
+        if policy.name not in study.next_fold_predictions:
+            return inference
         probe = probe_rows(len(study.eval_rows), study.probe_rows)
         again = replace(study.out_of_fold.take(probe), predictions=study.next_fold_predictions)
         first = policy.out_of_fold.arm[probe]
         departures = len(first) - np.bincount(first).max()
         disagreements = np.count_nonzero(policy.choose(again) != first)
-        return float(np.sqrt(1 + min(2 * (disagreements + 1) / (departures + 1), 1)))
+        return inference.learned(2 * (disagreements + 1) / (departures + 1))
 
     def _fixed_cost(self, policy: Policy) -> float:
-        contacts_nobody = policy.out_of_fold.shares(len(self.dr_scores.study.arm_names))[0] == 1
-        return 0.0 if contacts_nobody else self.dr_scores.fixed_cost_each
+        return 0.0 if self._sums(policy).shares[0] == 1 else self.dr_scores.fixed_cost_each
 
-    def n_comparisons(self, policy: Policy) -> int:
+    def _n_comparisons(self, policy: Policy) -> int:
         """How many a policy would have been picked from. The lead was named beforehand."""
         study = self.dr_scores.study
         if policy.name.startswith(EVERYONE):
             return len(study.eval_rows.offers)
         return len(study.plan.models) if policy.model and policy.name != self.lead.name else 1
+
+
+def policy_mean(sums: Summed, measure: Measure, inference: Inference) -> Estimate:
+    """Per customer, before any fixed cost, in the direction in which more is better."""
+    return learned_part(sums, measure, inference).interval(sums.moments(measure))
+
+
+def learned_part(sums: Summed, measure: Measure, inference: Inference) -> Inference:
+    """The folds widen only how a policy differs from giving everyone its commonest arm."""
+    if inference.inflation == 1 or not (whole := sums.moments(measure).variance):
+        return inference
+    return inference.learned(sums.moments(measure, int(np.argmax(sums.shares))).variance / whole)

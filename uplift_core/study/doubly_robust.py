@@ -1,4 +1,4 @@
-"""A study under one set of costs: each held-out customer's profit and spend under every arm."""
+"""A study under one set of costs: each test customer's profit and spend under every arm."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from uplift_core.study.study import Customers, Study
 
 @dataclass(frozen=True, eq=False)
 class DRScores:
-    """`profit`, `spend` and `outcome` are (rows, arms) doubly robust scores.
+    """`profit`, `spend` and `outcome` are (rows, arms) doubly robust (AIPW) scores.
 
     The first two leave out the fixed cost. Profit is over the control's, while spend is all that a
     budget must cover: where the control is an offer, that costs something too.
@@ -55,7 +55,7 @@ class DRScores:
     @cached_property
     def profit(self) -> Floats:
         expected = self._own_pricing.profit(self.study.out_of_fold.nuisances.outcome)
-        return over_nothing(self._scores(expected, self._realised[0]))
+        return over_nothing(self._scores(expected, self.realised_profit))
 
     @cached_property
     def single_actions(self) -> Floats:
@@ -66,6 +66,10 @@ class DRScores:
     def spend(self) -> Floats:
         expected = self._own_pricing.spend(self.study.out_of_fold.nuisances.outcome)
         return self._scores(expected, self.realised_spend)
+
+    @property
+    def realised_profit(self) -> Floats:
+        return self._realised[0]
 
     @property
     def realised_spend(self) -> Floats:
@@ -85,6 +89,10 @@ class DRScores:
     @cached_property
     def outcome(self) -> Floats:
         return self._scores(self.study.out_of_fold.nuisances.outcome, self.study.eval_rows.y)
+
+    @cached_property
+    def uplift(self) -> Floats:
+        return over_nothing(self.outcome)
 
     @cached_property
     def negligible(self) -> float:

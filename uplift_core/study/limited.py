@@ -8,10 +8,10 @@ import numpy as np
 
 from uplift_core.allocation.limits import CONTACTS, FIRST_ARM, Limits
 from uplift_core.arrays import Floats, Ints
-from uplift_core.economics import over_nothing
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.metrics.policy_value import Choice, best_arm, policy_mean
-from uplift_core.study.decision import Decision
+from uplift_core.metrics.inference import Inference
+from uplift_core.metrics.policy_value import Choice, best_arm
+from uplift_core.study.decision import Decision, PolicyRows, learned_part, policy_mean
 from uplift_core.study.policies import Advice, Policy, advise
 from uplift_core.study.projection import Projection, project, reference_rows_by_offer
 from uplift_core.study.rehearsal import Rehearsal, rehearse
@@ -75,7 +75,7 @@ class LimitedPolicy:
     def profit(self) -> Estimate:
         if not self.is_held_back:
             return self.decision.table[self.policy.name].profit.times(self._size)
-        return self._estimate(self.earnings)
+        return self.earnings.estimate(self.inference)
 
     @cached_property
     def earnings(self) -> Projection:
@@ -85,12 +85,11 @@ class LimitedPolicy:
     @cached_property
     def extra_outcome(self) -> Estimate:
         """Over the control. Where less is better, it is the reduction."""
-        decision, policy = self.decision, self.policy
-        extra = over_nothing(decision.dr_scores.outcome)
+        dr_scores = self.decision.dr_scores
         if self.is_held_back:
-            return self._estimate(self._project(extra, self.advice.uplift))
-        inflation, n_comparisons = decision.inflation(policy), decision.n_comparisons(policy)
-        return policy_mean(policy.out_of_fold, extra, inflation, n_comparisons).times(self._size)
+            return self._project(dr_scores.uplift, self.advice.uplift).estimate(self.inference)
+        rows = PolicyRows(dr_scores, self.policy.out_of_fold)
+        return policy_mean(rows, "uplift", self.decision.inference(self.policy)).times(self._size)
 
     @cached_property
     def spend(self) -> Estimate:
@@ -104,8 +103,8 @@ class LimitedPolicy:
         return spend.estimate.plus(self._fixed_cost)
 
     @cached_property
-    def inflation(self) -> float:
-        return learned_inflation(self.decision, self.policy, self.rehearsal.arm)
+    def inference(self) -> Inference:
+        return inference_within(self.decision, self.policy, self.rehearsal.arm)
 
     @property
     def _size(self) -> int:
@@ -125,19 +124,10 @@ class LimitedPolicy:
     def _project(self, scores: Floats, predicted: Floats) -> Projection:
         customers, totals = self.rehearsal.customers, self.rehearsal.total(predicted)
         each = (
-            project(
-                scores[:, offer],
-                predicted[:, offer],
-                reference_rows,
-                customers[offer],
-                totals[offer],
-            )
-            for offer, reference_rows in self._reference_rows.items()
+            project(scores[:, offer], predicted[:, offer], rows, customers[offer], totals[offer])
+            for offer, rows in self._reference_rows.items()
         )
         return sum(each, Projection.of_nobody(len(scores)))
-
-    def _estimate(self, projection: Projection) -> Estimate:
-        return projection.estimate(self.inflation, self.decision.n_comparisons(self.policy))
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,19 +168,23 @@ class LimitedDecision:
             return self.decision.verdict
         dr_scores, singles = self.decision.dr_scores, self._singles
         size, rows = dr_scores.audience_size, len(dr_scores.study.eval_rows)
+        inference = self.lead.inference
+
+        def variance_between(first: int, second: int) -> float:
+            errors = (singles[first] - singles[second]).errors
+            return inference.moments(errors * rows / size).variance
+
         evidence = VerdictEvidence(
             rows=rows,
             averages=np.array([single.value for single in singles]) / size,
             gains=[
-                (self.lead.earnings - single).estimate(self.lead.inflation).times(1 / size)
+                (self.lead.earnings - single).estimate(inference).times(1 / size)
                 for single in singles
             ],
-            variance_between=lambda first, second: float(
-                ((singles[first] - singles[second]).errors * rows / size).var()
-            ),
+            variance_between=variance_between,
         )
         costs = dr_scores.single_costs * np.append(0, self._reach) / size
-        verdict = weigh(evidence, self.lead.inflation, costs, dr_scores.study.test_rows)
+        verdict = weigh(evidence, inference, costs, dr_scores.study.test_rows)
         # A tight limit leaves few rows to judge on. The whole test's proof is not asked of them.
         is_ahead = verdict.gain.value > dr_scores.negligible
         if is_ahead and self.decision.verdict.kind == "personalise":
@@ -199,10 +193,10 @@ class LimitedDecision:
 
     def single_profit(self, offer: int) -> Estimate:
         """The total for one offer, given without targeting."""
-        decision, study = self.decision, self.decision.dr_scores.study
+        blanket = self.decision.blanket(offer)
         if self.binds:
-            return self._singles[offer].estimate(1.0, len(study.eval_rows.offers))
-        return LimitedPolicy(decision, decision.blanket(offer), Limits()).profit
+            return self._singles[offer].estimate(self.decision.inference(blanket))
+        return LimitedPolicy(self.decision, blanket, Limits()).profit
 
     @cached_property
     def _reach(self) -> Floats | None:
@@ -255,9 +249,7 @@ def advised_within(decision: Decision, limits: Limits) -> Policy:
     return decision.policies[known[repr(limits)]]
 
 
-def learned_inflation(decision: Decision, policy: Policy, arm: Ints) -> float:
-    """The folds widen only what was learned, as in the policy table."""
-    choice, scores = Choice(arm), decision.dr_scores.profit
-    plain = policy_mean(choice, scores, 1.0).standard_error
-    most = decision.inflation(replace(policy, out_of_fold=choice))
-    return policy_mean(choice, scores, most).standard_error / plain if plain else most
+def inference_within(decision: Decision, policy: Policy, arm: Ints) -> Inference:
+    """For a policy that limits leave giving each row its `arm`."""
+    most = decision.inference(replace(policy, out_of_fold=Choice(arm)))
+    return learned_part(PolicyRows(decision.dr_scores, Choice(arm)), "profit", most)

@@ -22,10 +22,10 @@ from uplift_core.study.study import Customers
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """out_of_fold  its choice for the judged rows, each made without that row
-    choose    its choice for other customers
-    model     the model whose policy it is; None for a baseline
-    blanket   the arm that it gives everyone, if it is of that kind
+    """out_of_fold  its choice for the evaluation rows, each made without that row
+    choose       its choice for other customers
+    model        the model whose policy it is; None for a baseline
+    blanket      the arm that it gives everyone, if it is of that kind
     """
 
     name: str

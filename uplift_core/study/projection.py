@@ -7,6 +7,7 @@ import numpy as np
 from uplift_core.arrays import Floats, Ints
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate, critical_value
+from uplift_core.metrics.inference import Inference
 from uplift_core.metrics.policy_value import best_arm
 from uplift_core.study.policies import Advice
 
@@ -56,14 +57,14 @@ def _fewest_rows(eval_rows: Experiment) -> int:
     return max(FEWEST_ROWS, round(FEWEST_EVENTS * len(eval_rows) / events))
 
 
-# How much of a difference in predictions comes true, before any held-out row is seen: anything
-# from none to all of it. This matters only where the held-out predictions hardly vary.
+# How much of a difference in predictions comes true, before any row is seen: anything from
+# none to all of it. This matters only where the out-of-fold predictions hardly vary.
 PRIOR_SLOPE, PRIOR_SLOPE_ERROR = 0.5, 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """A total. `errors` holds each held-out row's part in its error; `variance` is the rest."""
+    """A total. `errors` holds each test row's part in its error; `variance` is the rest."""
 
     value: float
     errors: Floats
@@ -80,8 +81,8 @@ class Projection:
     def __sub__(self, other: "Projection") -> "Projection":
         return self + Projection(-other.value, -other.errors, other.variance)
 
-    def estimate(self, inflation: float, choices: int = 1) -> Estimate:
-        sampling = Estimate.of_mean(self.errors * len(self.errors), inflation, choices)
+    def estimate(self, inference: Inference) -> Estimate:
+        sampling = inference.mean(self.errors * len(self.errors))
         rest = critical_value() * self.variance**0.5
         below, above = np.hypot([sampling.low, sampling.high], rest).tolist()
         return Estimate(self.value, self.value - below, self.value + above)
@@ -96,7 +97,7 @@ def project(
 ) -> Projection:
     """The total for `customers` of an audience, from the test's `reference_rows` like them.
 
-    It is the peers' mean score, moved along their own line of score against prediction to the
+    It is those rows' mean score, moved along their own line of score against prediction to the
     audience's mean prediction. So a model is believed as far as it came true, and no further.
     """
     errors = np.zeros(len(scores))

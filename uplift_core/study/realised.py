@@ -70,7 +70,4 @@ def realised_money(
         # A buyer whose order value is blank counts at the predicted one.
         predicted = np.broadcast_to(pricing.value, (len(value), len(experiment.arm_names)))
         value = np.where(np.isnan(value), predicted[np.arange(len(value)), experiment.arm], value)
-    revenue = value * experiment.y
-    bought = experiment.outcome.purchases(experiment.y)
-    prices, arm = pricing.prices, experiment.arm
-    return prices.profit(revenue, bought, arm), prices.spend(revenue, bought, arm)
+    return pricing.prices.realised(value, experiment.y, experiment.arm)

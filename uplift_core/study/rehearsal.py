@@ -1,4 +1,4 @@
-"""A campaign's allocation, tried on the test's held-out rows under the same limits per head.
+"""A campaign's allocation, tried on the test's evaluation rows under the same limits per head.
 
 The Policy page shows this allocation, and a list is made at its charges.
 """
@@ -35,7 +35,7 @@ MOST_CORRECTIONS, SETTLED = 5, 0.2
 
 @dataclass(frozen=True, eq=False)
 class Rehearsal:
-    """arm        of each held-out row
+    """arm        of each test row
     customers  of the audience who are targeted with each arm, the control first
     """
 
@@ -44,7 +44,7 @@ class Rehearsal:
     customers: Floats
 
     def total(self, by_arm: Floats) -> Floats:
-        """For each arm, the audience's sum of a figure that each held-out row has under it."""
+        """For each arm, the audience's sum of a figure that each test row has under it."""
         arms = len(self.customers)
         sums = np.bincount(self.arm, Choice(self.arm).collect(by_arm), arms)
         return np.asarray(self.customers * sums / np.bincount(self.arm, minlength=arms).clip(1))
@@ -58,7 +58,7 @@ def rehearse(
     holdout: float = 0.0,
     committed: Spend = NO_SPEND,
 ) -> Rehearsal:
-    """`advice` is for the held-out rows; `limits` are totals for `audience` customers.
+    """`advice` is for the test's rows; `limits` are totals for `audience` customers.
 
     They bind those who are not held out. `committed` is spend that the budget must also cover.
     """

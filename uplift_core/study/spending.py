@@ -1,7 +1,7 @@
 """What a policy will really spend, and what to charge its offers so that a budget holds.
 
 Contact costs are exact. Redemptions are predicted, and a policy favours customers whose
-predictions happen to flatter them, so the predictions are scaled to what held-out customers,
+predictions happen to flatter them, so the predictions are scaled to what test customers,
 chosen in the same way, really redeemed.
 """
 
@@ -21,7 +21,7 @@ from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.policies import Advice
 from uplift_core.study.projection import reference_rows_by_offer
 
-# How far predicted redemptions may plausibly be off, before any held-out row is seen.
+# How far predicted redemptions may plausibly be off, before any test row is seen.
 PRIOR_ERROR = 0.5
 
 
@@ -175,12 +175,9 @@ def control_redemptions(dr_scores: DRScores, advice: Advice) -> Floats:
 
 
 def calibrate_costs(dr_scores: DRScores, advice: Advice, arm: Ints) -> CostCalibration:
-    """For customers like the held-out rows, each given its `arm`."""
-    contact, eval_rows, economics = (
-        contact_costs(dr_scores),
-        dr_scores.study.eval_rows,
-        dr_scores.economics,
-    )
+    """For customers like the test's rows, each given its `arm`."""
+    contact, economics = contact_costs(dr_scores), dr_scores.economics
+    eval_rows = dr_scores.study.eval_rows
     if not any([*economics.conversion_cost.values(), *economics.discount_share.values()]):
         return CostCalibration(contact)
     by_arm = redemptions(dr_scores, advice) + control_redemptions(dr_scores, advice)[:, None]

@@ -56,7 +56,7 @@ class Targeting:
 
 @dataclass(frozen=True, eq=False)
 class Budgeted:
-    """A decision under the user's choice of policy and limits, judged on held-out rows."""
+    """A decision under the user's choice of policy and limits, judged out of fold."""
 
     decision: Decision
     targeting: Targeting
@@ -123,7 +123,7 @@ def profit_by_spend(dr_scores: DRScores, advice: Advice, min_return: float) -> p
         over_nothing(dr_scores.spend),
         study.tiebreak,
         min_return,
-        study.inflation,
+        study.inference,
     )
     if curve.best_budget <= 0:
         return None

@@ -1,28 +1,19 @@
 """Sums over every held-out row, for a study that could keep only a sample of them."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from uplift_core.economics import Economics
 from uplift_core.metrics.estimate import Estimate, Moments
-from uplift_core.study.verdict import VerdictEvidence
 
-
-@dataclass(frozen=True)
-class PolicyMeans:
-    """Per customer, before any fixed cost, in the direction in which more is better."""
-
-    shares: list[float]
-    spend: Estimate
-    outcome: Estimate
-    profit: Estimate
-    over_single: Estimate
+Measure = Literal["spend", "outcome", "uplift", "profit"]
 
 
 @dataclass(frozen=True)
 class PolicySums:
-    """Of the doubly robust scores at a policy's choices. Sums of separate partitions add.
+    """Of the AIPW scores at a policy's choices. Sums of separate partitions add.
 
     rows   given each arm
     over   its profit less that of giving everyone each arm
@@ -43,14 +34,15 @@ class PolicySums:
             [mine + theirs for mine, theirs in zip(self.over, other.over, strict=True)],
         )
 
-    def means(self, best_arm: int, choices: int) -> PolicyMeans:
-        return PolicyMeans(
-            shares=[rows / self.profit.rows for rows in self.rows],
-            spend=self.spend.estimate(),
-            outcome=self.outcome.estimate(),
-            profit=self.profit.estimate(choices=choices),
-            over_single=self.over[best_arm].estimate(choices=choices),
-        )
+    @property
+    def shares(self) -> list[float]:
+        return [rows / self.profit.rows for rows in self.rows]
+
+    def moments(self, measure: Measure, over: int | None = None) -> Moments:
+        """Only profit is kept over each arm. One hold-out has no folds, which ask for the rest."""
+        if over is None:
+            return {"spend": self.spend, "outcome": self.outcome, "profit": self.profit}[measure]
+        return {"profit": self.over}[measure][over]
 
 
 @dataclass(frozen=True)
@@ -72,17 +64,3 @@ class Totals:
     @property
     def held_out_rows(self) -> int:
         return next(iter(self.policies.values())).profit.rows
-
-    def evidence(self, fixed_cost_each: float) -> VerdictEvidence:
-        lead, *singles = self.policies.values()
-        fixed = fixed_cost_each * (np.arange(len(singles)) > 0)
-        own_fixed = fixed_cost_each if any(lead.rows[1:]) else 0.0
-        return VerdictEvidence(
-            rows=self.held_out_rows,
-            averages=np.array([single.profit.mean for single in singles]) - fixed,
-            gains=[
-                over.estimate().plus(float(cost) - own_fixed)
-                for over, cost in zip(lead.over, fixed, strict=True)
-            ],
-            variance_between=lambda first, second: singles[first].over[second].variance,
-        )

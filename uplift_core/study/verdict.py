@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 
 from uplift_core.arrays import Floats
-from uplift_core.metrics.estimate import Estimate, critical_value
+from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import Inference
 
 Kind = Literal["personalise", "single_offer", "no_offer"]
 # A gain from personalising is worth finding if it is this share of what is at stake.
@@ -57,20 +58,9 @@ class VerdictEvidence:
     variance_between: Callable[[int, int], float]
 
 
-def reach_verdict(
-    personal: Floats, single: Floats, inflation: float, costs: Floats, customers: int
+def weigh(
+    evidence: VerdictEvidence, inference: Inference, costs: Floats, customers: int
 ) -> Verdict:
-    """From each row's profit score under the personal policy and, (rows, arms), under each arm."""
-    evidence = VerdictEvidence(
-        rows=len(single),
-        averages=single.mean(axis=0),
-        gains=[Estimate.of_mean(personal - action, inflation) for action in single.T],
-        variance_between=lambda first, second: (single[:, first] - single[:, second]).var(),
-    )
-    return weigh(evidence, inflation, costs, customers)
-
-
-def weigh(evidence: VerdictEvidence, inflation: float, costs: Floats, customers: int) -> Verdict:
     """`costs` are each single action's. Which of those looks best is itself partly luck.
 
     So the policy must beat every one of them, or the best by enough to allow for picking it.
@@ -78,34 +68,35 @@ def weigh(evidence: VerdictEvidence, inflation: float, costs: Floats, customers:
     averages, gains = evidence.averages, evidence.gains
     order = np.argsort(-averages, kind="stable").tolist()
     best, offers = order[0], [arm for arm in order if arm]
-    gain, over_second = gains[best], _over_second(evidence, offers)
+    gain, over_second = gains[best], _over_second(evidence, offers, inference.unlearned)
     stakes = max(abs(averages[offers[0]]), abs(costs[offers[0]]))
-    stretch = critical_value(len(gains)) / critical_value()
-    least = max(min(each.low for each in gains), gain.value - stretch * (gain.value - gain.low))
+    least = max(min(each.low for each in gains), inference.picked(gain, len(gains)).low)
     # Rounding alone must not count as a gain when the policy is a single action.
     if least > 1e-9 * stakes:
         return Verdict("personalise", best, gain, offers, over_second, None)
     # A model that finds nothing has a gain of exactly zero however small the test. So ask what
     # the test could have seen, had half the customers been switched to the next best action.
     switched = evidence.variance_between(best, order[1]) / 2
-    unseen = inflation * (switched / evidence.rows) ** 0.5
+    unseen = inference.inflation * (switched / evidence.rows) ** 0.5
     little = max(WORTH_FINDING * averages[best], LITTLE * stakes)
     growth = []
     if gain.high > little or gain.low > 1e-9 * stakes:
         growth.append(_growth(gain.standard_error, max(gain.value, little - min(gain.value, 0))))
-    if critical_value() * unseen > WORTH_FINDING * stakes:
+    if inference.critical_value * unseen > WORTH_FINDING * stakes:
         growth.append(_growth(unseen, max(gain.value, WORTH_FINDING * stakes)))
     needed = _round_up(customers * max(1.5, *growth)) if growth else None
     return Verdict("single_offer" if best else "no_offer", best, gain, offers, over_second, needed)
 
 
-def _over_second(evidence: VerdictEvidence, offers: list[int]) -> Estimate | None:
+def _over_second(
+    evidence: VerdictEvidence, offers: list[int], inference: Inference
+) -> Estimate | None:
     if len(offers) < 2:
         return None
     first, second = offers[:2]
     error = (evidence.variance_between(first, second) / evidence.rows) ** 0.5
     lead = evidence.averages[first] - evidence.averages[second]
-    return Estimate.around(lead, error, math.comb(len(offers), 2))
+    return inference.among(math.comb(len(offers), 2)).around(lead, error)
 
 
 def _growth(error: float, gain: float) -> float:

@@ -40,7 +40,7 @@ def model_to_ask(study: Study) -> ModelSpec | None:
 
 
 def uplift_scores(study: Study, rows: Ints) -> Floats:
-    """(rows, offers) doubly robust scores."""
+    """(rows, offers) AIPW scores, whose mean over any rows is their CATE."""
     eval_rows, expected = study.eval_rows, study.out_of_fold.nuisances.outcome[rows]
     scores = aipw_scores(
         expected, eval_rows.arm[rows], eval_rows.y[rows], eval_rows.propensity[rows]
@@ -53,11 +53,12 @@ def uplift_among(study: Study, rows: Ints) -> dict[str, Estimate | None]:
     arm, scores = study.eval_rows.arm[rows], uplift_scores(study, rows)
     sizes = np.bincount(arm, minlength=len(study.arm_names))
     least_variance = _expected_variance(study, rows)
+    inference = study.inference.unlearned.take(rows)
     uplift: dict[str, Estimate | None] = dict.fromkeys(study.eval_rows.offers)
     for number, offer in enumerate(study.eval_rows.offers, start=1):
         if min(sizes[0], sizes[number]) >= MIN_ARM_ROWS:
-            seen = Estimate.of_mean(scores[:, number - 1])
-            least = Estimate.around(seen.value, least_variance[[0, number]].sum() ** 0.5)
+            seen = inference.mean(scores[:, number - 1])
+            least = inference.around(seen.value, least_variance[[0, number]].sum() ** 0.5)
             uplift[offer] = Estimate(
                 seen.value, min(seen.low, least.low), max(seen.high, least.high)
             )
@@ -65,7 +66,7 @@ def uplift_among(study: Study, rows: Ints) -> dict[str, Estimate | None]:
 
 
 def uplift_along(study: Study, feature: str, sent: SendDay | None = None) -> list[Band]:
-    """On every judged row, since no outcome chose the bands. Blanks and rare levels come last."""
+    """On every row, since no outcome chose the bands. Blanks and rare levels come last."""
     column = study.eval_rows.features[feature]
     bands = Bands.of(column, study.readings, PROFILE_BANDS, sent or study.send_day)
     band, profile = bands.band_of(column), []
@@ -118,7 +119,7 @@ def put_off_by(study: Study, offer: int) -> PutOff | None:
     if len(rows) < FEWEST_ROWS:
         return None
     scores = uplift_scores(study, rows)[:, offer - 1]
-    uplift = Estimate.of_mean(scores, study.inflation)
+    uplift = study.inference.take(rows).mean(scores)
     if uplift.high >= 0:
         return None
     return PutOff(study.arm_names[offer], float(flagged.mean()), uplift, *_describe(study, flagged))

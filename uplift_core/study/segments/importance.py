@@ -73,8 +73,9 @@ def uplift_importance(study: Study, scorer_for: Callable[[list[str], int], Score
     uplifts = np.concatenate(thread_map(lambda model: model.uplifts(features, each), models), 1)
     rows = np.concatenate([model.rows[:each] for model in models])
     errors = ((uplift_scores(study, rows) - uplifts) ** 2).mean(axis=2)
+    inference = study.inference.take(rows)
     rises = {
-        names[feature]: Estimate.of_mean(error - errors[0], study.inflation)
+        names[feature]: inference.mean(error - errors[0])
         for feature, error in zip(features, errors[1:], strict=True)
     }
     return Importance(dict(sorted(rises.items(), key=lambda rise: -rise[1].value)), spec, len(rows))

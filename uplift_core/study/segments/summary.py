@@ -50,7 +50,7 @@ class Segmentation:
     """segments   from the most responsive; they never overlap, and cover everyone
     confirmed  they differ on the measuring rows too; if not, they are not to be shown as findings
     put_off    the model's own groups, for offers that clearly harm no segment
-    overall    each offer's uplift over all judged rows
+    overall    each offer's uplift over all evaluation rows
     """
 
     segments: list[Segment]
@@ -88,7 +88,7 @@ def find_segments(dr_scores: DRScores) -> Segmentation:
             rule=tree.rules[leaf],
             share=len(members[leaf]) / len(tree.leaf),
             offer=study.arm_names[arm],
-            close_call=_is_close_call(dr_scores.profit[members[leaf]], arm),
+            close_call=_is_close_call(dr_scores, members[leaf], arm),
             uplift=uplift_among(study, measuring[leaf]),
         )
         for leaf, arm in enumerate(best_offers(tree, dr_scores.profit))
@@ -112,9 +112,10 @@ def _best_uplift(segment: Segment) -> float:
     return max((uplift.value for uplift in segment.uplift.values() if uplift), default=0)
 
 
-def _is_close_call(profit: Floats, arm: int) -> bool:
+def _is_close_call(dr_scores: DRScores, rows: Ints, arm: int) -> bool:
+    profit, inference = dr_scores.profit[rows], dr_scores.study.inference.unlearned.take(rows)
     others = np.delete(profit, arm, axis=1)
-    return any(Estimate.of_mean(profit[:, arm] - other).low <= 0 for other in others.T)
+    return any(inference.mean(profit[:, arm] - other).low <= 0 for other in others.T)
 
 
 def _findings(
@@ -154,6 +155,7 @@ def _differences_recur(study: Study, choosing: Sequence[Ints], measuring: Sequen
     """Whether the uplift seen while choosing the rules predicts that of the other rows."""
     seen = np.array([uplift_scores(study, rows).mean(axis=0) for rows in choosing])
     promised = np.repeat(seen, list(map(len, measuring)), axis=0)
-    found = uplift_scores(study, np.concatenate(measuring))
+    measured = np.concatenate(measuring)
+    found = uplift_scores(study, measured)
     agreement = ((promised - promised.mean(axis=0)) * (found - found.mean(axis=0))).sum(axis=1)
-    return Estimate.of_mean(agreement).low > 0
+    return study.inference.unlearned.take(measured).mean(agreement).low > 0
