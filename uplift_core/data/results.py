@@ -18,9 +18,8 @@ def arm_results(
         rows = np.flatnonzero(arm == code)
         values = outcome.take(rows)
         events = int(np.count_nonzero(values))
-        mean = (
-            wilson(events / len(rows), len(rows)).at(0) if yes_no else INDEPENDENT_ROWS.mean(values)
-        )
+        size = len(rows)
+        mean = wilson(events / size, size).at(0) if yes_no else INDEPENDENT_ROWS.mean(values)
         if propensity is not None:
             weighted.append(_weighted_mean(values, 1 / propensity[rows]))
         difference = newcombe(mean, results[0].mean).at(0) if code else None
