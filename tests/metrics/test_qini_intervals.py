@@ -5,7 +5,7 @@ import pytest
 
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.inference import FOLD_INFLATION
-from uplift_core.metrics.qini import compare_rankings, qini_difference, qini_value
+from uplift_core.metrics.qini import compare_rankings, qini_value
 from uplift_core.metrics.ranking import Ranking
 
 ROWS = 2000
@@ -23,6 +23,11 @@ def simulated(seed, kind="yes/no", slope=0.3):
     outcome = (random.random(ROWS) < mean).astype(float)
     weight = 1 / np.where(treated, chance, 1 - chance) if kind == "unequal" else None
     return Ranking(outcome, treated, score, weight)
+
+
+def qini_difference(first, second):
+    first, second = compare_rankings({"first": first, "second": second})
+    return second.against_best.times(-1) if first.is_best else first.against_best
 
 
 @pytest.mark.parametrize("kind", ["yes/no", "low noise", "unequal"])

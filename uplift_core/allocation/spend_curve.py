@@ -1,7 +1,5 @@
 """Profit against spend: moves ordered by the predictions, and valued by out-of-fold results."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -10,29 +8,10 @@ from uplift_core.allocation.hull import Moves, hull_moves, move_keys
 from uplift_core.allocation.limits import Limits
 from uplift_core.arrays import Floats, Ints
 from uplift_core.compiled import kernel
-from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.inference import INDEPENDENT_ROWS, Inference
 from uplift_core.parallel import row_blocks, thread_map
 
 SAMPLE_ROWS = 50_000
-
-
-@dataclass(frozen=True, eq=False)
-class SpendCurve:
-    """All per customer of the whole test. `points` runs from nobody to the best spend.
-
-    budget       the predicted spend, which is what a budget limits
-    spend        the out-of-fold spend
-    contacted    the share of customers with an offer
-    profit       out-of-fold, over sending nothing, with its pointwise band `low` to `high`
-    untargeted   the profit of the best random mix of offers that spends no more than `spend`
-
-    The best spend is where the predicted gain runs out. The curve's highest point is partly luck.
-    """
-
-    points: pd.DataFrame
-    best_budget: float
-    best_profit: Estimate
 
 
 def spend_curve(
@@ -44,10 +23,17 @@ def spend_curve(
     min_return: float = 0.0,
     inference: Inference = INDEPENDENT_ROWS,
     points: int = 200,
-) -> SpendCurve:
-    """The realised arrays are AIPW scores, (rows, arms) like the predictions.
+) -> pd.DataFrame:
+    """Per customer, from nobody to where predicted gain runs out: the highest point is partly luck.
 
-    The band's standard errors take the rows as independent, even where `inference` has groups.
+    The realised arrays are AIPW scores, (rows, arms) like the predictions. The columns:
+
+    budget       the predicted spend, which is what a budget limits
+    spend        the out-of-fold spend
+    contacted    the share of customers with an offer
+    profit       out-of-fold, over sending nothing
+    low, high    its pointwise band, whose standard errors take the rows as independent
+    untargeted   the profit of the best random mix of offers that spends no more than `spend`
     """
     customers = GainBlock(gain, cost, tiebreak)
     customers.require_finite()
@@ -78,7 +64,7 @@ def spend_curve(
         "high": profit + reach,
         "untargeted": _untargeted(realised_gain, realised_cost, spend),
     }
-    return SpendCurve(pd.DataFrame(table), float(budget[-1]), inference.mean(final_profit))
+    return pd.DataFrame(table)
 
 
 def _all_moves(block: GainBlock, hurdle: float) -> Moves:

@@ -35,12 +35,6 @@ def qini_value(ranking: Ranking) -> Estimate:
     return _estimate(_value(ranking), _influence(ranking), ranking.inference)
 
 
-def qini_difference(first: Ranking, second: Ranking) -> Estimate:
-    """First less second, for two rankings of the same rows."""
-    paired = _paired(first, second)
-    return _estimate(_value(first) - _value(second), _influence(first) - _influence(second), paired)
-
-
 def compare_rankings(rankings: Mapping[str, Ranking]) -> list[QiniResult]:
     """A standing for each ranking of the same rows, in the order given."""
     values = {name: _value(ranking) for name, ranking in rankings.items()}

@@ -125,11 +125,11 @@ def profit_by_spend(dr_scores: DRScores, advice: Advice, min_return: float) -> p
         min_return,
         study.inference,
     )
-    if curve.best_budget <= 0:
+    if curve["budget"].iloc[-1] <= 0:
         return None
     profits = ["profit", "low", "high", "untargeted"]
-    totals = curve.points[["spend", *profits]] * dr_scores.audience_size
-    fixed = dr_scores.economics.fixed_cost * (curve.points["contacted"] > 0)
+    totals = curve[["spend", *profits]] * dr_scores.audience_size
+    fixed = dr_scores.economics.fixed_cost * (curve["contacted"] > 0)
     totals["spend"] += fixed + dr_scores.audience_size * dr_scores.spend[:, 0].mean()
     totals[profits] = totals[profits].sub(fixed, axis=0)
     # Keeping the money is also a use of it that needs no model.
