@@ -13,7 +13,7 @@ from uplift_core.data.send_day import SendDay, worked_out_send_day
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.forest.ensemble import spread_blocks
-from uplift_core.metrics.inference import FOLD_INFLATION, Inference
+from uplift_core.metrics.inference import Inference
 from uplift_core.metrics.ranking import Ranking
 from uplift_core.models.contract import Fitted
 from uplift_core.models.encoding import Encoding
@@ -149,10 +149,6 @@ class Study:
     @cached_property
     def inference(self) -> Inference:
         return Inference.of(self.eval_rows.groups, has_folds=self.folds > 1)
-
-    @property
-    def inflation(self) -> float:
-        return FOLD_INFLATION if self.folds > 1 else 1.0
 
     @cached_property
     def send_day(self) -> SendDay | None:
