@@ -44,8 +44,28 @@ def _run_with_named_arrays(run: Fields) -> Fields:
     }
 
 
+def _dataset_with_codes(dataset: Fields) -> Fields:
+    """Format 1 knew these notes, checks and columns by their text."""
+    summary = dataset["summary"]
+    codes = {
+        "Rows outside the sample": "outside_sample",
+        "Blank outcomes, counted as zero": "blanks_as_zero",
+    }
+    id_like = "It looks like an ID or a row number, which says nothing about a customer."
+    coded = {
+        "notes": [{"code": codes.get(note["reason"])} | note for note in summary["notes"]],
+        "checks": [
+            check | {"undermines_verdict": False} if check["name"] == "Features" else check
+            for check in summary["checks"]
+        ],
+        "id_like": [name for name, reason in summary["left_out"].items() if reason == id_like],
+    }
+    return dataset | {"summary": summary | coded}
+
+
 # The steps from version 1 to 2, from 2 to 3, and so on.
 UPGRADES: dict[str, tuple[Upgrade, ...]] = {
+    "dataset.json": (_dataset_with_codes,),
     "run.json": (_run_with_named_arrays,),
     "net-value-x": (_renamed(footing_="nuisances_"),),
     "cve": (_renamed(footing_="nuisances_"),),
