@@ -16,7 +16,18 @@ SCORE_GROUPS = 10
 
 
 class ResponseModel(TLearner):
-    """Ranks by who buys after an offer, as if nobody would have bought without it."""
+    """Ranks by who buys after an offer, as if nobody would have bought without it.
+
+    It is the baseline that uplift models must beat: see docs/methods.md. `fit` takes X, (rows,
+    features); `predict` gives the outcome under each offer, (rows, offers).
+
+    Parameters
+    ----------
+    base_learner : "lightgbm", "random_forest", "linear" or a scikit-learn estimator
+    lightgbm : dict of LightGBM settings, optional
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
+    """
 
     def _predict(self, x: Floats) -> Floats:
         return as_if_nobody_buys_unprompted(super()._predict(x))

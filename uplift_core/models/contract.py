@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from uplift_core.arrays import Floats, Ints
@@ -16,7 +17,7 @@ from uplift_core.experiment import MAX_ARMS
 from uplift_core.metrics.inputs import require_same_index
 from uplift_core.metrics.propensity_checks import own_chances
 from uplift_core.models.dating import TrainingDates, UnrecordedDates
-from uplift_core.models.encoding import Encoding
+from uplift_core.models.encoding import Encoding, as_frame
 from uplift_core.models.rebalancing import correct_thinning
 from uplift_core.models.sample import Sample, balancing_weights
 
@@ -28,7 +29,7 @@ Yields = Literal["outcomes", "money", "choices"]
 
 
 class UpliftModel(BaseEstimator):
-    """A learner implements `_fit` and `_predict`, on arrays."""
+    """The contract of every learner, which implements `_fit` and `_predict` on arrays."""
 
     yields: ClassVar[Yields] = "outcomes"
     # The attributes that `_fit` sets, which are stored beside the settings.
@@ -63,27 +64,29 @@ class UpliftModel(BaseEstimator):
         propensity: Any = None,
         sent: Any = None,
     ) -> Self:
-        """propensity  each row's chance of the arm that it got, or of any offer, where that varies
-        sent        the day of the send, or each row's; by default worked out from X's dates
+        """Learn from a test. Each argument has an entry a row, paired by position.
+
+        X              (rows, features): a DataFrame or an array of numbers, text and dates
+        y              (rows,): the outcome, yes/no or an amount, where more is better
+        treatment      (rows,): the name of the arm that each row got
+        sample_weight  (rows,): 0 or more
+        propensity     (rows,): the chance of the row's arm, or of any offer, where that varies
+        sent           the day of the send, or each row's; by default worked out from X's dates
         """
-        require_same_index(
-            X=X,
-            y=y,
-            treatment=treatment,
-            sample_weight=sample_weight,
-            propensity=propensity,
-            sent=sent,
-        )
+        if y is None:
+            raise InputError("Fitting requires y to be passed, but the target y is None.")
+        optional = {"sample_weight": sample_weight, "propensity": propensity, "sent": sent}
+        require_same_index(X=X, y=y, treatment=treatment, **optional)
         sample = self._sample(X, y, treatment, sample_weight, propensity, sent)
         return self._fit_alone(sample)
 
     def predict(self, X: Any, sent: Any = None) -> pd.DataFrame:
-        """A column of uplift for each offer. `sent` is the day that the rows are for."""
+        """(rows, offers): each offer's uplift, or CATE. `sent` is the day that the rows are for."""
         by_arm = self._predict_differences(self._encode(X, sent))
         return self._frame((by_arm.T[1:] - by_arm.T[0]).T, X, self.arms_[1:])
 
     def predict_outcomes(self, X: Any, sent: Any = None) -> pd.DataFrame:
-        """A column for each arm, the control first."""
+        """(rows, arms): the expected outcome under each arm, the control first."""
         if self.yields != "outcomes":
             raise InputError(f"{type(self).__name__} does not predict outcomes.")
         return self._frame(self._predict(self._encode(X, sent)), X, self.arms_)
@@ -92,6 +95,23 @@ class UpliftModel(BaseEstimator):
     def sent_(self) -> date | None:
         """The day from which the training rows' dates are counted, given or worked out."""
         return self.dates_.day
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The columns of X, where it was a DataFrame. `predict` finds them by name."""
+        if not self.encoding_.by_name:
+            raise AttributeError("It was fitted on features without names.")
+        return np.array(self.encoding_.names, object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return all(hasattr(self, name) for name in ("encoding_", "arms_"))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        takes = tags.input_tags
+        takes.allow_nan = takes.categorical = takes.string = takes.sparse = True
+        return tags
 
     def _fit_alone(self, sample: Sample) -> Self:
         """Outside a study, which would supply the prices."""
@@ -112,10 +132,10 @@ class UpliftModel(BaseEstimator):
     def _sample(
         self, X: Any, y: Any, treatment: Any, weight: Any, propensity: Any, sent: Any
     ) -> Sample:
-        self.encoding_ = Encoding.fit(X)
+        self.encoding_, X = Encoding.fit(X), as_frame(X)
         self.n_features_in_ = len(self.encoding_.names)
         with ThreadPoolExecutor(1) as beside:
-            arms = beside.submit(_read_arms, treatment, self.control, np.shape(X)[0])
+            arms = beside.submit(_read_arms, treatment, self.control, len(X))
             x = self.encoding_.transform(X, n_jobs=self.n_jobs)
         self.dates_ = TrainingDates.fit(self.encoding_.date_columns(X, x), sent, len(x))
         arm, names = arms.result()
@@ -128,12 +148,12 @@ class UpliftModel(BaseEstimator):
         if weight is not None:
             weight = numbers(weight, "sample_weight", len(x))
             if weight.min() < 0 or np.bincount(arm, weight).min() == 0:
-                raise InputError("Weights cannot be negative, and each arm needs some above zero.")
+                raise InputError("A weight cannot be negative, and each arm needs some above zero.")
             sample = replace(sample, weight=weight * sample.weights).take(np.flatnonzero(weight))
         return sample
 
     def _encode(self, X: Any, sent: Any) -> Floats:
-        check_is_fitted(self, "encoding_")
+        check_is_fitted(self)
         require_same_index(X=X, sent=sent)
         x = self.encoding_.transform(X, n_jobs=self.n_jobs)
         self.dates_.move_back(self.encoding_.date_columns(X, x), sent, len(x))
@@ -168,6 +188,8 @@ def _read_arms(treatment: Any, control: Any, rows: int) -> tuple[Ints, tuple[Any
     column = treatment if isinstance(treatment, pd.Series) else np.ravel(treatment)
     if len(column) != rows:
         raise InputError(f"treatment has {len(column):,} rows, but the features have {rows:,}.")
+    if rows == 1:
+        raise InputError(f"A test needs from 2 to {MAX_ARMS} arms, so one sample is too few.")
     codes, found = pd.factorize(column)
     names = found.tolist()
     if rows and codes.min() < 0:

@@ -31,7 +31,7 @@ class Encoding:
 
     @classmethod
     def fit(cls, features: Any) -> "Encoding":
-        frame = _as_frame(features)
+        frame = as_frame(features)
         if frame.shape[1] == 0:
             raise InputError("There are no features, so no model can tell customers apart.")
         levels = {}
@@ -78,10 +78,13 @@ class Encoding:
         }
 
     def _named(self, features: Any) -> pd.DataFrame:
-        frame = _as_frame(features)
+        frame = as_frame(features)
         if not (self.by_name and isinstance(features, pd.DataFrame)):
             if frame.shape[1] != len(self.names):
-                raise InputError(f"Expected {len(self.names)} features, got {frame.shape[1]}.")
+                found, wanted = frame.shape[1], len(self.names)
+                raise InputError(
+                    f"X has {found} features, but it is expecting {wanted} features as input."
+                )
             frame = frame.set_axis(self.names, axis=1)
         if missing := [name for name in self.names if name not in frame]:
             raise InputError(f"These features are missing: {', '.join(missing)}.")
@@ -98,11 +101,14 @@ def holds_dates(column: pd.Series) -> bool:
     return bool(filled.str.fullmatch(f"(?:{ISO_DATE})?").all())
 
 
-def _as_frame(features: Any) -> pd.DataFrame:
+def as_frame(features: Any) -> pd.DataFrame:
     if not isinstance(features, pd.DataFrame):
         array = features.toarray() if hasattr(features, "toarray") else features
+        array = np.asarray(array) if hasattr(array, "__array__") else array
         if np.ndim(array) != 2:
-            raise InputError("The features must be a table, with one row a customer.")
+            raise InputError(
+                "Reshape your data: the features must be a table, with one row a customer."
+            )
         features = pd.DataFrame(array, copy=False)
     frame = features.rename(columns=str).infer_objects()
     if not frame.columns.is_unique:
@@ -131,6 +137,8 @@ def as_numbers(column: pd.Series) -> Floats:
         column = moments - pd.Timestamp("1970-01-01", tz="UTC")
     if types.is_timedelta64_dtype(column):
         column = column / pd.Timedelta(days=1)
+    if types.is_complex_dtype(column):
+        raise InputError(f"Complex data not supported: the feature {column.name} holds some.")
     if column.dtype in (np.float32, np.float64):
         return column.to_numpy()
     try:

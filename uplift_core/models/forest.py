@@ -17,18 +17,29 @@ from uplift_core.models.sample import Sample
 
 @dataclass(eq=False, repr=False)
 class UpliftForest(ForestSettings, UpliftModel):
-    """A random forest whose splits separate customers by how an offer changes their outcome.
+    """A random forest whose splits part customers by how an offer changes their outcome.
 
-    min_samples_leaf  None follows the size of the data
-    min_samples_arm   rows of each arm that a leaf needs
-    max_features      tried at each split: a count, a share, "sqrt", or None for a default
-    max_samples       the share of rows drawn, without replacement, for each tree; None is a half,
-                      and less past 100,000 rows, where a tree gains little from more
-    shrinkage         how many rows an arm needs before a node is believed as much as its
-                      parent; None chooses it out of bag
-    honest            choose splits on half of a tree's rows, and fill its leaves from the rest
-    centre            subtract a cross-fitted mean outcome first
-    normalise         divide a split's gain by how unevenly it parts the arms
+    The criteria are those of Rzepakowski and Jaroszewicz (2012), and CTS of Zhao, Fang and Simchi-
+    Levi (2017). `fit` takes X, (rows, features); `predict` gives uplift, (rows, offers).
+
+    Parameters
+    ----------
+    n_estimators, max_depth, max_bins : int
+        The trees, their greatest depth, and the most bins of a feature.
+    min_samples_leaf, min_samples_arm : int
+        The rows that a leaf needs in all (None follows the data), and of each arm.
+    max_features : count, share or "sqrt", optional
+        Tried at each split.
+    max_samples : share of the rows that a tree draws, without replacement, optional
+        By default a half, and less past 100,000 rows, where a tree gains little from more.
+    criterion : "euclidean", "kl", "chi_squared" or "cts"
+    shrinkage : float, optional
+        The rows an arm needs for a node to count as much as its parent. None: chosen out of bag.
+    honest : bool, to choose splits on half of a tree's rows and fill its leaves from the rest
+    centre : bool, to subtract a cross-fitted mean outcome first
+    normalise : bool, to divide a split's gain by how unevenly it parts the arms
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
     """
 
     max_bins: int = MAX_BINS

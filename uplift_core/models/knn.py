@@ -17,9 +17,16 @@ MAX_ROWS = 200_000
 
 @dataclass(eq=False, repr=False)
 class CausalKNN(UpliftModel):
-    """Each arm's mean outcome among a customer's nearest rows of that arm, on scaled features.
+    """Each arm's mean outcome among the nearest rows, on scaled features (Hitsch and Misra).
 
-    n_neighbors  None is twice the square root of the arm's rows
+    `fit` takes X, (rows, features); `predict` gives uplift, (rows, offers).
+
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        In each arm. By default twice the square root of the arm's rows.
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
     """
 
     control: Any = None

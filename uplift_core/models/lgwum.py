@@ -17,10 +17,17 @@ from uplift_core.models.sample import Sample
 
 @dataclass(eq=False, repr=False)
 class LGWUM(UpliftModel):
-    """One classifier over arm and outcome together.
+    """One classifier over arm and yes/no outcome together (Kane et al. 2014).
 
-    Each arm's rate is P(arm, yes) / P(arm), with both conditional on the customer. Their
-    difference is half the method's usual score, and so on the scale of the uplift.
+    Each arm's rate is P(arm, yes) / P(arm), with both conditional on the customer. Their difference
+    is half the method's usual score, and so on the scale of the uplift. `fit` takes X, (rows,
+    features); `predict` gives uplift, (rows, offers).
+
+    Parameters
+    ----------
+    lightgbm : dict of LightGBM settings, optional
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
     """
 
     control: Any = None

@@ -26,10 +26,7 @@ from uplift_core.models.sample import Sample
 
 @dataclass(eq=False, repr=False)
 class MetaLearner(UpliftModel):
-    """base_learner  "lightgbm", "random_forest", "linear", or a scikit-learn estimator. Given a
-                  classifier, stages that need a regressor use LightGBM.
-    lightgbm      LightGBM settings to use in place of ours; `n_estimators` ends early stopping
-    """
+    """Built from a base learner. Given a classifier, stages that need a regressor use LightGBM."""
 
     stages: ClassVar[tuple[str, ...]] = ("outcome",)  # what the base learner is fitted to
     control: Any = None
@@ -71,7 +68,17 @@ class MetaLearner(UpliftModel):
 
 
 class SLearner(MetaLearner):
-    """One model of the outcome, with the arm as a feature."""
+    """One model of the outcome, with the arm as a feature (Künzel et al. 2019).
+
+    `fit` takes X, (rows, features); `predict` gives uplift, (rows, offers).
+
+    Parameters
+    ----------
+    base_learner : "lightgbm", "random_forest", "linear" or a scikit-learn estimator
+    lightgbm : dict of LightGBM settings, optional
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
+    """
 
     learned = ("model_",)
 
@@ -89,7 +96,17 @@ class SLearner(MetaLearner):
 
 
 class TLearner(MetaLearner):
-    """One model of the outcome for each arm."""
+    """One model of the outcome for each arm (Künzel et al. 2019).
+
+    `fit` takes X, (rows, features); `predict` gives uplift, (rows, offers).
+
+    Parameters
+    ----------
+    base_learner : "lightgbm", "random_forest", "linear" or a scikit-learn estimator
+    lightgbm : dict of LightGBM settings, optional
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
+    """
 
     learned = ("models_",)
 
@@ -133,7 +150,18 @@ class CrossEffect:
 
 
 class XLearner(MetaLearner):
-    """Imputes each customer's effect from the other arm's model, and learns from those."""
+    """Learns from effects that the other arm's model imputes (Künzel et al. 2019).
+
+    Given a classifier as `base_learner`, the effects are learned by LightGBM. `fit` takes X, (rows,
+    features); `predict` gives uplift, (rows, offers).
+
+    Parameters
+    ----------
+    base_learner : "lightgbm", "random_forest", "linear" or a scikit-learn estimator
+    lightgbm : dict of LightGBM settings, optional
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
+    """
 
     stages = ("outcome", "effect")
 
@@ -161,7 +189,17 @@ class XLearner(MetaLearner):
 
 
 class DRLearner(MetaLearner):
-    """Learns from each customer's doubly robust score, which is right on average."""
+    """Regresses each row's AIPW score, from cross-fitted nuisance models, on the features.
+
+    See docs/methods.md. `fit` takes X, (rows, features); `predict` gives uplift, (rows, offers).
+
+    Parameters
+    ----------
+    base_learner : "lightgbm", "random_forest", "linear" or a scikit-learn estimator
+    lightgbm : dict of LightGBM settings, optional
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
+    """
 
     stages = ("effect",)
 

@@ -34,7 +34,7 @@ class RealisedProfit:
 
 @dataclass(eq=False, repr=False)
 class Costed(UpliftModel):
-    """value: a number, or a column of X. Costs: by arm name; a conversion cost may be "10%"."""
+    """A learner that is given the value and the costs."""
 
     control: Any = None
     value: float | str = 1.0
@@ -69,7 +69,19 @@ class TwoStage(Costed):
 
 @dataclass(eq=False, repr=False)
 class NetValueXLearner(TwoStage, MetaLearner):
-    """The X-learner on profit: `predict` gives each offer's net gain over the control."""
+    """The X-learner on profit (Zhao and Harinen 2019).
+
+    `fit` takes X, (rows, features); `predict` gives net uplift in money, (rows, offers).
+
+    Parameters
+    ----------
+    value : number or column of X, what one unit of the outcome is worth
+    contact_cost, conversion_cost : dict by arm, optional; a conversion cost may be "10%"
+    base_learner : "lightgbm", "random_forest", "linear" or a scikit-learn estimator
+    lightgbm : dict of LightGBM settings, optional
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
+    """
 
     yields: ClassVar[Yields] = "money"
     stages = XLearner.stages
@@ -98,9 +110,17 @@ class NetValueXLearner(TwoStage, MetaLearner):
 
 @dataclass(eq=False, repr=False)
 class CounterfactualValueEstimator(Costed):
-    """Prices any model's uplift on top of a model of the base rate.
+    """Prices any model's uplift on top of a model of the base rate (Zhao and Harinen 2019).
 
-    uplift_model  one of our learners, or its name
+    `fit` takes X, (rows, features); `predict` gives net uplift in money, (rows, offers).
+
+    Parameters
+    ----------
+    value : number or column of X, what one unit of the outcome is worth
+    contact_cost, conversion_cost : dict by arm, optional; a conversion cost may be "10%"
+    uplift_model : a learner, or "x", "auto", "forest", "s", "t" or "dr"
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
     """
 
     uplift_model: Any = UPLIFT_MODELS[0]
@@ -128,7 +148,18 @@ class CounterfactualValueEstimator(Costed):
 
 
 class EruptMaximiser(TwoStage):
-    """Learns the policy itself: a softmax over arms that maximises doubly robust profit."""
+    """Learns the policy itself: a softmax over arms that maximises the AIPW profit.
+
+    After Ibotta's ERUPT maximiser, whose own loss assumes equal arms. `fit` takes X, (rows,
+    features); `predict` gives each row's arm, (rows,).
+
+    Parameters
+    ----------
+    value : number or column of X, what one unit of the outcome is worth
+    contact_cost, conversion_cost : dict by arm, optional; a conversion cost may be "10%"
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
+    """
 
     yields: ClassVar[Yields] = "choices"
 

@@ -62,6 +62,13 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, lightgbm.basic.LightGBMError, EOFError
 
 
 def save_model(model: Any, path: str | Path) -> None:
+    """Store a fitted learner as data alone, without pickle. See docs/python.md.
+
+    Parameters
+    ----------
+    model : any learner, unless it is built on a scikit-learn estimator of your own
+    path : the file to write, in NumPy's .npz format
+    """
     arrays: dict[str, Any] = {}
     outline = json.dumps(_outline(model, arrays))
     with Path(path).open("wb") as file:
@@ -69,7 +76,13 @@ def save_model(model: Any, path: str | Path) -> None:
 
 
 def load_model(path: str | Path, sent: Any = None) -> Any:
-    """`sent` is the day of the test's send, for a file that was saved without its dates."""
+    """The learner that `save_model` stored. No code from the file is run. See docs/python.md.
+
+    Parameters
+    ----------
+    path : the file to read
+    sent : the day of the test's send, only for a file that was saved without its dates
+    """
     try:
         with np.load(path, allow_pickle=False) as arrays:
             model = _rebuild(json.loads(arrays["outline"].tobytes()), arrays)

@@ -51,7 +51,16 @@ CENTRING_ROWS = 20_000
 
 @dataclass(eq=False, repr=False)
 class AutoUplift(UpliftModel):
-    """The default. It has no settings; `weights_` tells what the blend is made of."""
+    """The default: five CATE learners, blended and calibrated on out-of-fold predictions.
+
+    `weights_` tells what the blend is made of, and docs/methods.md how. `fit` takes X, (rows,
+    features); `predict` gives uplift, (rows, offers).
+
+    Parameters
+    ----------
+    control, n_jobs, random_state : optional
+        The control arm (by default 0 or "control"), the threads (every core) and the seed.
+    """
 
     control: Any = None
     n_jobs: int | None = None
