@@ -68,9 +68,12 @@ def print_json(document: dict[str, Any]) -> None:
 
 
 def as_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows))
-    return "\n".join(lines)
+    """Cells stay as they are written: an arm called 007 or 1e3 is not a number."""
+    from tabulate import tabulate  # Slow to import, and the help never needs it.
+
+    # tabulate would take an escape code for a colour, and a line break for a taller row.
+    cells = [[_harmless(cell).replace("\n", " ") for cell in row] for row in (header, *rows)]
+    return tabulate(cells, tablefmt="plain", disable_numparse=True, preserve_whitespace=True)
 
 
 def frame_as_table(text: "pd.DataFrame") -> str:

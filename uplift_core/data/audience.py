@@ -91,7 +91,7 @@ class FeatureReader:
             code_type(len(self.reading.levels)),
         )
         unseen = cells.spread((codes < 0) & ~words.is_among(cells.values, words.BLANKS))
-        note = Note.at(UNKNOWN_VALUES, lines[unseen], self.reading.column)
+        note = Note.at(UNKNOWN_VALUES, lines[unseen], self.reading.column, "unknown_values")
         return categorical(cells.spread(codes), self.reading.levels), (note,)
 
 

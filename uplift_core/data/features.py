@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Flags
 from uplift_core.data.checks.leak_search import LeakSearch
-from uplift_core.data.checks.timing import Suspect, describes_the_test, lateness
+from uplift_core.data.checks.timing import Suspect, describes_the_test, lateness, names_a_wave
 from uplift_core.data.guessing import distinct_share
 from uplift_core.data.roles import Roles
 from uplift_core.data.send_day import date_columns, is_send_name
@@ -20,10 +21,16 @@ from uplift_core.reading.notes import quoted
 from uplift_core.reading.questions import AFTER_SEND, Question
 from uplift_core.reading.table import Table
 
-FREE_TEXT = "Free text or an ID: it has too many different values to learn from."
-ID_LIKE = "It looks like an ID or a row number, which says nothing about a customer."
+Unfit = Literal["unsettled", "free_text", "constant", "id_like"]
+UNFIT: dict[Unfit, str] = {
+    "unsettled": "It is not yet settled how to read it.",
+    "free_text": "Free text or an ID: it has too many different values to learn from.",
+    "constant": "It is the same on every row.",
+    "id_like": "It looks like an ID or a row number, which says nothing about a customer.",
+}
+ID_LIKE = UNFIT["id_like"]
 SEND_DAY = "It holds the day of the send."
-UNSETTLED = "It is not yet settled how to read it."
+WAVE = "It says how the test was run, which was settled before the send."
 AWAITING = "It is not yet settled when it was recorded."
 OF_THE_TEST = "It describes how the test was run. The result is adjusted for it."
 INDEX_NAME = re.compile(rf"{UNNAMED} \d+|unnamed: \d+|index|row|__index_level_\d+__")
@@ -41,6 +48,7 @@ class FeatureChoice:
     of_the_test  those of `unused` that surely are from before it, such as the day of the send
     leaks        not known before the send, and so no use as a value or a score either
     dropped      those of `leaks` that the checks left out unasked
+    unfit        those left out for what they hold, whatever the user says
     put_back     they look like leaks, and are features on the user's word
     exemptions   columns that mark customers who are all in one arm
     """
@@ -50,14 +58,14 @@ class FeatureChoice:
     unused: list[str] = field(default_factory=list)
     of_the_test: list[str] = field(default_factory=list)
     leaks: list[str] = field(default_factory=list)
+    unfit: dict[str, Unfit] = field(default_factory=dict)
     dropped: list[str] = field(default_factory=list)
     put_back: list[str] = field(default_factory=list)
     exemptions: dict[str, Suspect] = field(default_factory=dict)
     questions: list[Question] = field(default_factory=list)
 
-    @property
-    def unsettled(self) -> list[str]:
-        return [name for name, reason in self.left_out.items() if reason == UNSETTLED]
+    def unfit_as(self, *codes: Unfit) -> list[str]:
+        return [name for name, code in self.unfit.items() if code in codes]
 
     def without(self, columns: Iterable[str], reason: str) -> "FeatureChoice":
         reasons = {name: reason for name in columns if name in self.features}
@@ -103,27 +111,33 @@ def usable_columns(
     table: Table, roles: Roles, frame: pd.DataFrame, of_orders: dict[str, str]
 ) -> FeatureChoice:
     """By what each column is, and on the user's word. `of_orders` describe orders, with why."""
-    left_out, unused, of_the_test = {}, [], []
+    left_out, unused, of_the_test, later, unfit = {}, [], [], [], {}
     for name, column in table.columns.items():
         if name in (roles.treatment, roles.outcome, roles.id):
             continue
         is_date = column.reading.kind == "date"
         is_send_day = name == roles.sent or (is_date and is_send_name(name))
         chosen = SEND_DAY if is_send_day else _by_choice(name, roles)
+        # Believing that the waves came after the send would hide a split that changed with them.
+        if name in roles.after_send and not (is_send_day or names_a_wave(name)):
+            later.append(name)
         if name in (roles.features or ()) and column.values is None and not column.question:
             raise InputError(
                 f"{quoted(name)} has too many different values to be a feature. Group them, leave "
                 "the column out, or have it read as a category or a number."
             )
-        unfit = of_orders.get(name) or _unfit(table, name, frame, roles)
-        if reason := chosen or unfit:
+        code = None if name in of_orders else _unfit(table, name, frame, roles)
+        flaw = UNFIT[code] if code else of_orders.get(name)
+        if reason := chosen or flaw:
             left_out[name] = reason
-        if chosen and not unfit and name not in (roles.propensity, *roles.after_send):
+        if code and not chosen:
+            unfit[name] = code
+        if chosen and not flaw and name not in (roles.propensity, *later):
             unused.append(name)
             if is_send_day or is_about_the_test(table, name, frame):
                 of_the_test.append(name)
     features = [name for name in frame if name not in left_out]
-    return FeatureChoice(features, left_out, unused, of_the_test, list(roles.after_send))
+    return FeatureChoice(features, left_out, unused, of_the_test, later, unfit)
 
 
 def is_about_the_test(table: Table, name: str, frame: pd.DataFrame) -> bool:
@@ -168,13 +182,13 @@ def _dated_after(name: str, rows: Flags) -> Suspect:
     return Suspect((name,), evidence, is_sure=lateness(name) > 0)
 
 
-def _unfit(table: Table, name: str, frame: pd.DataFrame, roles: Roles) -> str | None:
+def _unfit(table: Table, name: str, frame: pd.DataFrame, roles: Roles) -> Unfit | None:
     column = table.columns[name]
     if column.values is None:
-        return UNSETTLED if column.question else FREE_TEXT
+        return "unsettled" if column.question else "free_text"
     if is_constant(frame[name]):
-        return "It is the same on every row."
-    return ID_LIKE if name not in roles.known_before and _is_id(table, name) else None
+        return "constant"
+    return "id_like" if name not in roles.known_before and _is_id(table, name) else None
 
 
 def _by_choice(name: str, roles: Roles) -> str | None:
@@ -183,7 +197,7 @@ def _by_choice(name: str, roles: Roles) -> str | None:
     if name in roles.scores:
         return "It is your own score or rule."
     if name in roles.after_send:
-        return "You said that it was recorded after the send."
+        return WAVE if names_a_wave(name) else "You said that it was recorded after the send."
     if name in roles.exclude:
         return "You left it out."
     if roles.features is not None and name not in roles.features:

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from uplift_core.errors import InputError
 from uplift_core.ids import tidied
-from uplift_core.reading.delimited import DAMAGED
 from uplift_core.reading.grid import Grid, as_text
 from uplift_core.reading.layout import UNNAMED
 from uplift_core.reading.names import is_id_name
+from uplift_core.reading.notes import with_code
 from uplift_core.reading.parts import open_part
 from uplift_core.reading.source import Part
-from uplift_core.reading.workbook import LOST_DIGITS, filled_sheets
+from uplift_core.reading.workbook import filled_sheets
 
 # A first row with a number in it is a customer's, unless that is a title such as "Opt-outs 2026".
 NUMBER = re.compile(r"\d{3}|^\W*\d[\d\W]*$")
@@ -86,9 +86,9 @@ def _is_header(names: list[str]) -> bool:
 
 def _columns(part: Part, grid: Grid) -> tuple[dict[str, pa.Array], tuple[str, ...]]:
     pieces: dict[str, list[pa.Array]] = {name: [] for name in grid.names}
-    rounded = {note.column for note in grid.notes if note.count and note.reason == LOST_DIGITS}
+    rounded = {note.column for note in with_code(grid.notes, "lost_digits")}
     for block in grid.blocks():
-        if damaged := [note for note in block.notes if note.count and note.reason == DAMAGED]:
+        if damaged := with_code(block.notes, "damaged"):
             raise _lost(part, damaged[0].text)
         for name, cells in zip(grid.names, block.columns, strict=True):
             pieces[name].append(tidied(as_text(cells)))

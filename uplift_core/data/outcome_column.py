@@ -37,13 +37,12 @@ def read_outcome(table: Table, roles: Roles, has_arm: Flags) -> tuple[Floats, tu
     values = _values(table, name, roles.success)
     blank, unreadable = _missing(table, name, values, has_arm)
     notes = []
-    for rows, meaning, reason in [
-        (blank, roles.blank_outcome, BLANKS_AS_ZERO),
-        (unreadable, roles.unreadable_outcome, "Unreadable outcomes, counted as zero"),
-    ]:
-        if meaning == "zero":
-            values[rows] = 0
-            notes.append(Note(reason, int(rows.sum()), name))
+    if roles.blank_outcome == "zero":
+        values[blank] = 0
+        notes.append(Note(BLANKS_AS_ZERO, int(blank.sum()), name, code="blanks_as_zero"))
+    if roles.unreadable_outcome == "zero":
+        values[unreadable] = 0
+        notes.append(Note("Unreadable outcomes, counted as zero", int(unreadable.sum()), name))
     dropped = table.lines[np.isnan(values) & has_arm]
     return values, (*notes, Note.at("Rows without an outcome, left out", dropped, name))
 

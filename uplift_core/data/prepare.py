@@ -124,7 +124,7 @@ def _prepare(table: Table, roles: Roles) -> Prepared:
         *([] if yes_no else [soundness.check_huge_orders(outcome)]),
         *found.checks,
         *_check_rollout(roles, usable, frame, found),
-        soundness.check_features(choice.features, choice.left_out),
+        soundness.check_features(choice),
     )
     summary = Summary(
         roles=roles,
@@ -141,6 +141,7 @@ def _prepare(table: Table, roles: Roles) -> Prepared:
         design=chances.design if chances else "randomised",
         overlap=chances.overlap(usable.arm, usable.arm_names) if chances else None,
         sent=sent or worked_out_send_day(experiment.features, table.readings),
+        id_like=tuple(choice.unfit_as("id_like")),
     )
     return Prepared(experiment, summary)
 
@@ -179,7 +180,7 @@ def _experiment(
 
 def _check_reading(table: Table, roles: Roles, choice: FeatureChoice) -> Check:
     named = (*roles.strata, *roles.scores, roles.propensity, roles.sent)
-    used = {*choice.features, *choice.unsettled, *named}
+    used = {*choice.features, *choice.unfit_as("unsettled"), *named}
     return soundness.check_reading([each for each in table.questions if each.column in used])
 
 

@@ -274,7 +274,7 @@ def _added_up(
     dated = date_columns(table, _free(table, roles))[0]
     days = np.asarray(table.columns[dated[0]].values) if dated else None
     lines = OrderLines.of(table, rows, customer, order_name, days, cancelled)
-    note = Note.at(CANCELLED, table.lines[rows[lines.void]])
+    note = Note.at(CANCELLED, table.lines[rows[lines.void]], code="cancelled")
 
     amounts, columns, doubts = {str(roles.outcome): outcome}, dict(table.columns), {}
     if yes_no:

@@ -52,7 +52,8 @@ class Roles:
     exclude        never features; says nothing of when they were recorded
     before_send    columns known before the send: put back if they look like leaks, and adjusted
                    for if they differ between the arms
-    after_send     columns recorded afterwards: never features or values, and never adjusted for
+    after_send     columns recorded afterwards: never features or values, and never adjusted for;
+                   the day of the send and the test's waves are adjusted for all the same
     scores         the user's own scores or rules: never features, but kept in the extras
     success        the value that counts as yes, for an outcome in words that are not yes and no
     propensity     a column with the chance of the row's own arm, or of getting any offer

@@ -21,7 +21,8 @@ Design = Literal["randomised", "column", "strata", "estimated"]
 class Check:
     """A `stop` blocks training. Answering its `questions`, if it has any, lifts it.
 
-    A warning that only says what was put right does not undermine the verdict.
+    `name` is a heading for people. A warning that only says what was put right does not undermine
+    the verdict, and nor does a stop that leaves the A/B result sound.
     """
 
     name: str
@@ -96,7 +97,8 @@ class Overlap:
 class Summary:
     """`roles` are settled: preparing with them again gives the same experiment.
 
-    leaks   those of `left_out` that `Roles.before_send` puts back
+    leaks     those of `left_out` that `Roles.before_send` puts back
+    id_like   those left out as IDs, which it puts back too
     """
 
     roles: Roles
@@ -113,6 +115,7 @@ class Summary:
     design: Design
     overlap: Overlap | None
     sent: SendDay | None = None
+    id_like: tuple[str, ...] = ()
 
     @property
     def id_column(self) -> str | None:

@@ -177,7 +177,9 @@ def _blocks(part: Part, dialect: Dialect) -> Iterator[Block]:
                 _refuse_swallowed_rows(block, dialect)
                 yield block
     no_cells = [pa.array([], pa.string())] * len(dialect.header)
-    yield Block(no_cells, np.empty(0, np.int32), (Note.at(DAMAGED, skipped.damaged),))
+    yield Block(
+        no_cells, np.empty(0, np.int32), (Note.at(DAMAGED, skipped.damaged, code="damaged"),)
+    )
 
 
 def _batches(part: Part, dialect: Dialect, skipped: SkippedRows) -> Iterator[pa.RecordBatch]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from uplift_core.arrays import Flags, Ints
 from uplift_core.randomness import random_stream
-from uplift_core.reading.notes import OUTSIDE_SAMPLE, Note
+from uplift_core.reading.notes import OUTSIDE_SAMPLE, Note, NoteCode
 
 BLOCK_ROWS = 65_536
 LOST_DIGITS = "Numbers so long that their last digits may have been lost"
@@ -38,12 +38,13 @@ class Block:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def without(self, rows: Flags, reason: str) -> "Block":
+    def without(self, rows: Flags, reason: str, code: NoteCode | None = None) -> "Block":
         if not rows.any():
             return self
         kept = pa.array(~rows)
         columns = [column.filter(kept) for column in self.columns]
-        return Block(columns, self.lines[~rows], (*self.notes, Note.at(reason, self.lines[rows])))
+        note = Note.at(reason, self.lines[rows], code=code)
+        return Block(columns, self.lines[~rows], (*self.notes, note))
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class Grid:
         def blocks() -> Iterator[Block]:
             random = random_stream("sampled rows")
             for block in self.blocks():
-                yield block.without(random.random(len(block)) >= share, OUTSIDE_SAMPLE)
+                outside = random.random(len(block)) >= share
+                yield block.without(outside, OUTSIDE_SAMPLE, "outside_sample")
 
         rows = self.rows and round(self.rows * share)
         return self if share == 1 else replace(self, blocks=blocks, rows=rows)

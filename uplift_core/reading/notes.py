@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:  # The command line's help must not wait for NumPy.
     from uplift_core.arrays import Ints
 
 MOST_LINES_KEPT = 10
 LONGEST_QUOTE = 60
-# Stored projects hold this text.
 OUTSIDE_SAMPLE = "Rows outside the sample"
+# The notes that code looks for. Projects store these, so a `reason` may be reworded and they not.
+NoteCode = Literal[
+    "outside_sample", "lost_digits", "damaged", "unknown_values", "blanks_as_zero", "cancelled"
+]
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Note:
     column: str | None = None
     lines: tuple[int, ...] = ()
     is_remark: bool = False
+    code: NoteCode | None = None
 
     @classmethod
     def remark(cls, reason: str) -> "Note":
@@ -29,8 +33,14 @@ class Note:
         return cls(reason, 1, is_remark=True)
 
     @classmethod
-    def at(cls, reason: str, lines: "Sequence[int] | Ints", column: str | None = None) -> "Note":
-        return cls(reason, len(lines), column, tuple(int(n) for n in lines[:MOST_LINES_KEPT]))
+    def at(
+        cls,
+        reason: str,
+        lines: "Sequence[int] | Ints",
+        column: str | None = None,
+        code: NoteCode | None = None,
+    ) -> "Note":
+        return cls(reason, len(lines), column, tuple(map(int, lines[:MOST_LINES_KEPT])), code=code)
 
     @property
     def text(self) -> str:
@@ -43,6 +53,11 @@ class Note:
         more = ", ..." if self.count > len(self.lines) else ""
         where = ", ".join(map(str, self.lines))
         return f"{subject}{self.reason}: {self.count:,} ({word} {where}{more})."
+
+
+def with_code(notes: Iterable[Note], code: NoteCode) -> list[Note]:
+    """Without those that count nothing."""
+    return [note for note in notes if note.code == code and note.count]
 
 
 def merged(notes: Iterable[Note]) -> tuple[Note, ...]:

@@ -178,4 +178,4 @@ def _lost_digits(name: str, column: pa.Array) -> Note:
         return Note(LOST_DIGITS, 0, name)
     values = column.to_numpy(zero_copy_only=False)
     exact_below = 2.0 ** (np.finfo(values.dtype).nmant + 1)
-    return Note(LOST_DIGITS, int((np.abs(values) >= exact_below).sum()), name)
+    return Note(LOST_DIGITS, int((np.abs(values) >= exact_below).sum()), name, code="lost_digits")

@@ -78,7 +78,7 @@ def read_sheet(part: Part, has_header: bool = True) -> Grid:
         if any(not number.is_integer() for number in numbers):
             stored_numbers.add(name)
         rounded = sum(abs(number) >= LARGEST_EXACT_NUMBER for number in numbers)
-        notes += (Note(LOST_DIGITS, rounded, name),)
+        notes += (Note(LOST_DIGITS, rounded, name, code="lost_digits"),)
     lines = np.arange(len(body), dtype=np.int32) + position + has_header + 1
 
     def blocks() -> Iterator[Block]:

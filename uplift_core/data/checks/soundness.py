@@ -5,7 +5,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from uplift_core.arrays import Floats
-from uplift_core.data.features import FREE_TEXT, ID_LIKE, FeatureChoice
+from uplift_core.data.features import FeatureChoice
 from uplift_core.data.summary import ArmResult, Check
 from uplift_core.reading.names import key
 from uplift_core.reading.notes import listed, quoted
@@ -114,18 +114,20 @@ def check_leaks(choice: FeatureChoice) -> Check:
     return Check("Leaks", "warning" if sentences else "ok", message, (), bool(put_back))
 
 
-def check_features(features: list[str], left_out: dict[str, str]) -> Check:
-    if not features:
+def check_features(choice: FeatureChoice) -> Check:
+    if not choice.features:
         message = (
             "There are no features, so the A/B result is all that this file can show: a model "
             "needs something to tell customers apart. Add columns that were known before the "
             "send, or join them from a second file or sheet."
         )
-        return Check("Features", "stop", message)
-    if varied := [name for name, reason in left_out.items() if reason in (FREE_TEXT, ID_LIKE)]:
+        return Check("Features", "stop", message, undermines_verdict=False)
+    if varied := choice.unfit_as("free_text", "id_like"):
         message = (
             f"Left out as free text or IDs: {listed(varied)}. Nearly every row has its own value, "
             "so nothing can be learned from them. To use one, group it into a few categories."
         )
         return Check("Features", "warning", message, undermines_verdict=False)
-    return Check("Features", "ok", f"Features that describe the customers: {len(features):,}.")
+    return Check(
+        "Features", "ok", f"Features that describe the customers: {len(choice.features):,}."
+    )

@@ -21,12 +21,10 @@ RUNNING_WORDS = names.vocabulary(
     " sessions logins views pageviews received status"
 )
 DIFFERENCE = re.compile("change|diff|delta")
-TEST_WORDS = names.vocabulary(
-    "wave batch phase round period week day date hour month rollout ramp stratum strata block"
-)
-FILLER_WORDS = names.vocabulary(
-    "test experiment send sent mailing campaign launch id no nr num number of at on time"
-)
+WAVE_WORDS = names.vocabulary("wave batch phase round rollout ramp stratum strata block")
+TEST_WORDS = WAVE_WORDS | names.vocabulary("period week day date hour month")
+SENDING_WORDS = names.vocabulary("test experiment send sent mailing campaign launch")
+FILLER_WORDS = SENDING_WORDS | names.vocabulary("id no nr num number of at on time")
 EXEMPT = (
     "If they were exempt from the draw, they have nobody to be compared with, and are set aside."
 )
@@ -109,3 +107,8 @@ def describes_the_test(name: str) -> bool:
     """As `wave` and `send_week` do. An audience has no such column."""
     words = {word for word in names.words(name) if not word.isdigit()}
     return bool(words & TEST_WORDS) and words <= TEST_WORDS | FILLER_WORDS
+
+
+def names_a_wave(name: str) -> bool:
+    """As `batch` and `send_week` do. A bare `date` or `week` may be that of a purchase."""
+    return describes_the_test(name) and names.says(name, WAVE_WORDS | SENDING_WORDS)
