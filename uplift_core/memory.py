@@ -28,6 +28,12 @@ def free_bytes() -> float:
     return USABLE_SHARE * float(min([psutil.virtual_memory().available, *_room_in_groups()]))
 
 
+class TooLarge(InputError):
+    """`sample` is the share of the rows that would fit, such as "30%", where it is known."""
+
+    sample: str | None = None
+
+
 def too_large(rows_that_fit: float, free: float, of_rows: int | None = None) -> InputError:
     """`of_rows` is the size of the whole, where it is known."""
     share = "SHARE" if of_rows is None else f"{max(math.floor(100 * rows_that_fit / of_rows), 1)}%"

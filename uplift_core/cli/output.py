@@ -8,6 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from uplift_core.errors import InputError
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -56,6 +58,14 @@ def remark(text: str) -> None:
 
 def complain(message: str) -> None:
     print(f"liftboard: {_harmless(message)}", file=sys.stderr)
+
+
+def explain(error: InputError) -> None:
+    """The layers below say what would help. Only here is it known which flag does that."""
+    from uplift_core.memory import TooLarge
+
+    flag = f" Add --sample {error.sample or 'SHARE'}." if isinstance(error, TooLarge) else ""
+    complain(f"{error}{flag}")
 
 
 def _harmless(text: str) -> str:
