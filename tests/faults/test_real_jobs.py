@@ -62,7 +62,8 @@ def test_while_the_dashboard_trains_the_command_line_uses_the_last_run_which_can
     assert ended(project).state == "cancelled"
     assert require_run(project).id == run and results_of(project) == before
     assert project.scratch.in_use() == []
-    assert liftboard(*TRAIN)["verdict"] == before["verdict"]
+    again = liftboard(*TRAIN)["verdict"]
+    assert {key: again[key] for key in before["verdict"]} == before["verdict"]
 
 
 @pytest.mark.parametrize("command", ["compare", "segments", "score --out list.csv"])

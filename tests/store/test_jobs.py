@@ -149,9 +149,10 @@ def test_a_waiting_job_says_so_and_can_be_cancelled(project):
 
 def test_twenty_kills_of_the_worker_or_the_server_leave_the_last_run_whole(project):
     server_script = (
-        "import sys, time; from uplift_core.project import jobs, standby, store;"
-        f"standby.WORKER_MODULE = '{STAND_IN}';"
-        "jobs.start_job(store.Project.open(sys.argv[1]), 'publish', {'times': 10**6});"
+        "import sys, time; from uplift_core.jobs import processes, queue;"
+        "from uplift_core.store.project import Project;"
+        f"processes.WORKER_MODULE = '{STAND_IN}';"
+        "queue.start_job(Project.open(sys.argv[1]), 'publish', {'times': 10**6});"
         "time.sleep(120)"
     )
     chance = random.Random(0)
