@@ -4,7 +4,9 @@ import json
 import os
 import signal
 import time
+from contextlib import nullcontext
 from dataclasses import asdict, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,18 +18,17 @@ from uplift_core.campaign import assignment
 from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.cli.main import main
 from uplift_core.data import demo
-from uplift_core.data.prepare import prepare
 from uplift_core.data.roles import Roles
-from uplift_core.distributed.sampling import draw_sample
+from uplift_core.distributed.sampling import FOREST_PLAN, draw_sample
 from uplift_core.distributed.scoring import Cluster
-from uplift_core.distributed.training import FOREST_PLAN, ClusterTrainer
+from uplift_core.distributed.training import ClusterTrainer
 from uplift_core.distributed.workers import Stage, connect
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.jobs.worker import run_task
 from uplift_core.metrics.qini import qini_value
+from uplift_core.models.catalogue import ModelSpec
 from uplift_core.reading.source import Source
-from uplift_core.reading.table import read_table
 from uplift_core.report.sample_notice import sample_notice
 from uplift_core.store.choices import read_plan
 from uplift_core.store.drafts import Setup, in_data_folder
@@ -38,8 +39,9 @@ from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.targeting import Targeting
 from uplift_core.workflow import load
+from uplift_core.workflow import train as training
+from uplift_core.workflow.executor import Machines
 from uplift_core.workflow.send import new_campaign
-from uplift_core.workflow.train import train_on
 
 COSTS = replace(demo.ECONOMICS, fixed_cost=300.0)
 
@@ -51,12 +53,17 @@ def quiet(fraction, text):
 def train(
     workers, folder, path, progress=quiet, roles=demo.ROLES, costs=COSTS, plan=FOREST_PLAN, **sizes
 ):
-    sampled = draw_sample(workers, Source(str(folder)), quiet, sizes.pop("sample_rows", 15_000))
-    prepared = sampled.marked(prepare(sampled.table, roles))
-    project = Project.open_or_create(path)
-    cross_fitter = ClusterTrainer(workers, project, plan, costs, progress, **sizes)
-    cross_fitter.train_on(str(folder), prepared, sampled.whole)
-    return project
+    """On the workers given, and with small samples and shards."""
+    sample = partial(draw_sample, rows=sizes.pop("sample_rows", 15_000))
+    request = training.TrainRequest(
+        Source(str(folder)), roles, models=plan.models, economics=costs, scheduler="given"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "open_executor", lambda _: nullcontext(Machines(workers)))
+        patch.setattr(training, "ClusterTrainer", partial(ClusterTrainer, **sizes))
+        patch.setattr(load, "draw_sample", sample)
+        training.train(path, request, progress)
+    return Project.open(path)
 
 
 def decide(project, costs=COSTS):
@@ -90,13 +97,12 @@ def trained(workers, test_folder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained_here(test_folder, tmp_path_factory):
-    project = Project.open_or_create(tmp_path_factory.mktemp("p") / "p")
-    prepared = prepare(read_table(Source(str(test_folder))), demo.ROLES)
-    plan = replace(
-        FOREST_PLAN, models=(*FOREST_PLAN.models, replace(FOREST_PLAN.lead, name="t", kind="t"))
+    path, models = tmp_path_factory.mktemp("p") / "p", (FOREST_PLAN.lead, ModelSpec("t", "t"))
+    request = training.TrainRequest(
+        Source(str(test_folder)), demo.ROLES, models=models, split="holdout", economics=COSTS
     )
-    train_on(project, prepared, "test", plan, COSTS, quiet)
-    return project
+    training.train(path, request)
+    return Project.open(path)
 
 
 @pytest.fixture(scope="module")
@@ -315,7 +321,7 @@ def test_customers_repeated_across_partitions_are_refused(workers, tmp_path):
 def test_the_dashboards_jobs_go_from_a_folder_to_a_list(cluster, audience, tmp_path):
     folder = write_partitions(demo.demo_test(5_000), tmp_path / "test", 2)
     project, address = Project.open_or_create(tmp_path / "p"), cluster.scheduler_address
-    request = load.ListRequest.of(project, Setup(Source(in_data_folder("test/"))), lambda _: folder)
+    request = load.LoadRequest.of(project, Setup(Source(in_data_folder("test/"))), lambda _: folder)
     for task in ("read", "confirm"):
         run_task(project, task, asdict(request) | {"scheduler": address}, quiet)
     assert load.stored_inspection(project, request).rows == 5_000

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
 from uplift_core.cli.data_options import add_data_options, source_and_roles
-from uplift_core.cli.output import as_table, print_json, say
+from uplift_core.cli.output import frame_as_table, print_json, say
 
 if TYPE_CHECKING:
     from uplift_core.data.summary import Summary
@@ -19,12 +19,10 @@ def add_to(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from uplift_core.data.prepare import prepare
     from uplift_core.data.summary import inspect_json
-    from uplift_core.reading.table import read_table
+    from uplift_core.workflow.load import check_test
 
-    source, roles = source_and_roles(args)
-    summary = prepare(read_table(source), roles).summary
+    summary = check_test(*source_and_roles(args))
     if args.json:
         print_json(inspect_json(summary))
     else:
@@ -32,16 +30,9 @@ def run(args: Namespace) -> None:
 
 
 def describe(summary: "Summary") -> list[str]:
-    from uplift_core.report import formats
+    from uplift_core.report.ab_result import arms_table
 
-    level = formats.percent_estimate if summary.is_yes_no else formats.with_interval
-    change = formats.points_estimate if summary.is_yes_no else formats.with_interval
-    roles, rows = summary.roles, []
-    for arm in summary.arms:
-        differences = [change(d) if d else "" for d in (arm.difference, arm.adjusted_difference)]
-        rows.append([arm.name, formats.count(arm.rows), level(arm.mean), *differences])
-    adjusted = "" if summary.design == "randomised" else "Adjusted for the split"
-    header = ["Arm", "Customers", f"Mean {roles.outcome}", "Against control", adjusted]
+    roles = summary.roles
     is_open = roles.lower_is_better is None
     direction = (
         "which way is better is not yet known" if is_open else f"{summary.outcome.better} is better"
@@ -49,7 +40,7 @@ def describe(summary: "Summary") -> list[str]:
     passed = [check.name for check in summary.checks if check.level == "ok"]
     findings = [f"[{c.level}] {c.name}: {c.with_flags}" for c in summary.checks if c.level != "ok"]
     return [
-        as_table(header, rows),
+        frame_as_table(arms_table(summary).text),
         f"Treatment: {roles.treatment} (control: {roles.control})\n"
         f"Outcome: {roles.outcome} ({direction})\n"
         f"ID: {summary.id_column or 'none'}\nFeatures: {', '.join(summary.features) or 'none'}",

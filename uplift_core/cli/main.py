@@ -9,7 +9,7 @@ from typing import NoReturn
 from uplift_core import __version__
 from uplift_core.cli import backtest, compare, inspect, measure, score, segments, train
 from uplift_core.cli.data_options import add_scheduler_option
-from uplift_core.cli.output import complain, spell_out_missing_characters
+from uplift_core.cli.output import complain, explain, spell_out_missing_characters
 from uplift_core.errors import OUT_OF_MEMORY, InputError
 
 COMMANDS = (inspect, train, segments, score, measure, compare, backtest)
@@ -60,7 +60,7 @@ def main(arguments: list[str] | None = None) -> int:
         args.run(args)
         sys.stdout.flush()
     except InputError as error:
-        complain(str(error))
+        explain(error)
         return BAD_INPUT
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would flush again as it exits.

@@ -11,6 +11,8 @@ from uplift_core.data.prepare import Prepared
 from uplift_core.data.summary import Check, Summary
 from uplift_core.distributed.workers import Stage, Workers
 from uplift_core.errors import InputError
+from uplift_core.models.catalogue import ModelSpec
+from uplift_core.parallel import Progress
 from uplift_core.randomness import random_stream
 from uplift_core.reading import files
 from uplift_core.reading.grid import Block
@@ -18,8 +20,10 @@ from uplift_core.reading.names import require
 from uplift_core.reading.partitions import Partition, Partitioned, list_partitions
 from uplift_core.reading.source import Source
 from uplift_core.reading.table import Table, typed_table
-from uplift_core.study.cross_fitting import Progress
+from uplift_core.study.plan import Plan
 
+# What a project that holds a sample trains, since only the forest trains on a cluster.
+FOREST_PLAN = Plan((ModelSpec("forest", "forest"),), split="holdout")
 SAMPLE_ROWS = 250_000
 MOST_SAMPLE_CELLS = 20_000_000
 SAMPLING_SHARE = 0.1
@@ -27,21 +31,21 @@ SAMPLING_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
-    """`table.lines` are the rows' places in the `whole` table, from 1."""
+    """`table.lines` are the rows' places in the `whole`, from 1. With none, the table is all."""
 
     table: Table
-    whole: Partitioned
+    whole: Partitioned | None = None
 
     def marked(self, prepared: Prepared) -> Prepared:
         """What was prepared from the table, now saying that it is a sample."""
         experiment, summary = prepared.experiment, prepared.summary
-        if summary.id_column is None:
+        if self.whole and summary.id_column is None:
             places = self.table.lines[experiment.ids.to_numpy() - 1] - 1
             experiment = replace(experiment, ids=row_numbers(places))
         return Prepared(experiment, self.noted_in(summary))
 
     def noted_in(self, summary: Summary) -> Summary:
-        if len(self.table) == self.whole.rows:
+        if self.whole is None or len(self.table) == self.whole.rows:
             return summary
         message = (
             f"The table of the arms and the checks come from a random {len(self.table):,} of the "

@@ -1,4 +1,4 @@
-"""Trains a project's forest on every partition, and stores it as an ordinary run."""
+"""Trains a project's forest on every partition, and scores every held-out row."""
 
 import operator
 from dataclasses import dataclass, replace
@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from uplift_core.data.prepare import Prepared
-from uplift_core.data.summary import Summary
 from uplift_core.distributed.evaluation import Evaluator, qini_by_offer, study_of, uplift_edges
 from uplift_core.distributed.rows import RowReader, is_held_out, joined, require_plain_rows
 from uplift_core.distributed.sampling import SAMPLING_SHARE, bounded_rows, shared_partitions
@@ -25,30 +23,23 @@ from uplift_core.distributed.workers import Stage, Workers
 from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
-from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.forest import UpliftForest
+from uplift_core.parallel import Progress
 from uplift_core.reading.notes import Note, merged, quoted
 from uplift_core.reading.partitions import Partition, Partitioned
 from uplift_core.reading.source import Source
-from uplift_core.store.choices import ECONOMICS, PLAN
 from uplift_core.store.dataset import (
-    DATA,
-    read_dataset,
-    read_experiment,
-    write_dataset,
+    Dataset,
 )
 from uplift_core.store.folder import Folder
-from uplift_core.store.project import Project
-from uplift_core.store.runs import RUN, DiskModelStore, write_study
-from uplift_core.study.cross_fitting import ALL_ROWS, NUISANCE, Fitter, Progress, load_scorer
+from uplift_core.store.runs import DiskModelStore
+from uplift_core.study.cross_fitting import ALL_ROWS, NUISANCE, Fitter, load_scorer
 from uplift_core.study.folds import assign_folds
 from uplift_core.study.plan import FOLDS, Plan
 from uplift_core.study.realised import check_economics
 from uplift_core.study.study import Study
 from uplift_core.study.totals import Totals
-from uplift_core.study.trainability import require_trainable_models
 
-FOREST_PLAN = Plan((ModelSpec("forest", "forest"),), split="holdout")
 KEPT_ROWS = 500_000
 # Up to this share of repeated IDs is too small to narrow an interval visibly.
 FEW_REPEATS = 0.001
@@ -73,48 +64,26 @@ class ClusterTrainer:
     """`kept_rows` bounds the held-out rows that the run keeps for the pages to draw from."""
 
     workers: Workers
-    project: Project
     plan: Plan
     economics: Economics
     progress: Progress
     kept_rows: int = KEPT_ROWS
     shard_rows: int = MOST_SHARD_ROWS
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "plan", cluster_plan(self.plan))
-
-    def train_on(self, path: str, sample: Prepared, whole: Partitioned) -> None:
-        """New data and costs. Unless training ends well, the project is as it was."""
-        with self.project.new_generation(DATA) as data:
-            name = Path(path).resolve().name
-            write_dataset(data, sample.experiment, sample.summary, name, whole=whole)
-            self.train(path, data)
-            self.project.write(ECONOMICS, self.economics)
-
-    def train(self, path: str, data: Folder) -> str:
-        """On the partitions at `path`, which `data` was sampled from. Returns the run's id."""
-        dataset, sample = read_dataset(data), read_experiment(data)
+    def train(
+        self, path: str, dataset: Dataset, sample: Experiment, run: Folder, scratch: Path
+    ) -> Study:
+        """On the partitions at `path`, which `sample` was drawn from. The models go in `run`."""
         assert dataset.whole
-        self._check(sample, dataset.summary)
-        partitions = self._unchanged_partitions(path, dataset.whole)
-        with self.project.new_generation(RUN) as draft, self.project.scratch.folder() as scratch:
-            self.workers.require_shared(scratch)
-            draft.link_from(data, "dataset.json", "experiment")
-            model_store = DiskModelStore(Folder(draft.path))
-            reader = RowReader.like(sample, dataset.summary, self.plan.seed)
-            dealt, repeats = self._fit(sample, reader, partitions, model_store, scratch)
-            study = self._evaluate(reader, partitions, model_store, dealt, repeats)
-            self.progress(1.0, "Saving")
-            write_study(draft, study)
-        self.project.write(PLAN, self.plan)
-        return draft.id
-
-    def _check(self, sample: Experiment, summary: Summary) -> None:
-        summary.require_trainable()
-        require_plain_rows(summary)
-        require_trainable_models(self.plan, summary)
+        require_plain_rows(dataset.summary)
         check_economics(sample, self.economics)
         assign_folds(sample, self.plan, ids_repeat=False)  # It refuses an arm that is too small.
+        partitions = self._unchanged_partitions(path, dataset.whole)
+        self.workers.require_shared(scratch)
+        model_store = DiskModelStore(Folder(run.path))
+        reader = RowReader.like(sample, dataset.summary, self.plan.seed)
+        dealt, repeats = self._fit(sample, reader, partitions, model_store, scratch)
+        return self._evaluate(reader, partitions, model_store, dealt, repeats)
 
     def _unchanged_partitions(self, path: str, whole: Partitioned) -> list[Partition]:
         partitions = shared_partitions(self.workers, Source(path))
@@ -131,7 +100,7 @@ class ClusterTrainer:
         model_store: DiskModelStore,
         scratch: Path,
     ) -> tuple[list[Dealt], int]:
-        """Shelves the models. Returns what was dealt, and the training rows that repeat an ID."""
+        """Stores the models. Returns what was dealt, and the training rows that repeat an ID."""
         spec, seed = self.plan.lead, self.plan.seed
         self.progress(SAMPLING_SHARE, "Learning the base rate from the sample")
         hashes = reader.hashes(sample.ids, np.arange(1, len(sample) + 1))

@@ -16,9 +16,8 @@ import pyarrow as pa
 
 from uplift_core import __version__
 from uplift_core.errors import InputError
-from uplift_core.parallel import Item, Result
+from uplift_core.parallel import Item, Progress, Result
 from uplift_core.store.disk import explaining_disk_errors
-from uplift_core.study.cross_fitting import Progress
 
 PATIENCE_SECONDS = 10.0
 

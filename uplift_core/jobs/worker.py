@@ -32,9 +32,6 @@ TASKS = {
     "measure": "uplift_core.workflow.measure:measure_task",
 }
 CLUSTER_TASKS = {
-    "read": "uplift_core.distributed.tasks:read_task",
-    "confirm": "uplift_core.distributed.tasks:confirm_task",
-    "train": "uplift_core.distributed.tasks:train_task",
     "score": "uplift_core.distributed.tasks:score_task",
 }
 SECONDS_BETWEEN_REPORTS = 0.2
@@ -47,7 +44,9 @@ UNEXPECTED = (
 def run_task(
     project: Project, task_name: str, arguments: dict[str, Any], progress: Progress
 ) -> dict[str, Any]:
-    task = pkgutil.resolve_name((CLUSTER_TASKS if SCHEDULER in arguments else TASKS)[task_name])
+    task = pkgutil.resolve_name(
+        (TASKS | CLUSTER_TASKS if SCHEDULER in arguments else TASKS)[task_name]
+    )
     try:
         with explaining_disk_errors():
             return task(project, arguments, progress)

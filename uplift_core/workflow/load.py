@@ -3,7 +3,7 @@
 No table outlives the call that read it, so the server never holds a large file's contents.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -18,18 +18,20 @@ from uplift_core.data.guessing import guess_roles
 from uplift_core.data.prepare import Prepared, prepare
 from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Summary
+from uplift_core.distributed.sampling import FOREST_PLAN, Sampled, draw_sample
 from uplift_core.errors import InputError
 from uplift_core.jobs.processes import STANDBY
-from uplift_core.jobs.queue import Job, on_cluster, start_job
+from uplift_core.jobs.queue import SCHEDULER, Job, start_job
 from uplift_core.parallel import Progress
 from uplift_core.reading.files import file_format, likely_size
 from uplift_core.reading.notes import Note
+from uplift_core.reading.partitions import Partitioned
 from uplift_core.reading.parts import open_part
 from uplift_core.reading.questions import Question, Unanswered
 from uplift_core.reading.source import Reading, Source
 from uplift_core.reading.table import Table, read_table
 from uplift_core.reading.workbook import sheet_names
-from uplift_core.store.choices import replace_data
+from uplift_core.store.choices import PLAN, replace_data
 from uplift_core.store.dataset import DATA, read_dataset
 from uplift_core.store.drafts import (
     FindDataFile,
@@ -42,6 +44,31 @@ from uplift_core.store.drafts import (
     start_draft,
 )
 from uplift_core.store.project import Project
+from uplift_core.study.plan import Plan
+from uplift_core.workflow.executor import HERE, Machines, open_executor, scheduler_for
+
+
+def quiet(fraction: float, text: str) -> None:
+    """Progress that nobody watches."""
+
+
+def read_test(test: Source, executor: Machines, progress: Progress) -> Sampled:
+    """Every row on this machine, and a sample of them on a cluster."""
+    workers = executor.workers
+    return draw_sample(workers, test, progress) if workers else Sampled(read_table(test))
+
+
+def prepare_test(
+    test: Source, roles: Roles, executor: Machines = HERE, progress: Progress = quiet
+) -> tuple[Prepared, Partitioned | None]:
+    """With the whole that it is a sample of, if any. A guess that is doubtful raises a question."""
+    sampled = read_test(test, executor, progress)
+    return sampled.marked(prepare(sampled.table, roles)), sampled.whole
+
+
+def check_test(test: Source, roles: Roles) -> Summary:
+    """What a test holds and whether it can be trusted. Nothing is stored."""
+    return prepare_test(test, roles)[0].summary
 
 
 @dataclass(frozen=True)
@@ -76,18 +103,17 @@ class Inspection:
         return [reading.column for reading in self.readings]
 
 
-def inspect_source(
-    source: Source, given: Roles, read: Callable[[Source], Table] = read_table
-) -> Inspection:
+def inspect_source(source: Source, given: Roles, sample: Sampled | None = None) -> Inspection:
     found = Inspection()
     try:
         found = Inspection(tuple(tuple(sheet_names(part)) for part in all_parts(source)))
-        table = read(source)
+        sampled = sample or Sampled(read_table(source))
+        table = sampled.table
         guess = guess_roles(table, given)
         in_file = arm_labels(table, guess.roles.treatment) if guess.roles.treatment else ()
         found = replace(
             found,
-            rows=len(table),
+            rows=sampled.whole.rows if sampled.whole else len(table),
             readings=table.readings,
             preview=_preview(table),
             notes=table.notes,
@@ -96,17 +122,12 @@ def inspect_source(
             arms=edited_labels(in_file, given),
             file_arms=in_file,
         )
-        summary = prepare_as_guessed(table, given).summary
+        summary = sampled.noted_in(prepare(table, guess.roles).summary)
         return replace(found, summary=summary, notes=summary.notes)
     except Unanswered as asked:
         return replace(found, questions=asked.questions)
     except InputError as error:
         return replace(found, problem=str(error))
-
-
-def prepare_as_guessed(table: Table, given: Roles) -> Prepared:
-    """A doubtful guess is taken too, since the user sees it before confirming."""
-    return prepare(table, guess_roles(table, given).roles)
 
 
 def _preview(table: Table) -> dict[str, list[float | str | None]]:
@@ -140,6 +161,9 @@ class LoadRequest:
     @classmethod
     def from_arguments(cls, arguments: dict[str, Any]) -> "LoadRequest":
         return TypeAdapter(cls).validate_python(arguments)
+
+    def arguments(self, scheduler: str | None) -> dict[str, Any]:
+        return asdict(self) | {SCHEDULER: scheduler_for(self.located, scheduler)}
 
     @property
     def is_large(self) -> bool:
@@ -208,7 +232,7 @@ def inspect(
 ) -> Inspection | None:
     """None if a job was started, after which `stored_inspection` has the answer."""
     if request.is_large:
-        start_job(project, READ, asdict(request) | on_cluster(request.located, scheduler))
+        start_job(project, READ, request.arguments(scheduler))
         return None
     return _inspect(project, request)
 
@@ -216,15 +240,15 @@ def inspect(
 def confirm(project: Project, request: LoadRequest, scheduler: str | None = None) -> None:
     """Make the request's files the project's data, now or by a job."""
     if request.is_large:
-        start_job(project, CONFIRM, asdict(request) | on_cluster(request.located, scheduler))
+        start_job(project, CONFIRM, request.arguments(scheduler))
     else:
         STANDBY.prepare()  # Training comes next.
-        _confirm(project, request, lambda fraction, text: None)
+        _confirm(project, request, Sampled(read_table(request.located)), quiet)
 
 
 def training_arguments(
     project: Project, scheduler: str | None, find_data_file: FindDataFile
-) -> dict[str, str]:
+) -> dict[str, Any]:
     """For the job that trains: the scheduler and the folder, if the data is a cluster's sample."""
     data, draft = project.current(DATA), read_draft(project)
     if not (scheduler and data and read_dataset(data).whole):
@@ -232,37 +256,51 @@ def training_arguments(
     if not (draft and draft.confirmed):
         raise InputError("To train this project here, choose its folder on the Data page first.")
     source = locate(project, draft.confirmed.source, find_data_file)
-    return {"folder": source.path} | on_cluster(source, scheduler)
+    return {"folder": source.path, SCHEDULER: scheduler_for(source, scheduler)}
 
 
 def read_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    request = LoadRequest.from_arguments(arguments)
+    with open_executor(arguments.get(SCHEDULER)) as executor:
+        # What is wrong with a file that is read here is part of its inspection.
+        sample = read_test(request.located, executor, progress) if executor.workers else None
     progress(0.2, "Reading and checking the file")
-    _inspect(project, LoadRequest.from_arguments(arguments))
+    _inspect(project, request, sample)
     return {}
 
 
 def confirm_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
-    _confirm(project, LoadRequest.from_arguments(arguments), progress)
+    request = LoadRequest.from_arguments(arguments)
+    progress(0.0, "Reading the file")
+    with open_executor(arguments.get(SCHEDULER)) as executor:
+        sampled = read_test(request.located, executor, progress)
+    _confirm(project, request, sampled, progress)
     return {}
 
 
-def _inspect(project: Project, request: LoadRequest) -> Inspection:
-    inspection = inspect_source(request.located, request.setup.roles)
+def _inspect(project: Project, request: LoadRequest, sample: Sampled | None = None) -> Inspection:
+    inspection = inspect_source(request.located, request.setup.roles, sample)
     with project.locked():  # It also makes the folder, which an imported project lacks.
         project.work.write(INSPECTED, Inspected(request, inspection))
     return inspection
 
 
-def _confirm(project: Project, request: LoadRequest, progress: Progress) -> None:
-    setup = request.setup
-    progress(0.1, "Reading the file")
-    table = read_table(request.located)
+def _confirm(project: Project, request: LoadRequest, sampled: Sampled, progress: Progress) -> None:
+    """A doubtful guess is taken too, since the user has seen it."""
+    setup, table = request.setup, sampled.table
     progress(0.5, "Checking the test")
-    prepared = prepare_as_guessed(table, setup.roles)
+    prepared = sampled.marked(prepare(table, guess_roles(table, setup.roles).roles))
     progress(0.8, "Saving")
     is_demo = setup.is_demo and _asks_as_the_demo_does(prepared.summary.roles)
-    replace_data(project, prepared, setup.file_name, is_demo)
+    replace_data(project, prepared, setup.file_name, is_demo, sampled.whole)
+    if sampled.whole:
+        project.update(PLAN, FOREST_PLAN, _forest_alone)
     mark_confirmed(project, setup)
+
+
+def _forest_alone(plan: Plan) -> Plan:
+    forests = tuple(spec for spec in plan.models if spec.kind == "forest")
+    return replace(FOREST_PLAN, models=forests[:1] or FOREST_PLAN.models, seed=plan.seed)
 
 
 def _asks_as_the_demo_does(roles: Roles) -> bool:

@@ -14,7 +14,6 @@ from pages.ui.shell.actions import action_button
 from pages.ui.shell.display import show_table
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import code, plain
-from uplift_core.data.features import ID_LIKE
 from uplift_core.data.summary import Summary
 from uplift_core.reading.source import Override, Reading, Source
 from uplift_core.store.drafts import all_parts
@@ -57,11 +56,7 @@ def features(editor: Editor) -> None:
     if not (summary or roles.exclude or roles.before_send):
         return
     used = summary.features if summary else roles.before_send
-    left_out = summary.left_out if summary else {}
-    suspects = [
-        *(summary.leaks if summary else ()),
-        *(n for n in left_out if left_out[n] == ID_LIKE),
-    ]
+    suspects = [*summary.leaks, *summary.id_like] if summary else []
     leave_out, put_back = choices.columns(2)
     with leave_out:
         editor.role_widget(

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import streamlit as st
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.ui.shell.stored import stored
@@ -16,6 +14,7 @@ from uplift_core.errors import InputError
 from uplift_core.reading import encodings, files
 from uplift_core.reading.source import Part, Source
 from uplift_core.server.data_files import list_data_files
+from uplift_core.server.streamlit_internals import release_upload
 from uplift_core.store.drafts import all_parts, in_data_folder, store_upload
 from uplift_core.store.project import Project
 
@@ -68,10 +67,7 @@ def files_key(project: Project, source: Source | None) -> str:
 
 def _keep(project: Project, upload: UploadedFile) -> str:
     reference = store_upload(project, upload.name, upload)
-    # Streamlit would hold the bytes in memory for as long as the tab stays open.
-    context = get_script_run_ctx()
-    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-        context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)
+    release_upload(upload.file_id)
     return reference
 
 

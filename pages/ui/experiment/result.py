@@ -3,15 +3,9 @@
 import streamlit as st
 
 from pages.ui.shell import layout
-from pages.ui.shell.display import show_chart, show_estimate_table
+from pages.ui.shell.display import show_chart, show_report_table
 from uplift_core.data.summary import Summary
-from uplift_core.report.ab_result import (
-    ab_explanation,
-    ab_headline,
-    ab_numbers,
-    ab_sample_notice,
-    ab_table,
-)
+from uplift_core.report.ab_result import ab_explanation, ab_headline, ab_sample_notice, arms_table
 from uplift_core.report.experiment_figures import arm_means_chart, differences_chart
 
 
@@ -25,8 +19,7 @@ def ab_result(summary: Summary, whole_rows: int | None) -> None:
         show_chart(arm_means_chart(summary), "Each arm's result")
     with differences:
         show_chart(differences_chart(summary), "Each offer against the control")
-    table = ab_table(summary)
-    show_estimate_table(table, table.columns[3:], "Result by arm", ab_numbers(summary))
+    show_report_table(arms_table(summary))
     if summary.overlap and (trimmed := summary.overlap.trimmed):
         st.caption(
             f"The adjusted result and the models leave out {trimmed:,} customers who have no "

@@ -6,10 +6,10 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui.policy.verdict import budgeted_for, verdict_card
+from pages.ui.policy.verdict import verdict_card
 from pages.ui.shell import layout
 from pages.ui.shell.actions import action_button
-from pages.ui.shell.opened import decision_for, warn_outdated
+from pages.ui.shell.opened import decided_for, warn_outdated
 from pages.ui.shell.progress import show_job
 from pages.ui.shell.text import plain
 from uplift_core.jobs.queue import Job, latest_job, start_job
@@ -81,8 +81,8 @@ def train_button(project: Project, standing: RunStatus, dataset: Dataset) -> Non
 def result(project: Project, run: Run) -> None:
     st.badge("Trained and up to date", icon=":material/check:", color="green")
     with layout.showing_input_errors():
-        decision = decision_for(run, read_economics(project))
-        with verdict_card(run, budgeted_for(run, decision, read_targeting(project))):
+        decided = decided_for(run, read_economics(project), read_targeting(project))
+        with verdict_card(run, decided.budgeted):
             st.caption(f"Models: {_titles(run.record.plan.models)}.")
     with st.container(horizontal=True):
         layout.next_step("compare", "Compare the models")
