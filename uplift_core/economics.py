@@ -109,6 +109,10 @@ class Prices:
     share: Floats
     outcome: Outcome = PLAIN
 
+    @property
+    def control_has_costs(self) -> bool:
+        return bool(self.contact[0] or self.amount[0] or self.share[0])
+
     def realised(self, value: float | Floats, y: Floats, arm: Ints) -> tuple[Floats, Floats]:
         """Each row's profit and spend under the arm that it got. In `y`, more is better."""
         amounts = value * y, self.outcome.purchases(y), arm

@@ -4,9 +4,10 @@ import pytest
 from scipy import sparse
 from scipy.optimize import linprog
 
+from tests.allocation.one_block import allocate
 from uplift_core.allocation import blocks, cutoff
 from uplift_core.allocation.blocks import GainBlock, tiebreak_of
-from uplift_core.allocation.budget import allocate, allocate_blocks
+from uplift_core.allocation.budget import allocate_blocks
 from uplift_core.allocation.limits import Limits
 from uplift_core.errors import InputError
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.allocation.one_block import allocate
 from uplift_core.allocation.blocks import tiebreak_of
-from uplift_core.allocation.budget import allocate
 from uplift_core.allocation.limits import Limits
 from uplift_core.allocation.spend_curve import spend_curve
 from uplift_core.metrics.inference import Inference

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from uplift_core.allocation.blocks import GainBlock, GainBlocks, Hashes
+from uplift_core.allocation.blocks import GainBlock, GainBlocks
 from uplift_core.allocation.cutoff import take_best_moves
 from uplift_core.allocation.hull import Moves, hull_moves, move_keys
 from uplift_core.allocation.limits import CONTACTS, FIRST_ARM, SPEND, Limits
@@ -17,13 +17,8 @@ SMALL_CHANGE = 1e-4
 ROUNDS_PER_LIMIT = 4
 
 
-def allocate(gain: Floats, cost: Floats, tiebreak: Hashes, limits: Limits) -> Ints:
-    """The arm for each row, as int8. `GainBlock` describes the arrays."""
-    return allocate_blocks([GainBlock(gain, cost, tiebreak).contiguous()], limits)
-
-
 def allocate_blocks(blocks: Iterable[GainBlock], limits: Limits) -> Ints:
-    """As `allocate`, holding one byte a row. `blocks` is read many times, in the same order."""
+    """The arm for each row, as int8. `blocks` is read many times, in the same order."""
     audience = GainBlocks.of(blocks)
     arm: Ints = np.zeros(audience.rows, dtype=np.int8)
     if audience.rows == 0:

@@ -25,13 +25,7 @@ class Moves(NamedTuple):
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
     def take(self, which: Ints | Flags | slice) -> "Moves":
-        return Moves(
-            self.row[which],
-            self.old_arm[which],
-            self.new_arm[which],
-            self.spend[which],
-            self.key[which],
-        )
+        return Moves(*(column[which] for column in self))
 
 
 def move_keys(priority: Floats, tiebreak: Hashes) -> Hashes:

@@ -167,8 +167,9 @@ class Measurer:
         record, test, orders = self.record, self.dr_scores.study.eval_rows, matched.orders
         arms, prices = len(record.arm_names), record.economics.prices(record.arm_names)
         # Where the control was an offer, those left alone cost something too.
-        control_costs = prices.contact[0] or prices.amount[0] or prices.share[0]
-        statuses = (*IN_THE_TRIAL, Status.NOT_TARGETED) if control_costs else IN_THE_TRIAL
+        statuses = (
+            (*IN_THE_TRIAL, Status.NOT_TARGETED) if prices.control_has_costs else IN_THE_TRIAL
+        )
         sums = {name: np.zeros((len(Status) * arms, POWERS)) for name in MEASURES}
         typical_order = orders.table["value"].to_pandas().loc[lambda value: value > 0].mean()
         unvalued = 0

@@ -83,8 +83,7 @@ class DRScores:
 
     @property
     def control_has_costs(self) -> bool:
-        prices = self.economics.prices(self.study.arm_names)
-        return bool(prices.contact[0] or prices.amount[0] or prices.share[0])
+        return self.economics.prices(self.study.arm_names).control_has_costs
 
     @cached_property
     def outcome(self) -> Floats:
