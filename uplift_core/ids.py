@@ -115,7 +115,7 @@ def fingerprints(keys: pa.Array) -> NDArray[np.uint64]:
     for start in range(0, len(keys), HASH_BLOCK):
         ends = pc.binary_slice(keys[start : start + HASH_BLOCK].cast(pa.binary()), -HASHED_BYTES)
         width = -(-max(1, pc.max(pc.binary_length(ends)).as_py()) // 8) * 8
-        words = _bytes(pc.ascii_rpad(ends.view(pa.string()), width, "\0")).view(np.uint64)
+        words = text_bytes(pc.ascii_rpad(ends.view(pa.string()), width, "\0")).view(np.uint64)
         for place, word in enumerate(words.reshape(len(ends), -1).T):
             # Zero stays zero, so the padding, which depends on the block, adds nothing.
             mixed = word * np.uint64(0x9E3779B97F4A7C15 + 2 * place)
@@ -138,11 +138,12 @@ def tidied(ids: Ids) -> pa.Array:
 
 def _is_plain(text: pa.Array) -> bool:
     """Whether all is visible ASCII."""
-    data = _bytes(text)
+    data = text_bytes(text)
     return not len(data) or bool(data.min() > ord(" ") and data.max() <= ord("~"))
 
 
-def _bytes(text: pa.Array) -> NDArray[np.uint8]:
+def text_bytes(text: pa.Array) -> NDArray[np.uint8]:
+    """Of all the cells, end to end, without a copy."""
     _, offsets, data = text.buffers()
     if not len(text) or data is None:
         return np.zeros(0, np.uint8)

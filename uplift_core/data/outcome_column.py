@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from uplift_core.arrays import Flags, Floats
 from uplift_core.data.arms import Arms
-from uplift_core.data.checks.balance import BalanceTest
+from uplift_core.data.checks.balance import BalanceTest, group_means
 from uplift_core.data.roles import Roles
 from uplift_core.reading.forms import parse
 from uplift_core.reading.names import key, require
@@ -115,7 +115,7 @@ def _meaning(
     # Where the outcome is rare, even a few blanks could be a large part of the buyers.
     if count <= max(1, FEW_BLANKS * np.count_nonzero(values[has_arm])):
         return "drop"
-    shares = np.bincount(arm, missing[has_arm]) / np.bincount(arm).clip(1)
+    shares = group_means(arm, missing[has_arm])
     _, differ = BalanceTest(arm, None, 1).run(pd.Series(missing[has_arm], dtype=np.float32))
     is_lopsided = differ and np.ptp(shares) >= NOTICEABLE_GAP
     if given == "drop" and not is_lopsided:

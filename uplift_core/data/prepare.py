@@ -95,18 +95,21 @@ def _prepare(table: Table, roles: Roles) -> Prepared:
     if not any(check.level == "stop" for check in of_rows):
         drawn = assigned, usable.arm, usable.outcome
         found = examine(table, roles, frame, found.choice, *drawn, sent)
-    choice, chances = found.choice, found.assignment
+    choice, propensities = found.choice, found.propensities
 
     experiment = _experiment(table, roles, usable, frame, found)
     notes, outcome = usable.notes, usable.outcome
-    if chances and not chances.comparable.all():
-        experiment, outcome = experiment.take(chances.comparable), outcome[chances.comparable]
-        lines = table.lines[usable.rows][~chances.comparable]
+    if propensities and not propensities.comparable.all():
+        experiment, outcome = (
+            experiment.take(propensities.comparable),
+            outcome[propensities.comparable],
+        )
+        lines = table.lines[usable.rows][~propensities.comparable]
         notes += (Note.at("Rows with almost no chance of one of the arms, left out", lines),)
 
     yes_no = is_yes_no(usable.outcome)
     arms = modelled = arm_results(usable.arm_names, usable.arm, usable.outcome, yes_no, None)
-    if chances:
+    if propensities:
         # The plain result stays on every row, to match the figure that the team already has.
         modelled = arm_results(
             usable.arm_names, experiment.arm, outcome, yes_no, experiment.propensity
@@ -138,8 +141,8 @@ def _prepare(table: Table, roles: Roles) -> Prepared:
         arms=arms,
         checks=checks,
         balance=found.balance,
-        design=chances.design if chances else "randomised",
-        overlap=chances.overlap(usable.arm, usable.arm_names) if chances else None,
+        design=propensities.design if propensities else "randomised",
+        overlap=propensities.overlap(usable.arm, usable.arm_names) if propensities else None,
         sent=sent or worked_out_send_day(experiment.features, table.readings),
         id_like=tuple(choice.unfit_as("id_like")),
     )
@@ -150,7 +153,7 @@ def _check_rollout(
     roles: Roles, usable: Usable, frame: pd.DataFrame, found: Examination
 ) -> list[Check]:
     """Only for a test that seems plainly random so far."""
-    if found.assignment or not found.checks or any(c.level == "stop" for c in found.checks):
+    if found.propensities or not found.checks or any(c.level == "stop" for c in found.checks):
         return []
     ids = usable.table.columns[roles.id].values if roles.id else None
     numbers = ids[usable.rows] if isinstance(ids, np.ndarray) else None
@@ -160,7 +163,7 @@ def _check_rollout(
 def _experiment(
     table: Table, roles: Roles, usable: Usable, frame: pd.DataFrame, found: Examination
 ) -> Experiment:
-    choice, chances = found.choice, found.assignment
+    choice, propensities = found.choice, found.propensities
     # A column with an open question has only provisional values.
     settled = [name for name in frame if not table.columns[name].question]
     outcome = Outcome.of(str(roles.outcome), usable.outcome, bool(roles.lower_is_better))
@@ -168,7 +171,7 @@ def _experiment(
         features=frame[choice.features],
         arm=usable.arm,
         y=outcome.turned(usable.outcome),
-        propensity=chances.own if chances else share_of_own_arm(usable.arm),
+        propensity=propensities.own if propensities else share_of_own_arm(usable.arm),
         arm_names=usable.arm_names,
         outcome=outcome,
         ids=_ids(table, roles, usable.rows),

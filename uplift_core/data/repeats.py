@@ -132,9 +132,8 @@ def _find_repeats(table: Table, name: str | None, usable: Flags) -> tuple[Repeat
     rows = np.flatnonzero(np.isin(prints, shared) & usable & ~blank)
     customer = keys.take(rows).dictionary_encode().indices.to_numpy()
     is_repeat = np.bincount(customer)[customer] > 1
-    return Repeats(rows[is_repeat], pd.factorize(customer[is_repeat])[0]), table.lines[
-        blank & usable
-    ]
+    repeats = Repeats(rows[is_repeat], pd.factorize(customer[is_repeat])[0])
+    return repeats, table.lines[blank & usable]
 
 
 @dataclass(frozen=True, eq=False)
@@ -298,8 +297,7 @@ def _added_up(
     about_amounts = [question for name in money if (question := doubts[name])]
     check = customers.check
     if check.level != "stop" and (questions := (*cancelled.questions, *about_amounts[:1])):
-        message = " ".join(question.text for question in questions)
-        check = Check("Orders", "stop", message, questions)
+        check = Check.asking("Orders", questions)
     notes = (*customers.notes, note, merged)
     table = replace(table, columns=columns)
     return replace(customers, table=table, kept=kept, outcome=outcome, check=check, notes=notes)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uplift_core.arrays import Floats
+from uplift_core.ids import text_bytes
 from uplift_core.reading import currencies
 from uplift_core.reading.grid import flags
 from uplift_core.reading.source import DecimalMark
@@ -51,11 +52,7 @@ def unit_of(numbers: pa.Array) -> str:
 
 def holds(cells: pa.Array, marks: bytes) -> bool:
     """Whether any of the characters may occur. Far quicker than a search of each cell."""
-    if not len(cells):
-        return False
-    _, offsets, data = cells.buffers()
-    ends = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]]
-    text = data[int(ends[0]) : int(ends[1])].to_pybytes() if data else b""
+    text = text_bytes(cells).tobytes()
     return any(mark in text for mark in marks)
 
 

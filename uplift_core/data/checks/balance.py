@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from uplift_core.arrays import Floats, Ints
+from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.data.propensity import numeric_view
 from uplift_core.randomness import sample_rows
 
@@ -73,6 +73,11 @@ class BalanceTest:
             return 0.0
         means = np.bincount(self.sampled_arm, np.where(filled, values, 0) * weights) / sizes
         return float(np.abs(means[1:] - means[0]).max() / spread)
+
+
+def group_means(group: Ints, values: Floats | Flags | Ints) -> Floats:
+    """For each group, numbered from 0. An empty one's is zero."""
+    return np.asarray(np.bincount(group, values) / np.bincount(group).clip(1))
 
 
 def arm_gap(values: Floats, arm: Ints, weights: Floats | None = None) -> float:

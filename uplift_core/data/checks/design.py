@@ -8,7 +8,7 @@ import pandas as pd
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data import propensity
 from uplift_core.data.checks import timing
-from uplift_core.data.checks.balance import BalanceTest, arm_gap, binned
+from uplift_core.data.checks.balance import BalanceTest, arm_gap, binned, group_means
 from uplift_core.data.checks.leak_search import NOTICEABLE_SHIFT, SAMPLE_ROWS
 from uplift_core.data.features import FeatureChoice
 from uplift_core.data.propensity import Propensities, numeric_view
@@ -33,14 +33,14 @@ Gaps = dict[str, tuple[float, bool]]
 
 @dataclass(frozen=True, eq=False)
 class DesignFindings:
-    """`assignment` is None for a plain random split.
+    """`propensities` are None for a plain random split.
 
     unsettled     columns that differ between the arms, and are not known to be from before
-    is_in_doubt   an open question is likely to change the assignment
-    expected      the assignment, if the questions are answered as recommended and that is cheap
+    is_in_doubt   an open question is likely to change the propensities
+    expected      what they would be with the recommended answers, where that is cheap to say
     """
 
-    assignment: Propensities | None
+    propensities: Propensities | None
     balance: tuple[Balance, ...]
     checks: tuple[Check, ...]
     unsettled: tuple[str, ...]
@@ -54,21 +54,21 @@ def examine_design(
     """Columns that are not features are looked at too: leaving one out does not undo a split."""
     columns = frame[[*choice.features, *choice.unused]]
 
-    def differing(gaps: Gaps, chances: Propensities | None) -> list[str]:
-        kept = chances.comparable if chances else slice(None)
+    def differing(gaps: Gaps, propensities: Propensities | None) -> list[str]:
+        kept = propensities.comparable if propensities else slice(None)
         exempt = [name for name in choice.exemptions if frame[name][kept].nunique(False) > 1]
         return list(dict.fromkeys([*exempt, *_differing(gaps)]))
 
     raw = _gaps(columns, arm, None)
-    chances = _stated_assignment(frame, arm, roles)
-    gaps = _gaps(columns, arm, chances) if chances else raw
+    propensities = _stated_propensities(frame, arm, roles)
+    gaps = _gaps(columns, arm, propensities) if propensities else raw
     known = [name for name in columns if name in roles.known_before or name in choice.of_the_test]
-    causes = [name for name in differing(gaps, chances) if name in known]
+    causes = [name for name in differing(gaps, propensities) if name in known]
     if causes and not roles.propensity:
-        chances = _adjusting_for(frame, [*roles.strata, *causes], known, arm)
-        gaps = _gaps(columns, arm, chances)
+        propensities = _adjusting_for(frame, [*roles.strata, *causes], known, arm)
+        gaps = _gaps(columns, arm, propensities)
 
-    left = differing(gaps, chances)
+    left = differing(gaps, propensities)
     # What little a model of the chances leaves of a gap is no sign of another cause.
     explained = [name for name in choice.unused if gaps[name][0] < raw[name][0] * LEFT_OVER]
     unsettled = [name for name in left if name not in (*known, *explained)]
@@ -79,7 +79,7 @@ def examine_design(
         if doubt.name in choice.features or (doubt.moves_the_result and not doubt.seems_later)
     ]
     likely = [str(each.column) for each in asked if each.recommended != AFTER_SEND]
-    expected = None if likely else chances
+    expected = None if likely else propensities
     for name in [] if roles.propensity else likely:
         # One question does for all the columns that differ only because this one does.
         if expected := _by_groups(frame, [*roles.strata, *causes, name], arm):
@@ -88,17 +88,21 @@ def examine_design(
             break
 
     balance = tuple(
-        Balance(name, *raw[name], gaps[name][0] if chances else None)
+        Balance(name, *raw[name], gaps[name][0] if propensities else None)
         for name in columns
         if name in choice.features or name in causes
     )
-    checks = [_balance_check(asked, [name for name in left if name in known], bool(chances))]
-    if chances:
-        checks.append(_assignment_check(chances, is_stated=not causes or bool(roles.propensity)))
-    return DesignFindings(chances, balance, tuple(checks), tuple(unsettled), bool(likely), expected)
+    checks = [_balance_check(asked, [name for name in left if name in known], bool(propensities))]
+    if propensities:
+        checks.append(
+            _propensity_check(propensities, is_stated=not causes or bool(roles.propensity))
+        )
+    return DesignFindings(
+        propensities, balance, tuple(checks), tuple(unsettled), bool(likely), expected
+    )
 
 
-def _stated_assignment(frame: pd.DataFrame, arm: Ints, roles: Roles) -> Propensities | None:
+def _stated_propensities(frame: pd.DataFrame, arm: Ints, roles: Roles) -> Propensities | None:
     if roles.propensity and roles.strata:
         raise InputError("Give either a column of chances or the strata, not both.")
     for name in filter(None, (roles.propensity, *roles.strata)):
@@ -130,17 +134,17 @@ def _by_groups(frame: pd.DataFrame, causes: list[str], arm: Ints) -> Propensitie
     return propensity.from_strata(columns, arm)
 
 
-def _gaps(features: pd.DataFrame, arm: Ints, chances: Propensities | None) -> Gaps:
+def _gaps(features: pd.DataFrame, arm: Ints, propensities: Propensities | None) -> Gaps:
     weights = None
-    if chances:
-        if not np.bincount(arm[chances.comparable], minlength=int(arm.max()) + 1).all():
+    if propensities:
+        if not np.bincount(arm[propensities.comparable], minlength=int(arm.max()) + 1).all():
             raise InputError(
-                f"The arm follows almost entirely from {listed(chances.columns)}, so there are no "
-                "alike customers in different arms to compare. Run a test in which each customer "
-                "has a chance of the control."
+                f"The arm follows almost entirely from {listed(propensities.columns)}, so there "
+                "are no alike customers in different arms to compare. Run a test in which each "
+                "customer has a chance of the control."
             )
-        kept = chances.comparable
-        features, arm, weights = features[kept], arm[kept], 1 / chances.own[kept]
+        kept = propensities.comparable
+        features, arm, weights = features[kept], arm[kept], 1 / propensities.own[kept]
     test = BalanceTest(arm, weights, features.shape[1])
     return {name: test.run(features[name]) for name in features}
 
@@ -166,7 +170,7 @@ class _Doubt:
         is_category = isinstance(column.dtype, pd.CategoricalDtype)
         bins, _ = binned(numeric_view(column)[sample], is_category)
         rows = np.bincount(bins).clip(1)
-        within_arm = outcome - (np.bincount(arm, outcome) / np.bincount(arm).clip(1))[arm]
+        within_arm = outcome - group_means(arm, outcome)[arm]
         # Shrunk, or a column of many small groups would seem to predict by luck alone.
         predicted = (np.bincount(bins, within_arm) / (rows + FEWEST_ROWS_QUOTED))[bins]
         gap = arm_gap(predicted, arm)
@@ -211,17 +215,17 @@ def _balance_check(asked: list[Question], differing: list[str], is_adjusted: boo
     return Check("Balance", "ok", f"The arms are alike in every feature{after}, within chance.")
 
 
-def _assignment_check(chances: Propensities, is_stated: bool) -> Check:
+def _propensity_check(propensities: Propensities, is_stated: bool) -> Check:
     how = {
         "column": "is taken from",
         "strata": "is its share within each group of",
         "estimated": "is estimated from",
-    }[chances.design]
+    }[propensities.design]
     message = (
-        f"The chance of each arm {how} {listed(chances.columns)}. Every model and estimate is "
-        "weighted by it, and the plain A/B difference is not the effect."
+        f"The chance of each arm {how} {listed(propensities.columns)}. Every model and estimate "
+        "is weighted by it, and the plain A/B difference is not the effect."
     )
-    if trimmed := int((~chances.comparable).sum()):
+    if trimmed := int((~propensities.comparable).sum()):
         message += f" {trimmed:,} customers are left out. {propensity.TRIMMING_RULE}"
     if not is_stated:
         message += f" {HIDDEN_CAUSES}"

@@ -30,10 +30,10 @@ SET_ASIDE = "The customers whom it marks had no chance of another arm, and are l
 
 @dataclass(frozen=True, eq=False)
 class Examination:
-    """`assignment` is None for a plain random split."""
+    """`propensities` are None for a plain random split."""
 
     choice: FeatureChoice
-    assignment: Propensities | None = None
+    propensities: Propensities | None = None
     balance: tuple[Balance, ...] = ()
     checks: tuple[Check, ...] = ()
 
@@ -59,7 +59,7 @@ def examine(
     choice = without_leaks(choice, table, roles, search, patterns, late)
 
     design = examine_design(frame, choice, arm, outcome, roles)
-    chances, expected = design.assignment, design.expected
+    propensities, expected = design.propensities, design.expected
     # One answer settles a column, so it is asked about once.
     asked = {each.column for check in design.checks for each in check.questions}
     choice = replace(choice, questions=[q for q in choice.questions if q.column not in asked])
@@ -70,13 +70,13 @@ def examine(
         shifts = search.shifts(balanced, expected.weights if expected else None)
         choice = choice.weighing(shifts, roles)
     choice = choice.with_leaks(name for name in design.unsettled if name in choice.unused)
-    if chances:
-        choice = _without_the_design(choice, table, frame, chances)
+    if propensities:
+        choice = _without_the_design(choice, table, frame, propensities)
 
     def split_of(kept: Ints) -> Check:
         counts = np.bincount(kept, minlength=len(arms.labels)).tolist()
         rows = dict(zip(arms.labels, counts, strict=True))
-        is_explained = is_round or design.is_in_doubt or chances is not None
+        is_explained = is_round or design.is_in_doubt or propensities is not None
         return check_split(rows, roles.planned_split, is_explained)
 
     split = split_of(arm)
@@ -85,17 +85,17 @@ def examine(
         among_drawn = split_of(arm[expected.comparable])
         split = among_drawn if among_drawn.level == "ok" else split
     checks = (split, soundness.check_leaks(choice), *design.checks)
-    return Examination(choice, chances, design.balance, checks)
+    return Examination(choice, propensities, design.balance, checks)
 
 
 def _without_the_design(
-    choice: FeatureChoice, table: Table, frame: pd.DataFrame, chances: Propensities
+    choice: FeatureChoice, table: Table, frame: pd.DataFrame, propensities: Propensities
 ) -> FeatureChoice:
     """An audience must have every feature, and it has no column about how the test was run."""
-    causes = [name for name in chances.columns if name in choice.features]
+    causes = [name for name in propensities.columns if name in choice.features]
     choice = choice.without((n for n in causes if is_about_the_test(table, n, frame)), OF_THE_TEST)
-    if chances.comparable.all():
+    if propensities.comparable.all():
         return choice
     return choice.without(
-        (n for n in causes if is_constant(frame[n][chances.comparable])), SET_ASIDE
+        (n for n in causes if is_constant(frame[n][propensities.comparable])), SET_ASIDE
     )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.data.arms import control_candidates
-from uplift_core.data.checks.balance import STRAY_ARM_ROWS
+from uplift_core.data.checks.balance import STRAY_ARM_ROWS, group_means
 from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Check
 from uplift_core.randomness import sample_rows
@@ -71,7 +71,7 @@ def widening(group: Ints, arm: Ints, outcome: Floats) -> float:
 
     A row whose group is -1 is on its own.
     """
-    residual = outcome - (np.bincount(arm, outcome) / np.bincount(arm).clip(1))[arm]
+    residual = outcome - group_means(arm, outcome)[arm]
     pull = residual / np.where(arm > 0, (arm > 0).sum(), -(arm == 0).sum())
     sums, squares, fourths = (np.bincount(group + 1, pull**power)[1:] for power in (1, 2, 4))
     shared = float((sums**2 - squares).sum())

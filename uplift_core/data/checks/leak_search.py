@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.data.checks.balance import arm_gap
+from uplift_core.data.checks.balance import arm_gap, group_means
 from uplift_core.data.checks.leaks import is_earlier_amount
 from uplift_core.data.checks.mixes import MOST_CANDIDATES, View, logarithms, trimmed_fit
 from uplift_core.data.checks.signs import CLEAR_GAP, FEWEST_OF_A_CLASS, NO_CLEAR_GAP, Probe, Sign
@@ -81,7 +81,7 @@ class LeakSearch:
         weights = None if weights is None else weights[self.sample]
         probe = self.probe
         # Without the arms' own means, or the fit could learn the effect from noise.
-        means = np.bincount(probe.arm, probe.outcome) / np.bincount(probe.arm).clip(1)
+        means = group_means(probe.arm, probe.outcome)
         regression = self.plain.regression(probe.outcome - means[probe.arm])
         limit = NormalDist().inv_cdf(1 - SHIFT_FALSE_ALARMS / 2 / max(1, int(self.arm.max())))
 

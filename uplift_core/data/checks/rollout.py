@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from uplift_core.arrays import Floats, Ints
-from uplift_core.data.checks.balance import arm_gap
+from uplift_core.data.checks.balance import arm_gap, group_means
 from uplift_core.data.checks.signs import CLEAR_GAP
 from uplift_core.data.propensity import numeric_view
 from uplift_core.data.summary import Check
@@ -48,10 +48,9 @@ def check_rollout(
 def _changing_shares(arm: Ints, outcome: Floats) -> Floats | None:
     """The control's share of each stretch, if their differences bias the result."""
     stretch = np.arange(len(arm)) * STRETCHES // len(arm)
-    sizes = np.bincount(stretch)
-    shares = np.bincount(stretch, arm == 0) / sizes
-    rest = outcome - (np.bincount(arm, outcome) / np.bincount(arm).clip(1))[arm]
-    predicted = (np.bincount(stretch, rest) / sizes)[stretch]
+    shares = group_means(stretch, arm == 0)
+    rest = outcome - group_means(arm, outcome)[arm]
+    predicted = group_means(stretch, rest)[stretch]
     gap = arm_gap(predicted, arm)
     if gap < BEYOND_CHANCE or gap * predicted.std() < NOTICEABLE_SHIFT * outcome.std():
         return None
@@ -62,7 +61,7 @@ def _changing_shares(arm: Ints, outcome: Floats) -> Floats | None:
 def _runs_together(values: Floats | Ints, stretch: Ints) -> bool:
     """Whether, within the stretches, a row's value tells the next one's."""
     ranks = pd.Series(values).rank().to_numpy()
-    own = ranks - (np.bincount(stretch, ranks) / np.bincount(stretch))[stretch]
+    own = ranks - group_means(stretch, ranks)[stretch]
     return bool(own[1:] @ own[:-1] >= SORTED * (own @ own))
 
 
