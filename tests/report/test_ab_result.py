@@ -4,7 +4,7 @@ import pytest
 
 from tests.store.uploading import confirmed, summary_of, uploaded
 from uplift_core.data.summary import ArmResult, Check
-from uplift_core.metrics.estimate import Estimate
+from uplift_core.metrics.inference import INDEPENDENT_ROWS
 from uplift_core.report.ab_result import ab_explanation, ab_headline, arms_table
 from uplift_core.report.experiment_figures import differences_chart
 
@@ -16,9 +16,9 @@ def summary():
 
 def with_offers(summary, *differences):
     """Each difference has a standard error of one point."""
-    mean = Estimate.around(0.2, 0.01)
+    mean = INDEPENDENT_ROWS.around(0.2, 0.01)
     offers = [
-        ArmResult(name, 1000, 200, 200.0, mean, Estimate.around(difference, 0.01))
+        ArmResult(name, 1000, 200, 200.0, mean, INDEPENDENT_ROWS.around(difference, 0.01))
         for name, difference in zip("ABC", differences, strict=False)
     ]
     return replace(summary, arms=(ArmResult("None", 1000, 200, 200.0, mean), *offers))
@@ -38,7 +38,7 @@ def test_where_lower_is_better_a_fall_is_the_win(summary):
 
 def test_under_unequal_assignment_the_adjusted_difference_is_the_answer(summary):
     control, offer = with_offers(summary, 0.1).arms
-    offer = replace(offer, adjusted_difference=Estimate.around(-0.04, 0.01))
+    offer = replace(offer, adjusted_difference=INDEPENDENT_ROWS.around(-0.04, 0.01))
     result = replace(summary, arms=(control, offer), design="strata")
     assert ab_headline(result) == "“A” did worse than “None”."
     assert differences_chart(result).data[1].x == (pytest.approx(-4),)

@@ -5,7 +5,7 @@ from functools import partial
 from uplift_core.data.summary import ArmResult, Summary
 from uplift_core.metrics.estimate import Estimate
 from uplift_core.metrics.inference import INDEPENDENT_ROWS
-from uplift_core.reading.notes import OUTSIDE_SAMPLE
+from uplift_core.reading.notes import with_code
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import arm_words, capitalised, direction_sentence
 from uplift_core.report.tables import UNKNOWN, Cell, Quantity, ReportTable, Writer
@@ -63,7 +63,7 @@ def ab_sample_notice(summary: Summary, whole_rows: int | None = None) -> str:
     smaller = "so its counts and totals are smaller than the whole test's"
     if whole_rows and whole_rows > summary.rows:
         return f"{shown} from {formats.count(whole_rows)} rows, {smaller}. Training reads them all."
-    if left_out := sum(note.count for note in summary.notes if note.reason == OUTSIDE_SAMPLE):
+    if left_out := sum(note.count for note in with_code(summary.notes, "outside_sample")):
         return (
             f"{shown} and leaves out {formats.count(left_out)} rows, {smaller}. The models learn "
             "from the same sample, which is set on the Data page."
