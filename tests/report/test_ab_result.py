@@ -3,6 +3,8 @@ from dataclasses import replace
 import pytest
 
 from tests.store.uploading import confirmed, summary_of, uploaded
+from uplift_core.data.checks.soundness import check_features
+from uplift_core.data.features import FeatureChoice
 from uplift_core.data.summary import ArmResult, Check
 from uplift_core.metrics.inference import INDEPENDENT_ROWS
 from uplift_core.report.ab_result import ab_explanation, ab_headline, arms_table
@@ -48,7 +50,7 @@ def test_under_unequal_assignment_the_adjusted_difference_is_the_answer(summary)
 def test_a_failed_check_withholds_the_conclusion_unless_it_only_misses_features(summary):
     clear = with_offers(summary, 0.1)
     assert "Do not rely" in ab_headline(replace(clear, checks=(Check("Balance", "stop", ""),)))
-    bare = replace(clear, features=(), checks=(Check("Features", "stop", ""),))
+    bare = replace(clear, checks=(check_features(FeatureChoice([])),))
     assert "beat" in ab_headline(bare)
     assert "Do not rely" in ab_headline(
         replace(bare, checks=(*bare.checks, Check("Size", "stop", "")))

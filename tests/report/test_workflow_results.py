@@ -80,7 +80,7 @@ def test_a_name_or_a_value_that_does_not_fit_is_refused(project):
     decided = decide(project)
     for call in (
         lambda: decide(project, economics=replace(decided.economics, contact_cost={"mail": 1})),
-        lambda: decide(project, targeting=Targeting("nothing like it")).to_json(),
+        lambda: decide(project, targeting=Targeting("nothing like it")),
         lambda: decide(project, targeting=Targeting(max_per_offer={"mail": 5})).verdict,
         lambda: change_targeting(project, budget_risk=2),
         lambda: compare(project, "mail"),

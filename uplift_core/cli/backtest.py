@@ -19,10 +19,13 @@ def add_to(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     from uplift_core.store.project import Project
+    from uplift_core.store.runs import require_run
     from uplift_core.workflow.backtest import backtest
 
-    result = backtest(Project.open(args.project), args.date, args.periods, Progress())
-    rows, whole = result.run.dataset.summary.rows, result.run.dataset.whole
+    project = Project.open(args.project)
+    result = backtest(project, args.date, args.periods, Progress())
+    dataset = require_run(project).dataset
+    rows, whole = dataset.summary.rows, dataset.whole
     if whole and rows < whole.rows:
         remark(
             f"Trained on a cluster. The backtest uses a random {rows:,} of the {whole.rows:,} rows."

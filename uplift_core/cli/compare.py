@@ -9,7 +9,7 @@ from uplift_core.errors import InputError
 
 
 def add_to(commands: Any) -> None:
-    parser = commands.add_parser("compare", help="compare a project's models on held-out rows")
+    parser = commands.add_parser("compare", help="compare a project's models on unseen rows")
     parser.add_argument("project", metavar="PROJECT", help="a folder made by `liftboard train`")
     parser.add_argument("--offer", metavar="ARM", help="default: each offer in turn")
     parser.add_argument(

@@ -21,8 +21,8 @@ def effect(arm: ArmResult) -> Estimate:
 
 
 def is_in_doubt(summary: Summary) -> bool:
-    """A lack of features is one stop, which blocks a model but leaves the A/B result sound."""
-    return len(summary.stops) > (0 if summary.features else 1)
+    """A lack of features blocks a model, but leaves the A/B result sound."""
+    return any(check.undermines_verdict for check in summary.stops)
 
 
 def ab_headline(summary: Summary) -> str:

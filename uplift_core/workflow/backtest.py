@@ -4,11 +4,8 @@ backtest.json   what was run, and its periods
 period-N/       a run without fitted models, for each period that was judged
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-
-from plotly.graph_objects import Figure
 
 from uplift_core.data import send_day
 from uplift_core.data.calendars import BIRTH_WORDS, FUTURE_WORDS, PAST_WORDS
@@ -19,8 +16,7 @@ from uplift_core.jobs.worker import run_task
 from uplift_core.parallel import Progress
 from uplift_core.reading.names import require, says
 from uplift_core.reading.notes import listed
-from uplift_core.report import backtest as report
-from uplift_core.report.tables import ReportTable
+from uplift_core.report.backtest import Backtested
 from uplift_core.store.choices import read_economics
 from uplift_core.store.project import Generation, Project
 from uplift_core.store.runs import Run, require_run, write_study
@@ -64,52 +60,13 @@ class Backtest:
         ]
         return BacktestResults(self.record.periods, results)
 
+    def at(self, run: Run, economics: Economics) -> Backtested:
+        record, results = self.record, self.results(economics)
+        study = replace(run.study, plan=record.plan)
+        return Backtested(results, study, economics, record.date_column, record.undated_rows)
+
     def _run(self, number: int) -> Run:
         return Run(_period_folder(self.folder, number))
-
-
-@dataclass(frozen=True, eq=False)
-class Backtested:
-    """A backtest at some costs. Money is per customer."""
-
-    run: Run
-    record: BacktestRecord
-    economics: Economics
-    results: BacktestResults
-
-    @classmethod
-    def at(cls, run: Run, stored: Backtest, economics: Economics) -> "Backtested":
-        return cls(run, stored.record, economics, stored.results(economics))
-
-    @property
-    def text(self) -> str:
-        study, lead, date = self.run.study, self.record.plan.lead.name, self.record.date_column
-        return report.backtest_summary(self.results, study, lead, self.economics, date)
-
-    @property
-    def notes(self) -> list[str]:
-        return report.backtest_notes(self.results, self.record.undated_rows)
-
-    @property
-    def table(self) -> ReportTable:
-        return report.backtest_table(self.results, self.economics.currency)
-
-    @property
-    def main_policies(self) -> list[str]:
-        """The lead model, and those that need none."""
-        lead, policies = self.record.plan.lead.name, self.results.policies
-        return [name for name, result in policies.items() if name == lead or not result.is_model]
-
-    def chart(self, policies: Sequence[str] | None = None) -> Figure:
-        study = replace(self.run.study, plan=self.record.plan)
-        names = self.main_policies if policies is None else policies
-        shown = [require(name, self.results.policies, "policy") for name in names]
-        return report.backtest_chart(self.results, study, shown, self.economics)
-
-    def to_json(self) -> dict[str, Any]:
-        about = {"date": self.record.date_column, "undated_rows": self.record.undated_rows}
-        words = {"text": self.text, "better": self.run.dataset.summary.outcome.better}
-        return about | words | report.backtest_json(self.results)
 
 
 def backtest(
@@ -125,7 +82,7 @@ def backtest(
         run_task(project, BACKTEST, arguments, progress)
         stored = current_backtest(project, run)
         assert stored is not None
-        return Backtested.at(run, stored, economics)
+        return stored.at(run, economics)
 
 
 def current_backtest(project: Project, run: Run) -> Backtest | None:

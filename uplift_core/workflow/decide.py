@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+from plotly.graph_objects import Figure
 
 from uplift_core.allocation.limits import Limits
 from uplift_core.economics import Economics
@@ -14,6 +15,7 @@ from uplift_core.metrics.qini import QiniResult
 from uplift_core.report import verdict as words
 from uplift_core.report.comparison import models_table
 from uplift_core.report.policy_table import break_even_table, brief_policy_table, policy_table
+from uplift_core.report.profit_figures import profit_chart, spend_chart
 from uplift_core.report.tables import ReportTable
 from uplift_core.report.training_json import standings_by_offer, training_json
 from uplift_core.store.choices import TARGETING, read_economics, read_targeting
@@ -24,9 +26,6 @@ from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.realised import check_economics, order_value_columns, value_columns
 from uplift_core.study.targeting import Budgeted, Targeting
 from uplift_core.study.verdict import Verdict
-
-if TYPE_CHECKING:  # A command that draws nothing need not wait for plotly.
-    from plotly.graph_objects import Figure
 
 __all__ = ["Budgeted", "Decided", "Decision", "Targeting"]
 
@@ -44,7 +43,9 @@ class Decided:
         return cls(run, Budgeted(Decision(DRScores(run.study, economics)), Targeting()))
 
     def within(self, targeting: Targeting) -> "Decided":
-        """Whatever does not depend on the limits is shared."""
+        """Whatever does not depend on the limits is shared. Refuses an unknown policy."""
+        if targeting.policy is not None:
+            targeting.chosen(self.decision)
         return Decided(self.run, Budgeted(self.decision, targeting))
 
     @property
@@ -80,15 +81,11 @@ class Decided:
     def models(self) -> ReportTable:
         return models_table(self._standings)
 
-    def profit_chart(self) -> "Figure":
-        from uplift_core.report.profit_figures import profit_chart
-
+    def profit_chart(self) -> Figure:
         return profit_chart(self.decision, self.budgeted.limits.are_set)
 
-    def spend_chart(self) -> "Figure | None":
+    def spend_chart(self) -> Figure | None:
         """None if the policy pays for nothing."""
-        from uplift_core.report.profit_figures import spend_chart
-
         return spend_chart(self.budgeted)
 
     def to_json(self) -> dict[str, Any]:

@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+from plotly.graph_objects import Figure
 
 from uplift_core.data.send_day import TODAY, SendDay
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
 from uplift_core.reading.names import require
 from uplift_core.report import segment_tables, segment_words
+from uplift_core.report.segment_figures import importance_figure, profile_figure, segments_figure
 from uplift_core.report.segment_sql import case_expression
 from uplift_core.report.sql_dialects import DIALECTS, STANDARD
 from uplift_core.report.tables import ReportTable
@@ -22,9 +24,6 @@ from uplift_core.study.segments.effects import Band, uplift_along
 from uplift_core.study.segments.importance import Importance, uplift_importance
 from uplift_core.study.segments.summary import Finding, Segmentation, find_segments
 from uplift_core.workflow.decide import Decided, Targeting, decide
-
-if TYPE_CHECKING:  # A command that draws nothing need not wait for plotly.
-    from plotly.graph_objects import Figure
 
 __all__ = ["TODAY", "Drivers", "Finding", "Segmented", "SendDay"]
 
@@ -78,19 +77,13 @@ class Segmented:
     def profile(self, feature: str) -> ReportTable:
         return segment_tables.bands_table(self.drivers.bands(feature, self.sent), self.test)
 
-    def rules_chart(self) -> "Figure":
-        from uplift_core.report.segment_figures import segments_figure
-
+    def rules_chart(self) -> Figure:
         return segments_figure(self.found, self.test)
 
-    def importance_chart(self) -> "Figure":
-        from uplift_core.report.segment_figures import importance_figure
-
+    def importance_chart(self) -> Figure:
         return importance_figure(self.drivers.importance)
 
-    def profile_chart(self, feature: str) -> "Figure":
-        from uplift_core.report.segment_figures import profile_figure
-
+    def profile_chart(self, feature: str) -> Figure:
         return profile_figure(self.drivers.bands(feature, self.sent), self.test)
 
     def sql(self, dialect: str = STANDARD, sent: str | None = None) -> str:

@@ -11,7 +11,7 @@ from pages.ui.shell.progress import show_job
 from pages.ui.shell.text import plain
 from uplift_core.economics import Economics
 from uplift_core.jobs.queue import latest_job, start_job
-from uplift_core.report import backtest as report
+from uplift_core.report.backtest import Backtested
 from uplift_core.store.project import Project
 from uplift_core.store.runs import Run
 from uplift_core.workflow.backtest import (
@@ -19,7 +19,6 @@ from uplift_core.workflow.backtest import (
     PERIOD_CHOICES,
     USUAL_PERIODS,
     Backtest,
-    Backtested,
     current_backtest,
     date_columns,
     default_date_column,
@@ -44,9 +43,8 @@ def show_backtest(project: Project, run: Run, economics: Economics) -> None:
         backtest = current_backtest(project, run)
     _show_form(project, run, dates, backtest)
     if backtest is not None:
-        _show_results(
-            _backtested((backtest.folder.id, run.id, repr(economics)), run, backtest, economics)
-        )
+        key = backtest.folder.id, run.id, repr(economics)
+        _show_results(_backtested(key, run, backtest, economics), run)
 
 
 def _show_form(project: Project, run: Run, dates: list[str], last: Backtest | None) -> None:
@@ -79,9 +77,9 @@ def _show_form(project: Project, run: Run, dates: list[str], last: Backtest | No
         st.caption("The project is busy with another job. Reload the page when it has finished.")
 
 
-def _show_results(backtested: Backtested) -> None:
+def _show_results(backtested: Backtested, run: Run) -> None:
     results = backtested.results
-    if backtested.record.plan != backtested.run.study.plan:
+    if backtested.study.plan != run.study.plan:
         st.warning("The models have changed since this backtest. Run it again to judge them.")
     if any(result.outdated for result in results.policies.values()):
         st.warning(
@@ -93,7 +91,7 @@ def _show_results(backtested: Backtested) -> None:
         "Policies on the chart",
         list(results.policies),
         backtested.main_policies,
-        format_func=partial(report.policy_label, results),
+        format_func=backtested.title,
     )
     show_chart(backtested.chart(shown), "The gain in each period")
     for note in backtested.notes:
@@ -103,4 +101,4 @@ def _show_results(backtested: Backtested) -> None:
 
 @st.cache_resource(max_entries=3, show_spinner=False)
 def _backtested(key: tuple[str, ...], _run: Run, _last: Backtest, _costs: Economics) -> Backtested:
-    return Backtested.at(_run, _last, _costs)
+    return _last.at(_run, _costs)
