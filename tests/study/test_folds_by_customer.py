@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tests.study.studies import experiment_of
-from uplift_core.study.folds import NEVER_JUDGED, assign_folds, split_by_ids
+from uplift_core.splits import NEVER_JUDGED
+from uplift_core.study.folds import assign_folds, split_by_ids
 from uplift_core.study.plan import Plan
 
 PLAN = Plan(split="holdout")

@@ -11,8 +11,7 @@ from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.campaign.draws import Purpose, hash_uniform
 from uplift_core.data.arms import UNKNOWN_ARM, arm_codes
 from uplift_core.data.audience import Chunk, partition_chunks
-from uplift_core.data.cancellations import CANCELLED
-from uplift_core.data.outcome_column import BLANKS_AS_ZERO, read_outcome
+from uplift_core.data.outcome_column import read_outcome
 from uplift_core.data.send_day import on_one_day
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
@@ -22,7 +21,7 @@ from uplift_core.outcome import is_yes_no
 from uplift_core.reading.cells import Cells
 from uplift_core.reading.column import type_column
 from uplift_core.reading.forms import parse
-from uplift_core.reading.notes import Note, listed, quoted
+from uplift_core.reading.notes import Note, listed, quoted, with_code
 from uplift_core.reading.partitions import Partition
 from uplift_core.reading.source import Override
 from uplift_core.reading.table import Table, overrides_by_column
@@ -68,7 +67,7 @@ class RowReader:
         blank = replace(sample.take(np.arange(0)), groups=None)
         shares = np.bincount(sample.arm) / len(sample)
         # Version 0.1 stored this only as a note.
-        if any(note.reason == BLANKS_AS_ZERO for note in summary.notes):
+        if with_code(summary.notes, "blanks_as_zero"):
             summary = replace(summary, roles=replace(summary.roles, blank_outcome="zero"))
         return cls(blank, summary, shares, seed, case_matters(sample.ids))
 
@@ -149,7 +148,7 @@ def require_plain_rows(summary: Summary) -> None:
             "A cluster trains only on tests that gave every customer the same chances of each "
             "arm, and this one's vary. Train on one machine, on a sample if need be."
         )
-    if any(note.reason == CANCELLED for note in summary.notes):
+    if with_code(summary.notes, "cancelled"):
         raise InputError(
             "Some of these orders were cancelled or refunded, and a cluster would count them. "
             "Export each customer's outcome without them, or train on one machine."

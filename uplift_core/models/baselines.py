@@ -1,7 +1,7 @@
 """What a team does without an uplift model, put under the same contract so it can be judged."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -41,10 +41,7 @@ def as_if_nobody_buys_unprompted(outcomes: Floats) -> Floats:
 class FromColumn(UpliftModel):
     """Trained on that one column alone."""
 
-    control: Any = None
     column: str = ""
-    n_jobs: int | None = None
-    random_state: int | None = None
 
 
 class OwnScore(FromColumn):
@@ -84,7 +81,6 @@ class OwnRule(FromColumn):
     """A column that names each customer's offer, or a yes/no column: yes gets the best offer."""
 
     yields: ClassVar[Yields] = "choices"
-
     learned = ("arm_of_",)
 
     def _fit(self, sample: Sample, seed: int) -> None:

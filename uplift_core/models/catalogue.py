@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from uplift_core.errors import InputError
-from uplift_core.models.forest_settings import ForestSettings
+from uplift_core.models.settings import ForestSettings
 
 if TYPE_CHECKING:
     from uplift_core.models.contract import UpliftModel

@@ -20,6 +20,7 @@ from uplift_core.models.dating import TrainingDates, UnrecordedDates
 from uplift_core.models.encoding import Encoding, as_frame
 from uplift_core.models.rebalancing import correct_thinning
 from uplift_core.models.sample import Sample, balancing_weights
+from uplift_core.models.settings import LearnerSettings
 
 # What a model's column for each arm holds:
 #   outcomes  the expected outcome
@@ -28,15 +29,12 @@ from uplift_core.models.sample import Sample, balancing_weights
 Yields = Literal["outcomes", "money", "choices"]
 
 
-class UpliftModel(BaseEstimator):
+class UpliftModel(LearnerSettings, BaseEstimator):
     """The contract of every learner, which implements `_fit` and `_predict` on arrays."""
 
     yields: ClassVar[Yields] = "outcomes"
     # The attributes that `_fit` sets, which are stored beside the settings.
     learned: ClassVar[tuple[str, ...]] = ()
-    control: Any
-    random_state: int | None
-    n_jobs: int | None
     dates_: TrainingDates | UnrecordedDates = UnrecordedDates()
     # No learner can do without these where they are given, so scikit-learn's routing need not ask.
     __metadata_request__fit: ClassVar = dict.fromkeys(
@@ -103,9 +101,6 @@ class UpliftModel(BaseEstimator):
             raise AttributeError("It was fitted on features without names.")
         return np.array(self.encoding_.names, object)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return all(hasattr(self, name) for name in ("encoding_", "arms_"))
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
@@ -119,15 +114,12 @@ class UpliftModel(BaseEstimator):
 
     def fit_sample(self, sample: Sample) -> Self:
         self.arms_ = list(sample.arm_names)
-        self._fit(sample, self._seed())
+        self._fit(sample, small_seed(self.random_state))
         return self
 
     def predict_arms(self, x: Floats, arm_names: tuple[Any, ...]) -> Floats:
         """On encoded features, with the columns in the order of `arm_names`."""
         return self._predict(x)[:, [self.arms_.index(name) for name in arm_names]]
-
-    def _seed(self) -> int:
-        return small_seed(self.random_state)
 
     def _sample(
         self, X: Any, y: Any, treatment: Any, weight: Any, propensity: Any, sent: Any
@@ -153,7 +145,7 @@ class UpliftModel(BaseEstimator):
         return sample
 
     def _encode(self, X: Any, sent: Any) -> Floats:
-        check_is_fitted(self)
+        check_is_fitted(self, "encoding_")
         require_same_index(X=X, sent=sent)
         x = self.encoding_.transform(X, n_jobs=self.n_jobs)
         self.dates_.move_back(self.encoding_.date_columns(X, x), sent, len(x))

@@ -11,8 +11,8 @@ from uplift_core.forest.binning import MAX_BINS, Binning
 from uplift_core.forest.criteria import CRITERIA, NEEDS_RATES
 from uplift_core.forest.ensemble import Growth, Rows, grow_centring, grow_forest
 from uplift_core.models.contract import UpliftModel
-from uplift_core.models.forest_settings import ForestSettings
 from uplift_core.models.sample import Sample
+from uplift_core.models.settings import ForestSettings
 
 
 @dataclass(eq=False, repr=False)
@@ -43,8 +43,6 @@ class UpliftForest(ForestSettings, UpliftModel):
     """
 
     max_bins: int = MAX_BINS
-    n_jobs: int | None = None
-    random_state: int | None = None
 
     learned = ("binning_", "centring_", "trees_", "shrinkage_", "is_yes_no_")
 

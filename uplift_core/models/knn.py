@@ -1,7 +1,6 @@
 """Causal k nearest neighbours."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -29,10 +28,7 @@ class CausalKNN(UpliftModel):
         The control arm (by default 0 or "control"), the threads (every core) and the seed.
     """
 
-    control: Any = None
     n_neighbors: int | None = None
-    n_jobs: int | None = None
-    random_state: int | None = None
 
     learned = ("design_", "points_", "y_", "arm_", "weight_")
 

@@ -30,10 +30,7 @@ class LGWUM(UpliftModel):
         The control arm (by default 0 or "control"), the threads (every core) and the seed.
     """
 
-    control: Any = None
     lightgbm: dict[str, Any] | None = None
-    n_jobs: int | None = None
-    random_state: int | None = None
 
     learned = ("booster_",)
 

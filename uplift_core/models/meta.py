@@ -1,5 +1,6 @@
 """The S-, T-, X- and DR-learners."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -8,7 +9,7 @@ from sklearn.base import is_classifier
 
 from uplift_core.arrays import Floats, Ints
 from uplift_core.errors import InputError
-from uplift_core.models.boosting import BinnedTable, Target
+from uplift_core.models.boosting import Target
 from uplift_core.models.catalogue import BASE_LEARNERS
 from uplift_core.models.contract import UpliftModel
 from uplift_core.models.lightgbm_settings import checked_settings, for_effects
@@ -29,11 +30,8 @@ class MetaLearner(UpliftModel):
     """Built from a base learner. Given a classifier, stages that need a regressor use LightGBM."""
 
     stages: ClassVar[tuple[str, ...]] = ("outcome",)  # what the base learner is fitted to
-    control: Any = None
     base_learner: Any = BASE_LEARNERS[0]
     lightgbm: dict[str, Any] | None = None
-    n_jobs: int | None = None
-    random_state: int | None = None
 
     def _recipe(self, sample: Sample, seed: int) -> Recipe:
         """Refuses settings that none of this learner's stages would use."""
@@ -125,31 +123,44 @@ class CrossEffect:
     from_offer: Regressor
     offer_share: float
 
-    @classmethod
-    def fit(
-        cls,
-        recipe: Recipe,
-        table: BinnedTable,
-        sample: Sample,
-        offer: int,
-        effects: tuple[Floats, Floats],
-    ) -> "CrossEffect":
-        """`effects` are imputed for the control's rows, and for the offer's."""
-        targets = [
-            target_on(sample, sample.rows_of(arm), imputed)
-            for arm, imputed in zip((0, offer), effects, strict=True)
-        ]
-        from_control, from_offer = table.each(lambda own: recipe.fit(table, own, "effect"), targets)
-        share = sample.shares[offer] / (sample.shares[offer] + sample.shares[0])
-        return cls(from_control, from_offer, float(share))
-
     def predict(self, x: Floats, n_jobs: int | None) -> Floats:
         # The smaller arm's effects were imputed by the larger arm's model, so they count more.
         control, offer = self.from_control.predict(x, n_jobs), self.from_offer.predict(x, n_jobs)
         return self.offer_share * control + (1 - self.offer_share) * offer
 
 
-class XLearner(MetaLearner):
+class EffectLearner(MetaLearner):
+    """Its last stage is a model of each offer's CATE."""
+
+    stages: ClassVar[tuple[str, ...]] = ("outcome", "effect")
+    effects_: list[CrossEffect | Regressor]
+
+    def _fit_cross_effects(
+        self, sample: Sample, seed: int, realised: Floats, expected: Callable[[Ints, int], Floats]
+    ) -> None:
+        """`expected` predicts `realised` for some rows, had they got some arm."""
+        recipe, table = self._recipe(sample, seed), feature_table(sample, self.n_jobs)
+        control = sample.rows_of(0)
+
+        def fit_offer(offer: int) -> CrossEffect:
+            treated = sample.rows_of(offer)
+            imputed = (
+                target_on(sample, control, expected(control, offer) - realised[control]),
+                target_on(sample, treated, realised[treated] - expected(treated, 0)),
+            )
+            from_control, from_offer = table.each(
+                lambda own: recipe.fit(table, own, "effect"), imputed
+            )
+            share = sample.shares[offer] / (sample.shares[offer] + sample.shares[0])
+            return CrossEffect(from_control, from_offer, float(share))
+
+        self.effects_ = [fit_offer(offer) for offer in range(1, sample.arms)]
+
+    def _predict_differences(self, x: Floats) -> Floats:
+        return over_control([effect.predict(x, self.n_jobs) for effect in self.effects_])
+
+
+class XLearner(EffectLearner):
     """Learns from effects that the other arm's model imputes (Künzel et al. 2019).
 
     Given a classifier as `base_learner`, the effects are learned by LightGBM. `fit` takes X, (rows,
@@ -163,32 +174,23 @@ class XLearner(MetaLearner):
         The control arm (by default 0 or "control"), the threads (every core) and the seed.
     """
 
-    stages = ("outcome", "effect")
-
     learned = ("control_model_", "effects_")
 
     def _fit(self, sample: Sample, seed: int) -> None:
-        models, table = self._arm_models(sample, seed), feature_table(sample, self.n_jobs)
-        self.control_model_, self.effects_ = models[0], []
-        control = sample.rows_of(0)
-        for offer in range(1, sample.arms):
-            treated = sample.rows_of(offer)
-            imputed = (
-                models[offer].predict(sample.x_of(control), self.n_jobs) - sample.y[control],
-                sample.y[treated] - models[0].predict(sample.x_of(treated), self.n_jobs),
-            )
-            self.effects_.append(
-                CrossEffect.fit(self._recipe(sample, seed), table, sample, offer, imputed)
-            )
-
-    def _predict_differences(self, x: Floats) -> Floats:
-        return over_control([effect.predict(x, self.n_jobs) for effect in self.effects_])
+        models = self._arm_models(sample, seed)
+        self.control_model_ = models[0]
+        self._fit_cross_effects(
+            sample,
+            seed,
+            sample.y,
+            lambda rows, k: models[k].predict(sample.x_of(rows), self.n_jobs),
+        )
 
     def _predict(self, x: Floats) -> Floats:
         return self._each([self.control_model_], x) + self._predict_differences(x)
 
 
-class DRLearner(MetaLearner):
+class DRLearner(EffectLearner):
     """Regresses each row's AIPW score, from cross-fitted nuisance models, on the features.
 
     See docs/methods.md. `fit` takes X, (rows, features); `predict` gives uplift, (rows, offers).
@@ -202,7 +204,6 @@ class DRLearner(MetaLearner):
     """
 
     stages = ("effect",)
-
     learned = ("outcomes_", "effects_")
 
     def _fit(self, sample: Sample, seed: int) -> None:
@@ -217,9 +218,6 @@ class DRLearner(MetaLearner):
             score = means[rows, offer] - means[rows, 0] + sign * surprise[rows]
             table, target = feature_table(sample, self.n_jobs), target_on(sample, rows, score)
             self.effects_.append(self._recipe(sample, seed).fit(table, target, "effect"))
-
-    def _predict_differences(self, x: Floats) -> Floats:
-        return over_control([effect.predict(x, self.n_jobs) for effect in self.effects_])
 
     def _predict(self, x: Floats) -> Floats:
         return self.outcomes_.predict(x, self.n_jobs)[:, :1] + self._predict_differences(x)

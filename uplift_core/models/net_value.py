@@ -15,8 +15,8 @@ from uplift_core.metrics.policy_value import aipw_scores
 from uplift_core.models import boosting
 from uplift_core.models.boosting import Target, lightgbm
 from uplift_core.models.catalogue import CATALOGUE, UPLIFT_MODELS
-from uplift_core.models.contract import UpliftModel, Yields
-from uplift_core.models.meta import CrossEffect, MetaLearner, XLearner, over_control
+from uplift_core.models.contract import UpliftModel, Yields, small_seed
+from uplift_core.models.meta import EffectLearner
 from uplift_core.models.nuisances import NuisanceModels
 from uplift_core.models.outcome_model import out_of_fold_outcomes
 from uplift_core.models.regressors import STOPPING_SHARE, default_settings, feature_table
@@ -24,27 +24,18 @@ from uplift_core.models.sample import Sample
 from uplift_core.outcome import PLAIN
 
 
-@dataclass(frozen=True, eq=False)
-class RealisedProfit:
-    """The money on a sample's rows: how to price a prediction, and what each row really earned."""
-
-    pricing: Pricing
-    realised: Floats
-
-
 @dataclass(eq=False, repr=False)
 class Costed(UpliftModel):
     """A learner that is given the value and the costs."""
 
-    control: Any = None
     value: float | str = 1.0
     contact_cost: dict[Any, float] | None = None
     conversion_cost: dict[Any, float | str] | None = None
-    n_jobs: int | None = None
-    random_state: int | None = None
 
     def _fit_nuisances(self, sample: Sample) -> None:
-        self.nuisances_ = NuisanceModels.fit(sample, {}, PLAIN, self._seed(), self.n_jobs)
+        self.nuisances_ = NuisanceModels.fit(
+            sample, {}, PLAIN, small_seed(self.random_state), self.n_jobs
+        )
 
     def _pricing(self, x: Floats) -> Pricing:
         economics = Economics.of(self.value, self.contact_cost, self.conversion_cost)
@@ -57,18 +48,19 @@ class Costed(UpliftModel):
 class TwoStage(Costed):
     """`fit_sample` learns what costs cannot change, and `fit_money` the rest."""
 
-    def fit_money(self, sample: Sample, realised: RealisedProfit) -> Self:
+    def fit_money(self, sample: Sample, pricing: Pricing, realised: Floats) -> Self:
+        """`realised` is the profit that each row really earned."""
         raise NotImplementedError
 
     def _fit_alone(self, sample: Sample) -> Self:
         self.fit_sample(sample)._fit_nuisances(sample)
         pricing = self._pricing(sample.x)
         realised, _ = pricing.prices.realised(np.ravel(pricing.value), sample.y, sample.arm)
-        return self.fit_money(sample, RealisedProfit(pricing, realised))
+        return self.fit_money(sample, pricing, realised)
 
 
 @dataclass(eq=False, repr=False)
-class NetValueXLearner(TwoStage, MetaLearner):
+class NetValueXLearner(TwoStage, EffectLearner):
     """The X-learner on profit (Zhao and Harinen 2019).
 
     `fit` takes X, (rows, features); `predict` gives net uplift in money, (rows, offers).
@@ -84,28 +76,19 @@ class NetValueXLearner(TwoStage, MetaLearner):
     """
 
     yields: ClassVar[Yields] = "money"
-    stages = XLearner.stages
-
     learned = ("nuisances_", "models_", "effects_")
 
     def _fit(self, sample: Sample, seed: int) -> None:
         self.models_ = self._arm_models(sample, seed)
 
-    def fit_money(self, sample: Sample, realised: RealisedProfit) -> Self:
-        expected = realised.pricing.profit(self._each(self.models_, sample.x))
-        recipe, table = self._recipe(sample, self._seed()), feature_table(sample, self.n_jobs)
-        self.effects_ = []
-        for offer in range(1, sample.arms):
-            control, treated = sample.rows_of(0), sample.rows_of(offer)
-            imputed = (
-                expected[control, offer] - realised.realised[control],
-                realised.realised[treated] - expected[treated, 0],
-            )
-            self.effects_.append(CrossEffect.fit(recipe, table, sample, offer, imputed))
+    def fit_money(self, sample: Sample, pricing: Pricing, realised: Floats) -> Self:
+        expected = pricing.profit(self._each(self.models_, sample.x))
+        seed = small_seed(self.random_state)
+        self._fit_cross_effects(sample, seed, realised, lambda rows, k: expected[rows, k])
         return self
 
     def _predict(self, x: Floats) -> Floats:
-        return over_control([effect.predict(x, self.n_jobs) for effect in self.effects_])
+        return self._predict_differences(x)
 
 
 @dataclass(eq=False, repr=False)
@@ -162,16 +145,15 @@ class EruptMaximiser(TwoStage):
     """
 
     yields: ClassVar[Yields] = "choices"
-
     learned = ("nuisances_", "booster_")
 
     def _fit(self, sample: Sample, seed: int) -> None:
         """Everything that it learns depends on the costs."""
 
-    def fit_money(self, sample: Sample, realised: RealisedProfit) -> Self:
-        seed, table = self._seed(), feature_table(sample, self.n_jobs)
-        expected = realised.pricing.profit(out_of_fold_outcomes(sample, seed, self.n_jobs))
-        scores = aipw_scores(expected, sample.arm, realised.realised, sample.shares[sample.arm])
+    def fit_money(self, sample: Sample, pricing: Pricing, realised: Floats) -> Self:
+        seed, table = small_seed(self.random_state), feature_table(sample, self.n_jobs)
+        expected = pricing.profit(out_of_fold_outcomes(sample, seed, self.n_jobs))
+        scores = aipw_scores(expected, sample.arm, realised, sample.shares[sample.arm])
         scores = (scores - scores.mean(axis=1, keepdims=True)) * sample.weights[:, None]
         scores /= scores.std() or 1
         stopping = sample.splitter.uniform(np.random.default_rng(seed)) < STOPPING_SHARE

@@ -145,17 +145,17 @@ class BacktestResults:
     results: Sequence[dict[str, PolicyResult] | None]
 
     @property
-    def eval_rows(self) -> list[tuple[Period, dict[str, PolicyResult]]]:
+    def judged_periods(self) -> list[tuple[Period, dict[str, PolicyResult]]]:
         pairs = zip(self.periods, self.results, strict=True)
         return [(period, results) for period, results in pairs if results]
 
     @property
     def policies(self) -> dict[str, PolicyResult]:
         """As in the first period that was judged: for their names, titles and marks."""
-        return self.eval_rows[0][1] if self.eval_rows else {}
+        return self.judged_periods[0][1] if self.judged_periods else {}
 
     def profits(self, policy: str) -> list[Estimate]:
-        return [results[policy].profit for _, results in self.eval_rows]
+        return [results[policy].profit for _, results in self.judged_periods]
 
     def overall(self, policy: str) -> Estimate:
-        return pooled(self.profits(policy), [period.rows for period, _ in self.eval_rows])
+        return pooled(self.profits(policy), [period.rows for period, _ in self.judged_periods])

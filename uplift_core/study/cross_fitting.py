@@ -16,7 +16,7 @@ from uplift_core.models.catalogue import ModelSpec
 from uplift_core.models.contract import Fitted, small_seed
 from uplift_core.models.encoding import Encoding
 from uplift_core.models.forest import UpliftForest
-from uplift_core.models.net_value import RealisedProfit, TwoStage
+from uplift_core.models.net_value import TwoStage
 from uplift_core.models.nuisances import NuisanceModels, NuisancePredictions
 from uplift_core.models.rebalancing import rebalance
 from uplift_core.models.sample import Sample, balancing_weights, in_order_of_appearance
@@ -100,9 +100,7 @@ class Fitter:
         own = replace(own, arm=sample.arm, arm_names=sample.arm_names)
         nuisances = nuisance_models.predict(sample.x, sample.arm_names, self.n_jobs)
         pricing = nuisances.pricing(economics, own.arm_names, own.columns, own.outcome)
-        fitted.model.fit_money(
-            sample, RealisedProfit(pricing, realised_money(own, economics, pricing)[0])
-        )
+        fitted.model.fit_money(sample, pricing, realised_money(own, economics, pricing)[0])
         return fitted
 
 

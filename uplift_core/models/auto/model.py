@@ -1,8 +1,5 @@
 """Auto: five CATE learners blended, and calibrated, on out-of-fold predictions."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 from scipy.optimize import nnls
 
@@ -49,7 +46,6 @@ MIN_ARM_ROWS = 30
 CENTRING_ROWS = 20_000
 
 
-@dataclass(eq=False, repr=False)
 class AutoUplift(UpliftModel):
     """The default: five CATE learners, blended and calibrated on out-of-fold predictions.
 
@@ -61,10 +57,6 @@ class AutoUplift(UpliftModel):
     control, n_jobs, random_state : optional
         The control arm (by default 0 or "control"), the threads (every core) and the seed.
     """
-
-    control: Any = None
-    n_jobs: int | None = None
-    random_state: int | None = None
 
     learned = ("outcomes_", "shares_", "scale_", "weights_", "parts_", "average_")
 

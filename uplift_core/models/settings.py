@@ -1,12 +1,19 @@
-"""The forest's defaults, apart from the forest so that the catalogue can read them quickly."""
+"""Learners' defaults, apart from the learners so that the catalogue can read them quickly."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 
 @dataclass(eq=False, repr=False)
-class ForestSettings:
+class LearnerSettings:
     control: Any = None
+    _: KW_ONLY
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+
+@dataclass(eq=False, repr=False)
+class ForestSettings(LearnerSettings):
     n_estimators: int = 100
     max_depth: int | None = 12
     min_samples_leaf: int | None = None
