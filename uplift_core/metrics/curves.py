@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from uplift_core.outcome import is_yes_no
 NO_CLEAR_EFFECT = (
     "Normalising divides by the offer's overall effect, which this test cannot tell from zero."
 )
-Scores = ArrayLike | pd.DataFrame | Mapping[Any, ArrayLike | pd.DataFrame]
+Scores: TypeAlias = ArrayLike | pd.DataFrame | Mapping[Any, ArrayLike | pd.DataFrame]
 
 
 def uplift_curve(

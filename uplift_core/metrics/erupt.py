@@ -8,7 +8,7 @@ from uplift_core.errors import InputError
 from uplift_core.experiment import share_of_own_arm
 from uplift_core.metrics import inputs
 from uplift_core.metrics.estimate import Estimate
-from uplift_core.metrics.means import GroupMeans
+from uplift_core.metrics.means import BinMeans
 
 
 def erupt(
@@ -55,4 +55,4 @@ def erupt(
         weight: Floats = 1 / share_of_own_arm(arm)
     else:
         weight = inputs.inverse_propensity(propensity, arm)
-    return GroupMeans.of(outcome, np.array(matches), weight).mean(1).at(0)
+    return BinMeans.of(outcome, np.array(matches), weight).mean(1).at(0)

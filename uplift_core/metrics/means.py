@@ -89,6 +89,3 @@ def _add_up(
         absolute += abs(deviation)
         squares += deviation * deviation
     return 2 * squares / absolute if absolute > 0 else 0.0
-
-
-GroupMeans = BinMeans
