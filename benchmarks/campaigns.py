@@ -23,21 +23,19 @@ import pandas as pd
 
 from uplift_core.campaign.ledger import LEDGER
 from uplift_core.campaign.measurement import Measurer
-from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
-from uplift_core.campaign.planning import Trained, plan_campaign
 from uplift_core.campaign.record import SENT
-from uplift_core.campaign.request import ListRequest
+from uplift_core.campaign.request import ListRequest, OutcomeOptions, Outcomes
 from uplift_core.data import demo
-from uplift_core.data.prepare import prepare
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.reading.source import Source
 from uplift_core.reading.table import read_table
-from uplift_core.study.cross_fitting import CrossFitter, load_scorer
+from uplift_core.store.runs import Run
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.folds import assign_folds
-from uplift_core.study.plan import Plan, Split
+from uplift_core.study.plan import Split
 from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.planning import plan_campaign
+from uplift_core.workflow.train import TrainRequest, train
 
 TEST_ROWS, AUDIENCE_ROWS = 10_000, 30_000
 SETUPS = (
@@ -49,19 +47,14 @@ BUDGETS_PER_HEAD = (0.3, 0.5, 0.7, 0.9, 1.1)
 REPLAYS = 200
 
 
-def train(model: str, split: Split, seed: int, folder: Path) -> Trained:
+def trained(model: str, split: Split, seed: int, folder: Path) -> tuple[Run, Decision]:
     demo.demo_test(TEST_ROWS, seed).drop(columns="order_value").to_parquet(folder / "test")
-    prepared = prepare(read_table(Source(str(folder / "test"))), demo.ROLES)
-    test, plan = prepared.experiment, Plan((ModelSpec(model, model),), seed, split)
-    cross_fitter = CrossFitter(test, assign_folds(test, plan), plan, demo.ECONOMICS)
-    decision = Decision(DRScores(cross_fitter.train(), demo.ECONOMICS))
-
-    def scorer(names: list[str]):
-        return load_scorer(cross_fitter.model_store, test.arm_names, names)
-
-    return Trained(
-        "", decision, prepared.summary, scorer, lambda: test, lambda _: cross_fitter.fold
+    test, models = Source(str(folder / "test")), (ModelSpec(model, model),)
+    request = TrainRequest(
+        test, demo.ROLES, models=models, seed=seed, split=split, economics=demo.ECONOMICS
     )
+    run = train(folder / "project", request)
+    return run, Decision(DRScores(run.study, demo.ECONOMICS))
 
 
 def draw_audience(seed: int, drifted: bool) -> pd.DataFrame:
@@ -95,23 +88,23 @@ def one_campaign(setups: list[tuple[str, Split]], number: int) -> dict[str, obje
     budget = AUDIENCE_ROWS * BUDGETS_PER_HEAD[number % len(BUDGETS_PER_HEAD)]
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        trained = train(model, split, 3 * number, folder)
+        run, decision = trained(model, split, 3 * number, folder)
         audience = draw_audience(3 * number + 1, drifted)
         audience.to_parquet(folder / "audience")
         request = ListRequest(
             Source(str(folder / "audience")), holdout=0.1, random_share=random_share, seed=number
         )
         targeting = Targeting(model, budget)
-        record = plan_campaign(trained, targeting, request, folder, folder, lambda *_: None)
+        record = plan_campaign(run, decision, targeting, request, folder, folder)
 
         ledger = pd.read_parquet(folder / LEDGER)
         in_demo = np.array([demo.ARMS.index(name) for name in record.arm_names])
         arm = in_demo[ledger["arm"] * ledger["status"].isin(SENT)]
         bought, _ = demo.demo_outcomes(audience, arm, 3 * number + 2)
         audience.loc[bought == 1, ["customer_id"]].assign(bought=1).to_parquet(folder / "orders")
-        source, dr_scores = Source(str(folder / "orders")), trained.decision.dr_scores
+        source, dr_scores = Source(str(folder / "orders")), decision.dr_scores
         outcomes = Outcomes(source, "bought", options=OutcomeOptions(as_is=True))
-        measurer = Measurer(record, dr_scores, trained.summary, folder / LEDGER, date.today())
+        measurer = Measurer(record, dr_scores, run.dataset.summary, folder / LEDGER, date.today())
         with measurer.matched(read_table(source), outcomes, folder) as matched:
             result = measurer.measure(matched)
     profit, spend = true_totals(audience, arm)

@@ -17,23 +17,20 @@ import pandas as pd
 
 from uplift_core.campaign.ledger import LEDGER
 from uplift_core.campaign.measurement import Measurer
-from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
-from uplift_core.campaign.planning import Trained, plan_campaign
 from uplift_core.campaign.record import SENT
-from uplift_core.campaign.request import ListRequest
-from uplift_core.data.prepare import prepare
+from uplift_core.campaign.request import ListRequest, OutcomeOptions, Outcomes
 from uplift_core.data.roles import Roles
 from uplift_core.economics import Economics
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.reading.questions import Unanswered
 from uplift_core.reading.source import Source
 from uplift_core.reading.table import read_table
-from uplift_core.study.cross_fitting import CrossFitter, load_scorer
+from uplift_core.store.runs import Run
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.folds import assign_folds
-from uplift_core.study.plan import Plan
 from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.planning import plan_campaign
+from uplift_core.workflow.train import TrainRequest, train
 
 SEND_DAY, WINDOW = date(2025, 3, 3), 14
 SOUND_FILES = 10
@@ -77,7 +74,7 @@ def draw_orders(
     )
 
 
-def train(base: float, is_yes_no: bool, random: Random, folder: Path) -> Trained:
+def trained(base: float, is_yes_no: bool, random: Random, folder: Path) -> tuple[Run, Decision]:
     test = draw_customers(random.choice([4_000, 10_000, 20_000]), random)
     mailed = random.random(len(test)) < random.choice([0.5, 0.8])
     revenue = draw_orders(test, mailed, base, random).groupby("customer_id")["revenue"].sum()
@@ -87,24 +84,17 @@ def train(base: float, is_yes_no: bool, random: Random, folder: Path) -> Trained
         test["purchased"] = (test["revenue"] > 0).astype(int)
     test.to_parquet(folder / "test")
     roles = Roles(outcome="purchased" if is_yes_no else "revenue", features=("loyalty", "thrift"))
-    prepared = prepare(read_table(Source(str(folder / "test"))), roles)
     economics = Economics("revenue" if is_yes_no else 1.0, contact_cost={"mail": 10 * base})
-    experiment, plan = prepared.experiment, Plan((ModelSpec("s", "s"),), split="folds")
-    cross_fitter = CrossFitter(experiment, assign_folds(experiment, plan), plan, economics)
-    return Trained(
-        "0" * 16,
-        Decision(DRScores(cross_fitter.train(), economics)),
-        prepared.summary,
-        lambda names: load_scorer(cross_fitter.model_store, experiment.arm_names, names),
-        lambda: experiment,
-        lambda _: cross_fitter.fold,
-    )
+    source, models = Source(str(folder / "test")), (ModelSpec("s", "s"),)
+    request = TrainRequest(source, roles, models=models, split="folds", economics=economics)
+    run = train(folder / "project", request)
+    return run, Decision(DRScores(run.study, economics))
 
 
 def one_campaign(number: int, folder: Path) -> list[dict[str, object]]:
     random, is_unlike = np.random.default_rng(number), number % 3 == 2
     base = random.choice([0.02, 0.05, 0.1, 0.3])
-    trained = train(base, number % 2 == 0, random, folder)
+    run, decision = trained(base, number % 2 == 0, random, folder)
     shift = is_unlike * random.choice([-0.6, 0.6])
     audience = draw_customers(random.choice([5_000, 20_000, 50_000]), random, shift)
     audience.to_parquet(folder / "audience")
@@ -112,12 +102,12 @@ def one_campaign(number: int, folder: Path) -> list[dict[str, object]]:
     request = ListRequest(Source(str(folder / "audience")), holdout=holdout, seed=number)
     policy = str(random.choice(["s", "s", "everyone:mail", "likely-buyers"]))
     targeting = Targeting(policy, base * len(audience) if number % 5 < 2 else None)
-    record = plan_campaign(trained, targeting, request, folder, folder, lambda *_: None)
+    record = plan_campaign(run, decision, targeting, request, folder, folder)
     if not record.can_be_measured:
         return []
     mailed = pd.read_parquet(folder / LEDGER)["status"].isin(SENT).to_numpy()
-    dr_scores = trained.decision.dr_scores
-    measurer = Measurer(record, dr_scores, trained.summary, folder / LEDGER, SEND_DAY)
+    dr_scores = decision.dr_scores
+    measurer = Measurer(record, dr_scores, run.dataset.summary, folder / LEDGER, SEND_DAY)
 
     def stop(orders: pd.DataFrame) -> str:
         orders.drop(columns="mailed").to_parquet(folder / "orders", index=False)

@@ -6,7 +6,6 @@ from pages.ui.results.outcomes import offer_next_test, show_result, take_outcome
 from pages.ui.send.campaign import choose_campaign
 from pages.ui.shell import layout
 from pages.ui.shell.text import plain
-from uplift_core.campaign.measurement import why_unmeasurable
 from uplift_core.campaign.record import RANDOM
 from uplift_core.report.campaign_text import decision_sentence
 from uplift_core.store.campaigns import list_campaigns
@@ -21,7 +20,7 @@ with header:
     campaign = choose_campaign(campaigns)
 record = campaign.record
 
-if problem := why_unmeasurable(record):
+if problem := record.why_unmeasurable:
     if not record.count(*RANDOM):
         layout.missing_step(problem, "send")
     st.info(problem, icon=":material/info:")

@@ -10,6 +10,7 @@ from pages.ui.shell.progress import show_job
 from uplift_core.store.campaigns import list_campaigns
 from uplift_core.store.choices import read_economics
 from uplift_core.workflow.send import SCORE
+from uplift_core.workflow.send_form import ListForm
 
 header = layout.header("send")
 project = layout.require_project()
@@ -36,4 +37,4 @@ with notices:
     run = opened.require_run(project)
 decision = opened.decision_for(run, read_economics(project))
 if targeting := usable_targeting(project, decision):
-    show_form(project, run, decision, targeting, job)
+    show_form(project, ListForm(run, decision, targeting), job)

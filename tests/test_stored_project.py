@@ -23,6 +23,7 @@ from uplift_core.store.runs import require_run
 from uplift_core.study import plan
 from uplift_core.upgrades import FORMAT_1_CLASSES, version_of
 from uplift_core.workflow.backtest import current_backtest
+from uplift_core.workflow.delivery import finance_report
 from uplift_core.workflow.measure import last_measurement
 
 IN_USE = HERE / "format-1-in-use"
@@ -54,7 +55,7 @@ def test_a_stored_project_gives_its_verdict_lists_and_forecast(stored, tmp_path,
     found, expected = flat(found), flat(expected)
     # Later releases may say more.
     assert {key: found[key] for key in expected} == pytest.approx(expected)
-    assert b"May" in open_campaign(Project.open("project"), "May").report()
+    assert b"May" in finance_report(open_campaign(Project.open("project"), "May"))
     assert before and sealed_bytes(folder / "project") == before
 
 

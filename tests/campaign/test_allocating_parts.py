@@ -16,7 +16,7 @@ from uplift_core.campaign import assignment
 from uplift_core.campaign.assignment import Candidates, allocate_parts
 from uplift_core.campaign.parts import Assignments, ScoredPart
 from uplift_core.campaign.record import Status
-from uplift_core.parallel import on_threads
+from uplift_core.parallel import LOCAL
 from uplift_core.study.spending import Charges, CostCalibration
 
 COSTS = Charges(CostCalibration(np.array([0, 0.1, 0.3])), Limits())
@@ -53,7 +53,7 @@ def test_sums_of_parts_choose_as_all_rows_together_do(tmp_path, limits, kinds):
     parts = write_parts(tmp_path, 5_000, 500, kinds)
     cost = np.concatenate([block.cost for block in Candidates(parts, COSTS)])
     expected = allocate_blocks(Candidates(parts, COSTS), limits)
-    allocate_parts(parts, COSTS, limits, on_threads)
+    allocate_parts(parts, COSTS, limits, LOCAL)
     arm = np.concatenate([part.assignments().arm for part in parts])
     status = np.concatenate([part.assignments().status for part in parts])
     assert np.array_equal(status == Status.CONTACTED, arm > 0)

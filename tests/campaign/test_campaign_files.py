@@ -16,13 +16,8 @@ from uplift_core.store.campaigns import list_campaigns, open_campaign
 from uplift_core.store.choices import ECONOMICS, PLAN, TARGETING, read_plan
 from uplift_core.store.home import Home
 from uplift_core.study.targeting import Targeting
-from uplift_core.workflow.send import (
-    find_download,
-    is_outdated,
-    new_campaign,
-    prepare_download,
-    score_task,
-)
+from uplift_core.workflow.delivery import finance_report, find_download, prepare_download
+from uplift_core.workflow.send import is_outdated, new_campaign, score_task
 from uplift_core.workflow.train import train_task
 
 EVERYONE = "everyone:5 off"
@@ -83,7 +78,7 @@ def test_retraining_new_costs_and_copying_do_not_alter_a_campaign(desk):
     score_task(project, asdict(ListRequest(holdout=0.1, name="May")), lambda *_: None)
     campaign = open_campaign(project, "May")
     prepare_download(project, campaign, layout)
-    before = find_download(project, campaign, layout)[0].read_bytes(), campaign.report()
+    before = find_download(project, campaign, layout)[0].read_bytes(), finance_report(campaign)
     assert not is_outdated(project, campaign)
     project.write(ECONOMICS, replace(demo.ECONOMICS, value=10.0))
     for seed in (1, 2):
@@ -92,7 +87,10 @@ def test_retraining_new_costs_and_copying_do_not_alter_a_campaign(desk):
     copy = Home().duplicate(project)
     campaign = open_campaign(copy, "May")
     prepare_download(copy, campaign, layout)
-    assert (find_download(copy, campaign, layout)[0].read_bytes(), campaign.report()) == before
+    assert (
+        find_download(copy, campaign, layout)[0].read_bytes(),
+        finance_report(campaign),
+    ) == before
     assert is_outdated(copy, campaign)
     assert "already used" in desk.refusal("score", "--out", "list.csv", "--campaign", "May")
 
@@ -103,7 +101,7 @@ def test_a_campaign_keeps_its_models_but_not_the_rows_that_only_trained_them(des
     campaign = open_campaign(desk.project, "May")
     kept = {path.name for path in campaign.run.folder.path.rglob("*")}
     assert {"judged", "all-rows.npz"} <= kept and not {"experiment", "fold-0.npz"} & kept
-    assert b"May" in campaign.report()
+    assert b"May" in finance_report(campaign)
 
 
 @pytest.mark.parametrize("policy", [EVERYONE, "nobody"])

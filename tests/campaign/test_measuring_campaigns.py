@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
+from uplift_core.campaign.request import OutcomeOptions, Outcomes
 from uplift_core.data import demo
 from uplift_core.reading.source import Source
 from uplift_core.store.campaigns import open_campaign

@@ -17,7 +17,8 @@ from uplift_core.store.drafts import in_data_folder, store_upload
 from uplift_core.store.home import Home
 from uplift_core.store.opt_out_lists import remembered_lists
 from uplift_core.study.targeting import Targeting
-from uplift_core.workflow.send import find_download, ignored_opt_outs, is_outdated, score_task
+from uplift_core.workflow.delivery import find_download
+from uplift_core.workflow.send import ignored_opt_outs, is_outdated, score_task
 
 EVERYONE = "everyone:5 off"
 

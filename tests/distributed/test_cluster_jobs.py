@@ -20,7 +20,6 @@ from uplift_core.cli.main import main
 from uplift_core.data import demo
 from uplift_core.data.roles import Roles
 from uplift_core.distributed.sampling import FOREST_PLAN, draw_sample
-from uplift_core.distributed.scoring import Cluster
 from uplift_core.distributed.training import ClusterTrainer
 from uplift_core.distributed.workers import Stage, connect
 from uplift_core.economics import Economics
@@ -40,6 +39,7 @@ from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.targeting import Targeting
 from uplift_core.workflow import load
 from uplift_core.workflow import train as training
+from uplift_core.workflow.delivery import export, finance_report
 from uplift_core.workflow.executor import Machines
 from uplift_core.workflow.send import new_campaign
 
@@ -189,7 +189,7 @@ def test_a_worker_killed_in_training_changes_nothing(
         printed = capsys.readouterr()
         assert sample_notice(study, COSTS) in printed.err and json.loads(printed.out)
     with new_campaign(again, Targeting(), ListRequest(Source(str(audience))), quiet) as campaign:
-        assert sample_notice(study, COSTS) in campaign.report().decode()
+        assert sample_notice(study, COSTS) in finance_report(campaign).decode()
 
 
 def test_a_worker_killed_in_scoring_leaves_the_list_of_one_machine(
@@ -205,9 +205,9 @@ def test_a_worker_killed_in_scoring_leaves_the_list_of_one_machine(
     for name in ("here", "there"):
         (tmp_path / name).mkdir()
     with new_campaign(trained, targeting, request, quiet) as here:
-        expected = here.exporter(layout).write(tmp_path / "here")
-    with new_campaign(trained, targeting, request, killer, Cluster(workers)) as there:
-        written = Cluster(workers).export(there.exporter(layout), tmp_path / "there")
+        expected = export(here, layout, tmp_path / "here")
+    with new_campaign(trained, targeting, request, killer, Machines(workers)) as there:
+        written = export(there, layout, tmp_path / "there", Machines(workers))
     assert killer.killed
     assert 5_000 < there.record.forecast.spend.value < 7_000
     assert written.defused == expected.defused

@@ -11,6 +11,7 @@ from uplift_core.store.campaigns import open_campaign
 from uplift_core.store.home import Home
 from uplift_core.store.runs import open_run
 from uplift_core.store.standing import read_standing
+from uplift_core.workflow.delivery import finance_report
 from uplift_core.workflow.train import train_task
 
 
@@ -85,7 +86,9 @@ def test_a_colleague_who_imports_the_project_gets_the_same_numbers(project, lift
     export_project(project, Path("project.zip"))
     imported = Home().import_archive(Path("project.zip"))
     assert results_of(imported) == results_of(project)
-    assert open_campaign(imported, "May").report() == open_campaign(project, "May").report()
+    assert finance_report(open_campaign(imported, "May")) == finance_report(
+        open_campaign(project, "May")
+    )
     assert (
         liftboard(MEASURE[0], imported.path, *MEASURE[2:])["profit"]
         == (liftboard(*MEASURE)["profit"])

@@ -15,6 +15,7 @@ from uplift_core.store.archive import export_project
 from uplift_core.store.campaigns import list_campaigns
 from uplift_core.store.home import Home
 from uplift_core.store.runs import require_run
+from uplift_core.workflow.delivery import finance_report
 
 TRAIN = [
     *("train", "test.csv", "--project", "project", "--models", "t:base_learner=linear"),
@@ -57,7 +58,7 @@ def test_the_dashboard_trains_lists_and_manages_a_project_that_is_open(tmp_path,
         assert (job.state, job.error) == ("done", "")
     assert require_run(project).id != first
     (campaign,) = list_campaigns(project).values()
-    assert campaign.report()
+    assert finance_report(campaign)
 
     project.rename("Renamed")
     for _ in range(2):

@@ -19,7 +19,7 @@ from uplift_core.campaign.record import RANDOM, Status
 from uplift_core.campaign.scoring import Scoring
 from uplift_core.errors import InputError
 from uplift_core.metrics.policy_value import best_arm
-from uplift_core.parallel import Spread, total
+from uplift_core.parallel import Executor
 from uplift_core.study.policies import advise
 from uplift_core.study.rehearsal import Rehearsal, limits_on_targeted, rehearse
 from uplift_core.study.spending import NO_SPEND, Charges, CostCalibration, Spend, calibrate_costs
@@ -55,13 +55,13 @@ class Settled:
 
 
 def allocate_parts(
-    parts: list[ScoredPart], charges: Charges, limits: Limits, spread: Spread
+    parts: list[ScoredPart], charges: Charges, limits: Limits, executor: Executor
 ) -> None:
-    """Marks the chosen as CONTACTED in the parts' fates."""
+    """Marks the chosen as CONTACTED in the parts' assignments."""
     limits_compete = limits.max_per_offer or None not in (limits.budget, limits.max_contacts)
     if not limits.are_set:
         for part, assignments in zip(
-            parts, spread(partial(_unlimited, charges), parts), strict=True
+            parts, executor.map(partial(_unlimited, charges), parts), strict=True
         ):
             part.save(assignments)
     elif limits_compete or parts[-1].place.stop <= MOST_ROWS_WHOLE:
@@ -69,7 +69,7 @@ def allocate_parts(
         for part in parts:
             part.save(_contacted(part, arm[part.place]))
     else:
-        _allocate_by_cutoff(parts, charges, limits, spread)
+        _allocate_by_cutoff(parts, charges, limits, executor)
 
 
 def use_by_row(cost: Floats, arm: Ints) -> Floats:
@@ -93,17 +93,17 @@ def limits_within(limits: Limits, remaining: Floats) -> Limits:
 
 
 def _allocate_by_cutoff(
-    parts: list[ScoredPart], charges: Charges, limits: Limits, spread: Spread
+    parts: list[ScoredPart], charges: Charges, limits: Limits, executor: Executor
 ) -> None:
     """Under one limit, sums from each part settle all but the rows that are close to the cut."""
 
     def histogram(margin: Margin, shift: int) -> ReturnHistogram:
-        return total(spread, partial(_histogram, charges, limits, margin, shift), parts)
+        return executor.total(partial(_histogram, charges, limits, margin, shift), parts)
 
     remaining = limits.remaining(len(charges.costs.contact))
     settle = partial(_settle, charges, limits, find_margin(histogram, remaining))
     used, places, blocks = [], [], []
-    for part, settled in zip(parts, spread(settle, parts), strict=True):
+    for part, settled in zip(parts, executor.map(settle, parts), strict=True):
         part.save(settled.assignments)
         used.append(settled.use)
         places.append(settled.in_doubt)
@@ -186,33 +186,33 @@ def assign(
     open_rows: int,
     limits: Limits,
     holdout: float,
-    spread: Spread,
+    executor: Executor,
 ) -> Terms:
-    """Fills in the fates of the screened parts. The limits bind those really contacted."""
+    """Fills in the assignments of the screened parts. The limits bind those really contacted."""
     dr_scores, study = scoring.dr_scores, scoring.dr_scores.study
     advice, arms = advise(dr_scores, scoring.policy, study.out_of_fold), len(study.arm_names)
     slice_costs = calibrate_costs(dr_scores, advice, np.arange(len(study.eval_rows)) % arms)
     slice_spend = NO_SPEND
     if scoring.random_share:
-        used = total(spread, partial(_used_by_slice, slice_costs), parts)
+        used = executor.total(partial(_used_by_slice, slice_costs), parts)
         slice_spend = slice_costs.total(used[FIRST_ARM:], float(used[SPEND]))
         limits = _left_by_slice(limits, used, slice_spend)
 
     tried = rehearse(dr_scores, advice, limits, open_rows, holdout, slice_spend)
     charges, control, saved, left = tried.charges, 0.0, 0.0, None
     if dr_scores.control_has_costs:
-        control, saved = total(spread, partial(_control_and_savings, charges), parts).tolist()
+        control, saved = executor.total(partial(_control_and_savings, charges), parts).tolist()
     if limits.budget is not None:
         left = charges.left_for_offers(open_rows, control)
         if dr_scores.control_has_costs:
             _require_control_covered(scoring, left + (1 - holdout) * saved, limits.budget)
-    allocate_parts(parts, charges, limits_on_targeted(limits, left, saved, holdout), spread)
+    allocate_parts(parts, charges, limits_on_targeted(limits, left, saved, holdout), executor)
     if holdout:
         remaining = limits.remaining(arms)
         if left is not None:
             remaining[SPEND] = max(left, -(1 - holdout) * saved) + ROUNDING * remaining[SPEND]
-        cut = _first_draw_contacted(parts, charges, scoring.seed, remaining, holdout, spread)
-        held_out = spread(partial(_held_out, scoring.seed, cut), parts)
+        cut = _first_draw_contacted(parts, charges, scoring.seed, remaining, holdout, executor)
+        held_out = executor.map(partial(_held_out, scoring.seed, cut), parts)
         for part, assignments in zip(parts, held_out, strict=True):
             part.save(assignments)
     for_offers = limits if left is None else replace(limits, budget=max(left, 0))
@@ -273,7 +273,7 @@ def _first_draw_contacted(
     seed: int,
     remaining: Floats,
     share: float,
-    spread: Spread,
+    executor: Executor,
 ) -> float:
     """The lowest draws are held out: `share` of them, or the few more that the limits demand.
 
@@ -281,7 +281,7 @@ def _first_draw_contacted(
     """
 
     def use_above(low: float, step: float) -> Floats:
-        by_draw = total(spread, partial(_use_by_draw, charges, seed, low, step), parts)
+        by_draw = executor.total(partial(_use_by_draw, charges, seed, low, step), parts)
         return np.asarray(by_draw[::-1].cumsum(axis=0)[::-1])
 
     def first_fitting(use: Floats) -> int:

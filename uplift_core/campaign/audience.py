@@ -18,15 +18,12 @@ from uplift_core.data.send_day import date_columns, with_moved_dates
 from uplift_core.data.summary import Summary
 from uplift_core.experiment import Experiment
 from uplift_core.ids import id_text
-from uplift_core.parallel import Spread, on_threads, row_blocks, total
+from uplift_core.parallel import LOCAL, Executor, Progress, row_blocks
 from uplift_core.reading.files import file_format
 from uplift_core.reading.names import find, is_id_name, require
 from uplift_core.reading.partitions import Partition, list_partitions
 from uplift_core.reading.parts import open_parts
 from uplift_core.reading.source import Reading, Source
-from uplift_core.study.cross_fitting import Progress
-from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.policies import Policy, models_needed
 
 MOST_CHUNK_ROWS = 250_000
 MOST_CHUNK_CELLS = 5_000_000
@@ -65,11 +62,11 @@ class AudienceFile:
         return replace(chunk, features=features)
 
 
-def audience_dates(file: AudienceFile, columns: list[str], spread: Spread) -> dict[str, Floats]:
+def audience_dates(file: AudienceFile, columns: list[str], executor: Executor) -> dict[str, Floats]:
     """In order, as a Calendar takes them. From every row, since a file may be sorted by date."""
     count, source = partial(_count_days, replace(file, id_column=None), columns), file.source
     if file_format(source.parts[0]) == "partitions" and not (source.stacked or source.features):
-        counts = total(spread, count, list_partitions(source.path))
+        counts = executor.total(count, list_partitions(source.path))
     else:
         counts = count(None)
     return dict(zip(columns, map(quantiles, counts), strict=True))
@@ -82,15 +79,6 @@ def _count_days(file: AudienceFile, columns: list[str], partition: Partition | N
         np.array([count_days(c.features[name].to_numpy()) for name in columns]) for c in chunks
     )
     return np.asarray(sum(counts))
-
-
-def columns_needed(dr_scores: DRScores, policy: Policy) -> list[str]:
-    """The features, a column of the user's own scores, and a value known before the send."""
-    study, value = dr_scores.study, dr_scores.economics.value
-    own = [study.plan.spec(name).column for name in models_needed(dr_scores, policy)]
-    known = isinstance(value, str) and value not in study.out_of_fold.nuisances.order_values
-    names = [*study.eval_rows.features, *filter(None, own), *([str(value)] if known else [])]
-    return list(dict.fromkeys(names))
 
 
 def audience_id(request: ListRequest, summary: Summary) -> str | None:
@@ -107,7 +95,7 @@ def audience_id(request: ListRequest, summary: Summary) -> str | None:
 
 def score_file(scoring: Scoring, file: AudienceFile, folder: Path, progress: Progress) -> Scored:
     chunks = file.chunks(scoring.columns, chunk_rows(scoring))
-    for scored in accumulate(on_threads(partial(score_chunk, scoring, folder), chunks)):
+    for scored in accumulate(LOCAL.map(partial(score_chunk, scoring, folder), chunks)):
         # The length of the file is not known until it has been read.
         done = len(scored.parts)
         progress(done / (done + 8), f"Scored {scored.rows:,} customers")
@@ -121,12 +109,12 @@ def score_chunk(scoring: Scoring, folder: Path, chunk: Chunk, n_jobs: int | None
     return replace(write_part(scoring, customers, chunk.start, folder), notes=chunk.notes)
 
 
-def score_test(scoring: Scoring, whole: Experiment, never_judged: Ints, folder: Path) -> Scored:
-    """By held-out predictions, and by the all-rows models where there are none."""
+def score_test(scoring: Scoring, whole: Experiment, train_only: Ints, folder: Path) -> Scored:
+    """By out-of-fold predictions, and by the all-rows models where there are none."""
     refuse_rounded(id_text(whole.ids), "The test")
     scored = write_part(scoring, scoring.dr_scores.study.out_of_fold, 0, folder)
-    for block in row_blocks(len(never_judged), chunk_rows(scoring)):
-        rest = whole.take(never_judged[block])
+    for block in row_blocks(len(train_only), chunk_rows(scoring)):
+        rest = whole.take(train_only[block])
         scored += write_part(
             scoring, scoring.scorer.score(rest.ids, rest.columns), scored.rows, folder
         )

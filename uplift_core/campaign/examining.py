@@ -26,7 +26,7 @@ from uplift_core.campaign.request import (
     Ruling,
 )
 from uplift_core.campaign.scoring import Scored, Scoring
-from uplift_core.data.audience import UNKNOWN_VALUES, row_numbers
+from uplift_core.data.audience import row_numbers
 from uplift_core.data.calendars import (
     Calendar,
     Placement,
@@ -43,9 +43,10 @@ from uplift_core.data.send_day import (
     with_moved_dates,
 )
 from uplift_core.metrics.policy_value import best_arm
-from uplift_core.parallel import Spread, on_threads
+from uplift_core.parallel import LOCAL, Executor
 from uplift_core.randomness import random_stream
 from uplift_core.reading.names import require
+from uplift_core.reading.notes import with_code
 from uplift_core.reading.questions import Question, Unanswered
 from uplift_core.study.policies import Advice, advise
 from uplift_core.study.study import Study
@@ -64,20 +65,18 @@ def calendar_for(study: Study, test_sent: str | None) -> Calendar:
     return calendar_of(study.eval_rows.features, study.readings, sent)
 
 
-def place_by_dates(
-    calendar: Calendar, file: AudienceFile, spread: Spread = on_threads
-) -> Placement:
+def place_by_dates(calendar: Calendar, file: AudienceFile, executor: Executor = LOCAL) -> Placement:
     """Where the user gave no day. It reads the whole file, unless the test has no dates."""
     if not calendar.dates:
         return Placement(0, None)
-    return calendar.place(audience_dates(file, list(calendar.dates), spread), None, _today())
+    return calendar.place(audience_dates(file, list(calendar.dates), executor), None, _today())
 
 
 def score_examined(
     scoring: Scoring,
     file: AudienceFile,
     score: Callable[[AudienceFile], Scored],
-    spread: Spread,
+    executor: Executor,
     targeting: Targeting,
     sent: str | None,
     answers: AudienceAnswers,
@@ -86,7 +85,7 @@ def score_examined(
     calendar = calendar_for(scoring.dr_scores.study, answers.test_sent)
     day = day_number(read_day(sent)) if sent and calendar.dates else None
     if day is None:
-        placed = place_by_dates(calendar, file, spread)
+        placed = place_by_dates(calendar, file, executor)
     else:
         placed = Placement(0 if calendar.day is None else day - calendar.day, day)
     given = _given_factors(answers, scoring)
@@ -147,7 +146,7 @@ class _Trial:
 
     def fault(self, name: str, undone_factor: float = 1.0) -> Fault | None:
         notes = [note for note in self.scored.notes if note.column == name]
-        unknown = sum(note.count for note in notes if note.reason == UNKNOWN_VALUES)
+        unknown = sum(note.count for note in with_code(notes, "unknown_values"))
         column = self.sample[name] if undone_factor == 1 else self.sample[name] / undone_factor
         return find_fault(
             self.in_test(name), column, name in self.dates, unknown / self.scored.rows

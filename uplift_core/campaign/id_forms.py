@@ -15,9 +15,8 @@ from uplift_core.campaign.parts import ScoredPart
 from uplift_core.errors import InputError
 from uplift_core.ids import are_blank, case_matters, id_keys, id_text, loose_keys, tidied
 from uplift_core.reading.names import says, vocabulary
-from uplift_core.reading.notes import Note, quoted
+from uplift_core.reading.notes import Note, quoted, with_code
 from uplift_core.reading.numbers import holds
-from uplift_core.reading.workbook import LOST_DIGITS
 
 ROUNDED = r"^\s*[+-]?\d+([.,]\d+)?[eE]\+\d+\s*$"
 
@@ -25,7 +24,7 @@ ROUNDED = r"^\s*[+-]?\d+([.,]\d+)?[eE]\+\d+\s*$"
 def refuse_rounded(ids: pa.Array, where: str, notes: Sequence[Note] = ()) -> None:
     """`notes` are the reader's on the ID column."""
     rounded = ids.filter(pc.match_substring_regex(ids, ROUNDED)) if holds(ids, b"+") else []
-    if len(rounded) or any(note.count and note.reason == LOST_DIGITS for note in notes):
+    if len(rounded) or with_code(notes, "lost_digits"):
         example = f", such as {quoted(rounded[0])}" if len(rounded) else ""
         raise InputError(
             f"{where} has IDs that a spreadsheet has rounded{example}, so they no longer identify "

@@ -25,7 +25,7 @@ from uplift_core.campaign.id_forms import (
 )
 from uplift_core.campaign.parts import ScoredPart
 from uplift_core.ids import SALESFORCE_15, fingerprints, id_keys, id_text, loose_keys
-from uplift_core.parallel import on_threads
+from uplift_core.parallel import LOCAL
 
 KEY_COLUMNS = ["row", "spelling", "key"]
 EXCEL_DIGITS = 15
@@ -62,7 +62,7 @@ def find_entries(parts: list[ScoredPart], forms: IdForms, columns: list[pa.Array
     every = pa.concat_tables(wanted)
     prints = np.unique(fingerprints(id_text(every["key"])))
     spellings = set(pc.unique(every["spelling"]).to_pylist())
-    rows = pa.concat_tables(on_threads(partial(_candidates, prints, spellings), parts))
+    rows = pa.concat_tables(LOCAL.map(partial(_candidates, prints, spellings), parts))
     return [
         _found(entries, keys.join(rows, ["key", "spelling"], join_type="inner"), forms)
         for entries, keys in zip(columns, wanted, strict=True)

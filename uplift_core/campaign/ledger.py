@@ -21,7 +21,7 @@ from uplift_core.arrays import Floats, Ints
 from uplift_core.campaign.assignment import Terms, stored_control_redemptions
 from uplift_core.campaign.parts import Assignments, ScoredPart
 from uplift_core.campaign.record import RANDOM, Status
-from uplift_core.parallel import Spread
+from uplift_core.parallel import Executor
 
 LEDGER, SLICE_FEATURES = "ledger", "slice"
 PREDICTED = ("profit", "redemption", "uplift")
@@ -55,11 +55,11 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def write_ledger(
-    parts: list[ScoredPart], terms: Terms, has_value: bool, folder: Path, spread: Spread
+    parts: list[ScoredPart], terms: Terms, has_value: bool, folder: Path, executor: Executor
 ) -> Tally:
     """With the random slice's features: a row for each of its rows in the ledger, in order."""
     tallies = []
-    written = spread(partial(_write_drafts, terms, has_value), parts)
+    written = executor.map(partial(_write_drafts, terms, has_value), parts)
     for part, (drafts, tally) in zip(parts, written, strict=True):
         for kind, draft in drafts.items():
             (folder / kind).mkdir(exist_ok=True)

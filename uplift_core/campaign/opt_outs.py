@@ -1,9 +1,11 @@
 """A list of customers who must never be contacted, and which of its columns hold them."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from uplift_core.campaign.id_forms import matches
+from uplift_core.campaign.request import COLUMNS, ODD_ENTRIES
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.id_lists import Sheet, counts_rows
 from uplift_core.reading.layout import UNNAMED
@@ -18,6 +20,7 @@ from uplift_core.reading.names import (
     words,
 )
 from uplift_core.reading.notes import quoted
+from uplift_core.reading.questions import Question
 
 ADDRESSEE_WORDS = PERSON_WORDS | vocabulary(
     "recipient addressee buyer shopper donor supporter lead profile customerid userid address"
@@ -86,6 +89,15 @@ class OptOutList:
 class OptOuts:
     about: OptOutList
     sheets: list[Sheet]
+
+
+def answered(opt_outs: OptOuts, question: Question, choice: str) -> OptOutList:
+    about = opt_outs.about
+    if question.setting == COLUMNS:
+        return about.choosing(opt_outs.sheets, json.loads(choice))
+    if question.setting == ODD_ENTRIES:
+        return replace(about, excused=(*about.excused, choice))
+    return replace(about, is_trusted=True)
 
 
 def pick(sheet: Sheet, column: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from uplift_core.campaign.record import Record
+from uplift_core.campaign.request import EVERY_ROW
 from uplift_core.data import orders
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.roles import NO_COLUMN
@@ -18,7 +19,6 @@ from uplift_core.reading.notes import listed, quoted
 from uplift_core.reading.questions import Answer, Question
 from uplift_core.reading.table import Table
 
-EVERY_ROW = ""  # in place of the outcome's column, where each row is itself a yes
 PURCHASE_WORDS = names.vocabulary(
     "purchase purchased bought buy buyer ordered order gekauft kauf achat compra"
 )

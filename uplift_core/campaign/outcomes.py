@@ -1,8 +1,7 @@
 """A file of later outcomes, read into what each customer did in the campaign's window."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,12 +10,13 @@ import pyarrow.compute as pc
 
 from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.campaign.id_forms import refuse_rounded
-from uplift_core.campaign.outcome_columns import EVERY_ROW, ColumnFinder
+from uplift_core.campaign.outcome_columns import ColumnFinder
+from uplift_core.campaign.request import EVERY_ROW, OutcomeOptions, Outcomes
 from uplift_core.campaign.window import Gap, Window, missing_days, settle_window
 from uplift_core.data.cancellations import CANCELLED, find_cancellations
 from uplift_core.data.orders import OrderLines, OrderTotals, first_lines, order_column, order_days
 from uplift_core.data.outcome_column import read_outcome
-from uplift_core.data.roles import ORDER_SETTINGS, OrderRules, Roles
+from uplift_core.data.roles import Roles
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
 from uplift_core.ids import are_blank, id_text, tidied
@@ -24,7 +24,6 @@ from uplift_core.outcome import is_yes_no
 from uplift_core.reading import names
 from uplift_core.reading.notes import Note, listed, quoted
 from uplift_core.reading.questions import Answer, Question, Unanswered
-from uplift_core.reading.source import Source
 from uplift_core.reading.table import Table
 
 CURRENCY_WORDS = names.vocabulary("currency währung waehrung devise moneda")
@@ -34,48 +33,6 @@ MOST_UNDATED = 0.01
 ROW_LIMITS = (65_535, 65_536, 1_048_575, 1_048_576)
 PAGE_ROWS = 500
 LIKELY_SHARE_OF_A_PAGE = 0.8
-
-
-@dataclass(frozen=True)
-class OutcomeOptions:
-    """What the user has said. None is still to be worked out.
-
-    scale   what the amounts are multiplied by, to be in the test's unit
-    window  in days
-    as_is   the user vouches for a file that is unlike the test
-    """
-
-    order_value: str | None = None
-    order_date: str | None = None
-    orders: OrderRules = field(default_factory=OrderRules)
-    scale: float | None = None
-    sent: date | None = None
-    window: int | None = None
-    as_is: bool = False
-
-    def __post_init__(self) -> None:
-        if self.scale is not None and not self.scale > 0:
-            raise InputError("Amounts can only be multiplied by a number above zero.")
-
-    def answering(self, question: Question, choice: str) -> "OutcomeOptions":
-        setting = question.setting
-        if setting in ORDER_SETTINGS:
-            return replace(self, orders=self.orders.answering(setting, choice, question.column))
-        kinds: dict[str, Any] = {"scale": float, "sent": date.fromisoformat, "as_is": bool}
-        return replace(self, **{setting: kinds.get(setting, str)(choice)})
-
-
-OPTION_SETTINGS = (*ORDER_SETTINGS, *(each.name for each in fields(OutcomeOptions)))
-
-
-@dataclass(frozen=True)
-class Outcomes:
-    """Where to find them. A column that is None is still to be worked out."""
-
-    source: Source
-    outcome: str | None = None
-    id_column: str | None = None
-    options: OutcomeOptions = OutcomeOptions()
 
 
 @dataclass(frozen=True)

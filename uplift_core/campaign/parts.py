@@ -35,7 +35,7 @@ class Assignments:
 
 @dataclass(frozen=True, eq=False)
 class ScoredPart:
-    """One chunk's predictions, which never change, and its fates, which each step rewrites.
+    """One chunk's predictions, which never change, and its assignments, which each step rewrites.
 
     start  the place of its first row in the audience
     """
@@ -74,11 +74,11 @@ class ScoredPart:
 
     def assignments(self) -> Assignments:
         return Assignments(
-            *np.fromfile(self.path.with_suffix(".fates"), np.int8).reshape(2, self.rows)
+            *np.fromfile(self.path.with_suffix(".assigned"), np.int8).reshape(2, self.rows)
         )
 
     def save(self, assignments: Assignments) -> None:
-        self.path.with_suffix(".fates").write_bytes(
+        self.path.with_suffix(".assigned").write_bytes(
             assignments.status.tobytes() + assignments.arm.tobytes()
         )
 

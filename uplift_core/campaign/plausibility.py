@@ -14,13 +14,14 @@ from uplift_core.arrays import Flags, Floats, Ints
 from uplift_core.campaign.database import Database
 from uplift_core.campaign.outcomes import Orders
 from uplift_core.campaign.record import Record, Status
+from uplift_core.campaign.scoring import policy_named
 from uplift_core.campaign.window import WINDOW_ANSWER, Gap
 from uplift_core.data.orders import OrderTotals
 from uplift_core.metrics.policy_value import best_arm
 from uplift_core.reading.notes import quoted
 from uplift_core.reading.questions import Answer, Question
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.policies import advise, list_policies, model_policy
+from uplift_core.study.policies import advise
 from uplift_core.study.projection import reference_rows_by_offer
 
 # What a season can do to the odds of buying, and to the amount that a buyer spends.
@@ -197,10 +198,7 @@ def _compare(
 def _reference_rows(seen: pd.DataFrame, record: Record, dr_scores: DRScores) -> dict[int, Ints]:
     """The test's rows that the campaign's policy would give each arm, under its limits."""
     study = dr_scores.study
-    # Listing every policy would grow the segments' trees, which takes a while.
-    spec = next((each for each in study.plan.models if each.name == record.policy), None)
-    policy = model_policy(dr_scores, spec) if spec else list_policies(dr_scores)[record.policy]
-    advice = advise(dr_scores, policy, study.out_of_fold)
+    advice = advise(dr_scores, policy_named(dr_scores, record.policy), study.out_of_fold)
     arm = best_arm(advice.priority).copy()
     pool = seen[seen["status"] <= Status.HELD_OUT]
     shares = pool.groupby("arm")["customers"].sum() / pool["customers"].sum()

@@ -1,8 +1,9 @@
 """A campaign as it is frozen: what was decided, for whom, and what it should earn."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import date
 from enum import IntEnum
+from typing import Any
 
 from uplift_core.campaign.request import Alignment
 from uplift_core.economics import Economics
@@ -30,6 +31,7 @@ class Status(IntEnum):
 
 SENT = (Status.CONTACTED, Status.RANDOM_OFFER)
 RANDOM = (Status.RANDOM_OFFER, Status.RANDOM_CONTROL)
+OPT_OUT_KEYS = ("name", "columns", "entries", "matched", "matched_loosely", "skipped")
 
 
 @dataclass(frozen=True)
@@ -146,6 +148,47 @@ class Record:
         return compared and self.contacted > 0
 
     @property
+    def why_unmeasurable(self) -> str:
+        if not self.contacted:
+            return "This campaign contacted nobody, so there is nothing to measure."
+        if not self.can_be_measured:
+            return (
+                "This campaign held nobody out, so there is nobody to compare its customers with, "
+                "and what it earned cannot be measured. Give the next list a hold-out."
+            )
+        return ""
+
+    @property
     def chance_over_budget(self) -> float | None:
         budget = self.targeting.budget
         return None if budget is None else chance_over_budget(self.forecast.spend, budget)
+
+    def to_json(self, with_control: bool = False) -> dict[str, Any]:
+        """`with_control` counts those left alone among the offers."""
+        forecast, counted_from = self.forecast, self.examination.counted_from
+        offers = {name: offer.customers for name, offer in forecast.offers.items()}
+        if with_control:
+            offers[self.arm_names[0]] = self.count(Status.NOT_TARGETED)
+        return {
+            "campaign": self.name,
+            "policy": self.policy,
+            "rows": self.rows,
+            "offers": offers,
+            "held_out": self.count(Status.HELD_OUT),
+            "suppressed": self.count(Status.SUPPRESSED),
+            "opt_outs": [
+                {name: getattr(each, name) for name in OPT_OUT_KEYS} for each in self.opt_outs
+            ],
+            "limits": {name: v for name, v in asdict(self.targeting).items() if name != "policy"},
+            "seed": self.seed,
+            "sent": self.sent and self.sent.isoformat(),
+            "dates_counted_from": counted_from and counted_from.isoformat(),
+            "counts": self.counts,
+            "spend": asdict(forecast.spend),
+            "profit": asdict(forecast.profit),
+            "extra_outcome": asdict(forecast.outcome),
+            "chance_of_loss": forecast.chance_of_loss,
+            "chance_over_budget": self.chance_over_budget,
+            "drift": {each.column: each.distance for each in self.drift},
+            "notes": list(self.notes),
+        }

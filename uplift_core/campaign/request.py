@@ -1,14 +1,25 @@
-"""What the user asks of a campaign and of its files. Light to import, and fit to store."""
+"""What the user asks of a list, its files and its measuring. Light to import, and fit to store."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
+from uplift_core.data.roles import ORDER_SETTINGS, OrderRules
 from uplift_core.errors import InputError
 from uplift_core.reading.questions import Question
 from uplift_core.reading.source import Source
 
-SENT, TEST_SENT, ODD_COLUMN = "sent", "test_sent", "odd_column"
+# The settings of a list's questions. The `column` of one about opt-outs is the key of their list.
+AUDIENCE_SETTINGS = SENT, TEST_SENT, ODD_COLUMN = "sent", "test_sent", "odd_column"
+OPT_OUT_SETTINGS = COLUMNS, ODD_ENTRIES, NO_MATCH = (
+    "suppress_column",
+    "skip_odd_ids",
+    "allow_no_match",
+)
+EVERY_ROW = ""  # in place of the outcome's column, where each row is itself a yes
+TYPED = "typed"  # in place of an answer that the user must type
+LONGEST_WINDOW = 3_650
 
 
 @dataclass(frozen=True)
@@ -128,3 +139,55 @@ class Layout:
             raise InputError("The most rows in a file must be 1 or more.")
         if self.content == "ledger" and self.per_offer:
             raise InputError("The ledger is not for sending, so it is not split by offer.")
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Where a campaign's files go. Each path's ending gives its format."""
+
+    out: Path
+    layout: Layout = field(default_factory=Layout)
+    ledger: Path | None = None
+    report: Path | None = None
+
+
+@dataclass(frozen=True)
+class OutcomeOptions:
+    """What the user has said. None is still to be worked out.
+
+    scale   what the amounts are multiplied by, to be in the test's unit
+    window  in days
+    as_is   the user vouches for a file that is unlike the test
+    """
+
+    order_value: str | None = None
+    order_date: str | None = None
+    orders: OrderRules = field(default_factory=OrderRules)
+    scale: float | None = None
+    sent: date | None = None
+    window: int | None = None
+    as_is: bool = False
+
+    def __post_init__(self) -> None:
+        if self.scale is not None and not self.scale > 0:
+            raise InputError("Amounts can only be multiplied by a number above zero.")
+
+    def answering(self, question: Question, choice: str) -> "OutcomeOptions":
+        setting = question.setting
+        if setting in ORDER_SETTINGS:
+            return replace(self, orders=self.orders.answering(setting, choice, question.column))
+        kinds: dict[str, Any] = {"scale": float, "sent": date.fromisoformat, "as_is": bool}
+        return replace(self, **{setting: kinds.get(setting, str)(choice)})
+
+
+OPTION_SETTINGS = (*ORDER_SETTINGS, *(each.name for each in fields(OutcomeOptions)))
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Where to find them. A column that is None is still to be worked out."""
+
+    source: Source
+    outcome: str | None = None
+    id_column: str | None = None
+    options: OutcomeOptions = OutcomeOptions()

@@ -1,6 +1,7 @@
 """Scores one chunk of an audience into a part. Chunks may be scored in any order or place."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -18,22 +19,28 @@ from uplift_core.campaign.record import Status
 from uplift_core.ids import fingerprints, id_keys, id_text
 from uplift_core.reading.notes import Note, merged
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.policies import Policy, advise
+from uplift_core.study.policies import Policy, advise, list_policies, model_policy, models_needed
 from uplift_core.study.spending import redemptions
 from uplift_core.study.study import Customers, Scorer
 
 
 @dataclass(frozen=True, eq=False)
 class Scoring:
-    """All that scoring a chunk needs. `columns` are those that the audience must have."""
+    """All that scoring a chunk needs."""
 
     dr_scores: DRScores
     policy: Policy
     scorer: Scorer
-    columns: list[str]
-    profile: Profile
     seed: int
     random_share: float
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return columns_needed(self.dr_scores, self.policy)
+
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile.of(self.dr_scores.study.eval_rows.features)
 
     @property
     def value_column(self) -> str | None:
@@ -61,6 +68,21 @@ class Scored:
     @property
     def rows(self) -> int:
         return sum(part.rows for part in self.parts)
+
+
+def columns_needed(dr_scores: DRScores, policy: Policy) -> list[str]:
+    """The features, a column of the user's own scores, and a value known before the send."""
+    study, value = dr_scores.study, dr_scores.economics.value
+    own = [study.plan.spec(name).column for name in models_needed(dr_scores, policy)]
+    known = isinstance(value, str) and value not in study.out_of_fold.nuisances.order_values
+    names = [*study.eval_rows.features, *filter(None, own), *([str(value)] if known else [])]
+    return list(dict.fromkeys(names))
+
+
+def policy_named(dr_scores: DRScores, name: str) -> Policy:
+    """A model's policy is made alone: the baselines work on every row, and grow trees."""
+    spec = next((each for each in dr_scores.study.plan.models if each.name == name), None)
+    return model_policy(dr_scores, spec) if spec else list_policies(dr_scores)[name]
 
 
 def write_part(scoring: Scoring, customers: Customers, start: int, folder: Path) -> Scored:

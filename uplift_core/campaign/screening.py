@@ -15,7 +15,7 @@ from uplift_core.campaign.parts import ScoredPart, count_statuses, mark
 from uplift_core.campaign.record import Status, Suppression
 from uplift_core.campaign.request import ListRequest
 from uplift_core.campaign.suppression import suppress
-from uplift_core.parallel import Spread
+from uplift_core.parallel import Executor
 from uplift_core.reading.notes import listed, quoted
 
 # Repeats are sought among this many rows at a time, by the remainder of their fingerprints.
@@ -50,9 +50,9 @@ def screen(
     opt_outs: Sequence[OptOuts],
     request: ListRequest,
     scratch: Path,
-    spread: Spread,
+    executor: Executor,
 ) -> Screening:
-    """Marks those rows in the parts' fates. Scoring has already marked the rows without an ID."""
+    """Marks those rows in the parts. Scoring has already marked the rows without an ID."""
     applied = suppress(parts, id_name, opt_outs, request)
     notes = [_in_words(each) for each in applied]
     warnings = [
@@ -61,7 +61,7 @@ def screen(
         if not each.matched
     ]
     searches = math.ceil(parts[-1].place.stop / ROWS_A_SEARCH)
-    for positions in spread(partial(_repeats, parts, scratch, searches), range(searches)):
+    for positions in executor.map(partial(_repeats, parts, scratch, searches), range(searches)):
         mark(parts, positions, Status.REPEATED_ID)
 
     counts = count_statuses(parts)

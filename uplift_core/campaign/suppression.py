@@ -4,7 +4,7 @@ import hashlib
 import json
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,7 @@ from uplift_core.campaign.opt_outs import (
 )
 from uplift_core.campaign.parts import ScoredPart, mark
 from uplift_core.campaign.record import Status, Suppression
-from uplift_core.campaign.request import ListRequest
+from uplift_core.campaign.request import COLUMNS, NO_MATCH, ODD_ENTRIES, ListRequest
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.id_lists import Sheet, counts_rows
 from uplift_core.errors import InputError
@@ -32,8 +32,6 @@ from uplift_core.reading.names import find, words
 from uplift_core.reading.notes import listed, quoted
 from uplift_core.reading.questions import Answer, Question, Unanswered
 
-# The settings of the questions. Their `column` is the key of the list.
-SETTINGS = COLUMNS, ODD_ENTRIES, NO_MATCH = "suppress_column", "skip_odd_ids", "allow_no_match"
 PROBED_CELLS = 2_000
 UNLIKELY = 0.002
 MOST_SHOWN, MOST_LINES_OF_PROSE, MOST_TITLE_LINES = 10, 200, 5
@@ -100,15 +98,6 @@ def suppress(
     if questions:
         raise Unanswered(*questions)
     return tuple(applied)
-
-
-def answered(opt_outs: OptOuts, question: Question, choice: str) -> OptOutList:
-    about = opt_outs.about
-    if question.setting == COLUMNS:
-        return about.choosing(opt_outs.sheets, json.loads(choice))
-    if question.setting == ODD_ENTRIES:
-        return replace(about, excused=(*about.excused, choice))
-    return replace(about, is_trusted=True)
 
 
 def _require_same_rows(opt_outs: OptOuts, rows_of: str | None) -> None:

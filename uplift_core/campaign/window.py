@@ -7,19 +7,18 @@ from datetime import date, timedelta
 import numpy as np
 
 from uplift_core.arrays import Flags, Floats
+from uplift_core.campaign.request import LONGEST_WINDOW, TYPED
 from uplift_core.data.calendars import as_date, day_number
 from uplift_core.errors import InputError
 from uplift_core.reading.notes import quoted
 from uplift_core.reading.questions import Answer, Question
 
 WINDOW = re.compile(r"([0-9]{1,4}) *(d|days?|w|weeks?|)")
-LONGEST_WINDOW = 3_650
 # Few tests follow their customers for longer, so a longer file was probably not cut to fit.
 LONGEST_UNASKED = 45
 # Fewer orders than this may be missing from some days by chance, or be misdated.
 FEW_ORDERS = 10
 NEARLY_WHOLE = 0.85
-TYPED = "typed"  # in place of an answer that the user must type
 SENT_ANSWER = Answer(TYPED, flags="--sent DATE")
 WINDOW_ANSWER = Answer(TYPED, flags="--window DAYS")
 

@@ -11,7 +11,7 @@ from uplift_core.cli.money_options import amount, share, whole_number
 from uplift_core.errors import InputError
 
 if TYPE_CHECKING:
-    from uplift_core.study.targeting import Targeting
+    from uplift_core.workflow.decide import Targeting
 
 Number = TypeVar("Number", int, float)
 LIFTED = "none"

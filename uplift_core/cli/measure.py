@@ -1,10 +1,10 @@
 """`liftboard measure`"""
 
 from argparse import Namespace
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from uplift_core.campaign.request import OutcomeOptions, Outcomes
 from uplift_core.cli.data_options import (
     add_order_options,
     add_reading_options,
@@ -15,9 +15,8 @@ from uplift_core.cli.output import frame_as_table, print_json, say, warn
 from uplift_core.errors import InputError
 
 if TYPE_CHECKING:
-    from uplift_core.campaign.measurement import Measurement
-    from uplift_core.campaign.outcomes import Outcomes
     from uplift_core.store.campaigns import Campaign
+    from uplift_core.workflow.measure import Measurement
 
 
 def add_to(commands: Any) -> None:
@@ -42,83 +41,31 @@ def add_to(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from uplift_core.campaign.measurement import why_unmeasurable
-    from uplift_core.campaign.record import RANDOM
-    from uplift_core.cli.destinations import Destinations
     from uplift_core.store.campaigns import open_campaign
     from uplift_core.store.project import Project
-    from uplift_core.workflow.measure import clear_outcomes_draft, examine_outcomes, keep_findings
+    from uplift_core.workflow.measure import measure
 
-    if args.next_test and args.next_test.suffix.lower() != ".parquet":
-        raise InputError("--next-test writes a Parquet file. Give a name that ends in .parquet.")
     project = Project.open(args.project)
-    campaign = open_campaign(project, args.campaign)
-    if args.next_test and not campaign.record.count(*RANDOM):
-        raise InputError(
-            "This campaign has no random slice, so it cannot serve as a test. Give the next "
-            "list one."
-        )
-    if (problem := why_unmeasurable(campaign.record)) and (args.json or not args.next_test):
+    if args.json and (problem := open_campaign(project, args.campaign).record.why_unmeasurable):
         raise InputError(problem)
-    findings = examine_outcomes(project, campaign, _outcomes(args))
-    if args.next_test and findings.sequel:
-        test_name = campaign.run.dataset.file_name
-        destinations = Destinations(project.path, [Path(args.outcomes)], test_name)
-        with project.scratch.folder() as scratch:
-            findings.sequel.table.to_parquet(scratch / "test", index=False)
-            destinations.write({args.next_test: scratch / "test"})
-    with project.locked():
-        clear_outcomes_draft(project, campaign)
-        keep_findings(project, campaign, findings)
-    if (result := findings.result) is None:
+    measured = measure(project, args.campaign, _outcomes(args), args.next_test)
+    if (result := measured.result) is None:
         say(f"Wrote {args.next_test}. The campaign held nobody out, so it is not measured.")
         return
     warn(*result.warnings)
     if args.json:
-        print_json(_as_json(campaign, result))
+        print_json(measured.to_json())
     else:
-        say(*_describe(campaign, result), f"Wrote {args.next_test}." if args.next_test else "")
+        wrote = f"Wrote {args.next_test}." if args.next_test else ""
+        say(*_describe(measured.campaign, result), wrote)
 
 
-def _outcomes(args: Namespace) -> "Outcomes":
-    from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
-    from uplift_core.campaign.window import read_window
-    from uplift_core.data.send_day import read_day
-    from uplift_core.reading.typed import typed_number
+def _outcomes(args: Namespace) -> Outcomes:
+    from uplift_core.workflow.measure import with_typed
 
-    options = OutcomeOptions(
-        order_value=args.order_value,
-        order_date=args.order_date,
-        orders=order_rules(args),
-        scale=None if args.scale is None else typed_number(args.scale),
-        sent=None if args.sent is None else read_day(args.sent),
-        window=None if args.window is None else read_window(args.window),
-        as_is=args.as_is,
-    )
+    options = OutcomeOptions(args.order_value, args.order_date, order_rules(args), as_is=args.as_is)
+    options = with_typed(options, args.scale, args.sent, args.window)
     return Outcomes(reading_source(args.outcomes, args), args.outcome, args.id, options)
-
-
-def _as_json(campaign: "Campaign", result: "Measurement") -> dict[str, Any]:
-    forecast, options = campaign.record.forecast, result.reading and result.reading.options
-    return {
-        "campaign": campaign.record.name,
-        "better": campaign.run.dataset.summary.outcome.better,
-        "sent": options.sent.isoformat() if options and options.sent else None,
-        "window": options.window if options else None,
-        "profit": asdict(result.profit),
-        "forecast": asdict(forecast.profit),
-        "spend": result.spend,
-        "extra_outcome": asdict(result.outcome),
-        "offers": {
-            name: asdict(offer) | {"forecast": asdict(forecast.offers[name].profit)}
-            for name, offer in result.offers.items()
-        },
-        "matched": result.matching.matched,
-        "matched_loosely": result.matching.matched_loosely,
-        "unmatched": result.matching.unmatched,
-        "warnings": list(result.warnings),
-        "notes": list(result.notes),
-    }
 
 
 def _describe(campaign: "Campaign", result: "Measurement") -> list[str]:
@@ -128,6 +75,6 @@ def _describe(campaign: "Campaign", result: "Measurement") -> list[str]:
     return [
         text.result_headline(record, result),
         text.result_explanation(record, result, campaign.test),
-        frame_as_table(text.result_table(record, result)),
+        frame_as_table(text.measured_table(record, result).text),
         "\n".join([text.matching_sentence(result), *result.notes]),
     ]

@@ -2,13 +2,10 @@
 
 import shlex
 from argparse import Namespace
-from contextlib import ExitStack
-from dataclasses import asdict, replace
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from uplift_core.campaign.request import Layout, ListRequest
+from uplift_core.campaign.request import Delivery, Layout, ListRequest
 from uplift_core.cli.data_options import (
     add_reading_options,
     add_scheduler_option,
@@ -24,17 +21,11 @@ from uplift_core.cli.list_options import (
 )
 from uplift_core.cli.money_options import share
 from uplift_core.cli.output import Progress, as_table, print_json, remark, say, warn
-from uplift_core.errors import InputError
 from uplift_core.reading.notes import quoted
 from uplift_core.reading.source import Source
 
 if TYPE_CHECKING:
-    from uplift_core.report.exports import Export
     from uplift_core.store.campaigns import Campaign
-    from uplift_core.store.project import Project
-    from uplift_core.workflow.send import Machine
-
-OPT_OUT_KEYS = ("name", "columns", "entries", "matched", "matched_loosely", "skipped")
 
 
 def add_to(commands: Any) -> None:
@@ -85,57 +76,18 @@ def add_to(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from uplift_core.workflow.send import HERE
-
-    if args.scheduler is None:
-        _score(args, HERE)
-    else:
-        _score_on_cluster(args)
-
-
-def _score_on_cluster(args: Namespace) -> None:
-    from uplift_core.distributed.scoring import Cluster
-    from uplift_core.distributed.workers import connect
-
-    if args.audience is None:
-        raise InputError("--scheduler needs an AUDIENCE: a folder of Parquet files.")
-    with connect(args.scheduler) as workers:
-        _score(args, Cluster(workers))
-
-
-def _score(args: Namespace, machine: "Machine") -> None:
-    from uplift_core.cli.destinations import Destinations, left_over
-    from uplift_core.report.campaign_text import defused_note
     from uplift_core.report.sample_notice import sample_notice
-    from uplift_core.store.campaigns import open_campaign
+    from uplift_core.server.data_files import data_file
     from uplift_core.store.choices import read_targeting
     from uplift_core.store.project import Project
-    from uplift_core.store.runs import require_run
-    from uplift_core.workflow.send import new_campaign
+    from uplift_core.workflow.send import SendRequest, send
 
-    project, layout = Project.open(args.project), _layout(args)
-    request, saved = _with_drafted_opt_outs(project, _request(args)), read_targeting(project)
-    inputs = [Path(path) for path in (args.audience, *(args.suppress or [])) if path]
-    destinations = Destinations(project.path, inputs, require_run(project).dataset.file_name)
-    destinations.check([path for path in (args.out, args.ledger, args.report) if path])
-    progress = Progress()
-    targeting = with_limit_options(saved, args)
-    with ExitStack() as staging:
-        with (
-            new_campaign(project, targeting, request, progress, machine) as draft,
-            project.scratch.folder() as scratch,
-        ):
-            export = machine.export(draft.exporter(layout), scratch)
-            files = _write_files(draft, export, args, scratch)
-            destinations.check([path for path, _ in files])
-            copies = staging.enter_context(destinations.staged(dict(files)))
-            name = draft.record.name
-        campaign, written = open_campaign(project, name), list(copies)
-        _publish(campaign, copies)
+    project, progress = Project.open(args.project), Progress()
+    saved, delivery = read_targeting(project), _delivery(args)
+    request = SendRequest(_request(args), with_limit_options(saved, args), delivery, args.scheduler)
+    sent = send(project, request, progress, data_file)
     progress(1.0, "Done")
-    warnings = [*campaign.record.warnings, *filter(None, [defused_note(export.defused)])]
-    if stale := [path for path in left_over(args.out, written) if path not in inputs]:
-        warnings.append(f"Not part of this list, so do not send: {', '.join(map(str, stale))}.")
+    campaign, files, warnings = sent.campaign, list(map(str, sent.files)), list(sent.warnings)
     if args.policy is None and saved.policy not in (None, campaign.record.policy):
         warnings.append(
             "This list follows the verdict. For the policy that is chosen on the Policy page, add "
@@ -144,23 +96,10 @@ def _score(args: Namespace, machine: "Machine") -> None:
     warn(*warnings)
     remark(sample_notice(campaign.run.study, campaign.record.economics))
     if args.json:
-        extra = {"files": list(map(str, written)), "defused": export.defused, "warnings": warnings}
-        print_json(_as_json(campaign, layout) | extra)
+        extra = {"files": files, "defused": sent.defused, "warnings": warnings}
+        print_json(campaign.record.to_json(with_control=args.everyone) | extra)
     else:
-        say(*_describe(campaign), f"Wrote {', '.join(map(str, written))}.")
-
-
-def _publish(campaign: "Campaign", copies: dict[Path, Path]) -> None:
-    """Only once the campaign is kept, since a list that is sent without one cannot be measured."""
-    from uplift_core.store.campaigns import discard_campaign
-    from uplift_core.store.disk import move_into_place
-
-    try:
-        for path, copy in copies.items():
-            move_into_place(copy, path)
-    finally:
-        if all(copy.exists() for copy in copies.values()):
-            discard_campaign(campaign)
+        say(*_describe(campaign), f"Wrote {', '.join(files)}.")
 
 
 def _request(args: Namespace) -> ListRequest:
@@ -183,91 +122,14 @@ def _request(args: Namespace) -> ListRequest:
     )
 
 
-def _with_drafted_opt_outs(project: "Project", request: ListRequest) -> ListRequest:
-    """Those that were chosen on the Send page, but never read into the project, count too."""
-    from uplift_core.server.data_files import data_file
-    from uplift_core.store.campaign_drafts import read_send_draft
-    from uplift_core.store.drafts import file_name
-    from uplift_core.store.opt_out_lists import adopt_drafted, drop_drafted, remembered_lists
-
-    for source in read_send_draft(project).suppress:
-        name = Path(file_name(source.path)).name
-        if name in request.forget:
-            drop_drafted(project, source)
-            if all(about.name != name for about in remembered_lists(project)):
-                request = replace(request, forget=tuple(set(request.forget) - {name}))
-            continue
-        try:
-            adopt_drafted(project, source, data_file)
-        except InputError as error:
-            raise InputError(
-                f"The opt-out list {quoted(name)}, chosen on the Send page, cannot be read. "
-                f"{error} Give it again with --forget {shlex.quote(name)} --suppress FILE."
-            ) from None
-    return request
-
-
-def _layout(args: Namespace) -> Layout:
-    return Layout(
+def _delivery(args: Namespace) -> Delivery:
+    layout = Layout(
         content="everyone" if args.everyone else "ids" if args.ids_only else "list",
         per_offer=args.per_offer,
         max_rows=args.max_rows,
         headers=pairs(args.header, "--header takes OLD=NEW"),
-    ).as_file(args.out.suffix.lower())
-
-
-def _write_files(
-    campaign: "Campaign", export: "Export", args: Namespace, scratch: Path
-) -> list[tuple[Path, Path]]:
-    """Each file's destination and its draft."""
-    from uplift_core.cli.destinations import with_ending
-
-    files = [(with_ending(args.out, ending), path) for ending, path in export.files.items()]
-    if args.ledger:
-        (scratch / "ledger").mkdir()
-        layout = Layout("ledger").as_file(args.ledger.suffix.lower())
-        ledger = campaign.exporter(layout).write(scratch / "ledger")
-        files += [(with_ending(args.ledger, ending), path) for ending, path in ledger.files.items()]
-    if args.report:
-        (scratch / "report").write_bytes(campaign.report())
-        files.append((args.report, scratch / "report"))
-    return files
-
-
-def _as_json(campaign: "Campaign", layout: Layout) -> dict[str, Any]:
-    from uplift_core.campaign.record import Status
-
-    record, forecast = campaign.record, campaign.record.forecast
-    offers = {name: offer.customers for name, offer in forecast.offers.items()}
-    if layout.content == "everyone":
-        offers[record.arm_names[0]] = record.count(Status.NOT_TARGETED)
-    return {
-        "campaign": record.name,
-        "policy": record.policy,
-        "rows": record.rows,
-        "offers": offers,
-        "held_out": record.count(Status.HELD_OUT),
-        "suppressed": record.count(Status.SUPPRESSED),
-        "opt_outs": [
-            {name: getattr(each, name) for name in OPT_OUT_KEYS} for each in record.opt_outs
-        ],
-        "limits": {name: v for name, v in asdict(record.targeting).items() if name != "policy"},
-        "seed": record.seed,
-        "sent": _iso(record.sent),
-        "dates_counted_from": _iso(record.examination.counted_from),
-        "counts": record.counts,
-        "spend": asdict(forecast.spend),
-        "profit": asdict(forecast.profit),
-        "extra_outcome": asdict(forecast.outcome),
-        "chance_of_loss": forecast.chance_of_loss,
-        "chance_over_budget": record.chance_over_budget,
-        "drift": {each.column: each.distance for each in record.drift},
-        "notes": list(record.notes),
-    }
-
-
-def _iso(day: date | None) -> str | None:
-    return day.isoformat() if day else None
+    )
+    return Delivery(args.out, layout, args.ledger, args.report)
 
 
 def _describe(campaign: "Campaign") -> list[str]:

@@ -1,29 +1,26 @@
-"""A cluster in the place of this machine, for scoring an audience and writing its list."""
+"""Scores an audience, and writes its list, on a cluster's workers."""
 
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial, reduce
 from operator import add
 from pathlib import Path
 
 from uplift_core.campaign.audience import AudienceFile, chunk_rows, score_chunk
-from uplift_core.campaign.drift import Profile
 from uplift_core.campaign.request import Layout
-from uplift_core.campaign.scoring import Scored, Scoring
+from uplift_core.campaign.scoring import Scored, Scoring, policy_named
 from uplift_core.distributed.sampling import shared_partitions
 from uplift_core.distributed.workers import Stage, Workers, attempt_folder
 from uplift_core.economics import Economics
-from uplift_core.parallel import Item, Result
+from uplift_core.parallel import Progress
 from uplift_core.reading.partitions import Partition
 from uplift_core.report.exports import Export, Exporter, Stretch
 from uplift_core.store.project import Generation
 from uplift_core.store.runs import DiskModelStore, Run
-from uplift_core.study.cross_fitting import Progress, load_scorer
+from uplift_core.study.cross_fitting import load_scorer
 from uplift_core.study.doubly_robust import DRScores
-from uplift_core.study.policies import list_policies, model_policy, models_needed
-from uplift_core.workflow.send import Machine
+from uplift_core.study.policies import models_needed
 
 
 @dataclass(frozen=True)
@@ -39,8 +36,6 @@ class ScoringRecipe:
     seed: int
     random_share: float
     economics: Economics = field(compare=False)
-    columns: list[str] = field(compare=False)
-    profile: Profile = field(compare=False)
 
 
 def score_partitions(
@@ -61,8 +56,6 @@ def score_partitions(
         seed=scoring.seed,
         random_share=scoring.random_share,
         economics=scoring.dr_scores.economics,
-        columns=scoring.columns,
-        profile=scoring.profile,
     )
     stage = Stage(progress, "Scoring the audience", 0, 1)
     return reduce(add, workers.map(partial(_score, recipe, file, folder), partitions, stage))
@@ -78,21 +71,12 @@ def _score(recipe: ScoringRecipe, file: AudienceFile, folder: Path, partition: P
 def _scoring(recipe: ScoringRecipe) -> Scoring:
     run = Run(recipe.run)
     dr_scores = DRScores(run.study, recipe.economics)
-    # A model's policy alone spares each worker the baselines' work on every held-out row.
-    spec = next((each for each in run.study.plan.models if each.name == recipe.policy), None)
-    policy = model_policy(dr_scores, spec) if spec else list_policies(dr_scores)[recipe.policy]
-    return Scoring(
-        dr_scores=dr_scores,
-        policy=policy,
-        # The caller has checked these models.
-        scorer=load_scorer(
-            DiskModelStore(run.folder), run.study.arm_names, models_needed(dr_scores, policy)
-        ),
-        columns=recipe.columns,
-        profile=recipe.profile,
-        seed=recipe.seed,
-        random_share=recipe.random_share,
+    policy = policy_named(dr_scores, recipe.policy)
+    # Not `run.scorer`, since the caller has checked these models.
+    scorer = load_scorer(
+        DiskModelStore(run.folder), run.study.arm_names, models_needed(dr_scores, policy)
     )
+    return Scoring(dr_scores, policy, scorer, recipe.seed, recipe.random_share)
 
 
 # Each stretch reads the whole ledger, so past this many threads more of them gain little.
@@ -124,21 +108,3 @@ def _move_to_end(path: Path, skipped_bytes: int, destination: Path) -> None:
         stretch.seek(skipped_bytes)
         shutil.copyfileobj(stretch, whole)
     path.unlink()
-
-
-@dataclass(frozen=True)
-class Cluster(Machine):
-    workers: Workers
-
-    def score(
-        self, run: Run, scoring: Scoring, file: AudienceFile, folder: Path, progress: Progress
-    ) -> Scored:
-        return score_partitions(self.workers, run, scoring, file, folder, progress)
-
-    def spread(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        return self.workers.spread(task, items)
-
-    def export(self, exporter: Exporter, folder: Path) -> Export:
-        if can_be_joined(exporter.layout):
-            return export_list(self.workers, exporter, folder)
-        return super().export(exporter, folder)

@@ -20,7 +20,6 @@ from filelock import FileLock
 from uplift_core.errors import InputError
 from uplift_core.jobs.processes import STANDBY
 from uplift_core.reading.questions import Question
-from uplift_core.reading.source import Source
 from uplift_core.store.disk import FileInUse, Scratch, explaining_disk_errors, remove
 from uplift_core.store.home import home_path
 from uplift_core.store.project import Project, ProjectBusy
@@ -62,11 +61,6 @@ def start_job(project: Project, task_name: str, arguments: dict[str, Any]) -> Jo
         claim.release()
         raise
     return job
-
-
-def on_cluster(source: Source | None, scheduler: str | None) -> dict[str, str]:
-    """The argument that sends a job to a cluster, where there is one and the input is a folder."""
-    return {SCHEDULER: scheduler} if scheduler and source and Path(source.path).is_dir() else {}
 
 
 def latest_job(project: Project) -> Job | None:

@@ -16,7 +16,7 @@ from typing import Any
 
 from uplift_core.errors import OUT_OF_MEMORY, InputError
 from uplift_core.jobs.processes import exit_with_parent
-from uplift_core.jobs.queue import SCHEDULER, Job, record, record_progress
+from uplift_core.jobs.queue import Job, record, record_progress
 from uplift_core.parallel import Progress
 from uplift_core.reading.questions import Unanswered
 from uplift_core.store.disk import explaining_disk_errors
@@ -31,9 +31,6 @@ TASKS = {
     "score": "uplift_core.workflow.send:score_task",
     "measure": "uplift_core.workflow.measure:measure_task",
 }
-CLUSTER_TASKS = {
-    "score": "uplift_core.distributed.tasks:score_task",
-}
 SECONDS_BETWEEN_REPORTS = 0.2
 UNEXPECTED = (
     "The job stopped on an unexpected error. Earlier results are unchanged. "
@@ -44,9 +41,7 @@ UNEXPECTED = (
 def run_task(
     project: Project, task_name: str, arguments: dict[str, Any], progress: Progress
 ) -> dict[str, Any]:
-    task = pkgutil.resolve_name(
-        (TASKS | CLUSTER_TASKS if SCHEDULER in arguments else TASKS)[task_name]
-    )
+    task = pkgutil.resolve_name(TASKS[task_name])
     try:
         with explaining_disk_errors():
             return task(project, arguments, progress)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -58,9 +59,7 @@ class Exporter:
         layout, names = self.layout, self.record.arm_names
         arms, slugs = range(layout.content != "everyone", len(names)), _slugs(names)
         groups = {f"-{slugs[arm]}": arm for arm in arms} if layout.per_offer else {"": None}
-        usual = header(self.record, Layout(layout.content))
-        types = [pa.string(), *(pa.string() if n in WORDS else pa.float32() for n in usual[1:])]
-        with ListFiles(folder, header(self.record, layout), types, layout) as files:
+        with ListFiles(folder, self._schema, layout) as files:
             for group in groups:
                 files.start(group)
             for batch in self._rows(
@@ -68,8 +67,14 @@ class Exporter:
             ):
                 for group, arm in groups.items():
                     own = batch if arm is None else batch.filter(pc.equal(batch["arm"], arm))
-                    files.write(group, _columns(own, self.record, self.uplift_sign, layout))
+                    files.write(group, self._columns(own))
         return Export(files.paths(), files.defused)
+
+    def frame(self, scratch: Path) -> pd.DataFrame:
+        """What `write` would put in one Parquet file."""
+        schema, rows = self._schema, self._rows(self.stretches(scratch), scratch)
+        tables = [pa.table(self._columns(batch), schema.names).cast(schema) for batch in rows]
+        return pa.concat_tables([schema.empty_table(), *tables]).to_pandas()
 
     def stretches(self, scratch: Path, fewest: int = 1) -> list[Stretch]:
         """About even ones, best first. Where they part makes no difference to the list."""
@@ -92,6 +97,40 @@ class Exporter:
             for query in queries:
                 yield from batches(database, query)
 
+    @property
+    def _schema(self) -> pa.Schema:
+        usual = header(self.record, Layout(self.layout.content))
+        types = [pa.string(), *(pa.string() if n in WORDS else pa.float32() for n in usual[1:])]
+        return pa.schema(zip(header(self.record, self.layout), types, strict=True))
+
+    def _columns(self, rows: pa.RecordBatch) -> list[pa.Array]:
+        if self.layout.content == "ids":
+            return [rows["id"]]
+        names = pa.array(self.record.arm_names)
+        status, arm = rows["status"].to_numpy(), rows["arm"].to_numpy()
+        is_sent = np.isin(status, SENT)
+
+        def if_sent(column: str) -> pa.Array:
+            return pa.array(np.where(is_sent, rows[column].to_numpy(), 0))
+
+        uplifts = (rows[f"uplift_{offer}"].to_numpy() for offer in range(1, len(names)))
+        columns = [
+            rows["id"],
+            names.take(arm * is_sent),
+            if_sent("profit"),
+            *(pa.array(self.uplift_sign * uplift + 0) for uplift in uplifts),
+        ]
+        if self.layout.content != "ledger":
+            return columns
+        is_targeted = np.isin(status, (Status.CONTACTED, Status.HELD_OUT))
+        return [
+            *columns,
+            pa.array([each.label for each in Status]).take(status),
+            pc.if_else(is_targeted, names.take(arm), ""),
+            pa.array(_probabilities(self.record)[status]),
+            if_sent("spend"),
+        ]
+
 
 def header(record: Record, layout: Layout) -> list[str]:
     rest = ["offer", "expected_profit", *(f"uplift_{offer}" for offer in record.arm_names[1:])]
@@ -105,37 +144,6 @@ def header(record: Record, layout: Layout) -> list[str]:
     if "" in names or len(set(names)) < len(names):
         raise InputError("Each header needs a name of its own. Change the blank or repeated one.")
     return names
-
-
-def _columns(
-    rows: pa.RecordBatch, record: Record, uplift_sign: int, layout: Layout
-) -> list[pa.Array]:
-    if layout.content == "ids":
-        return [rows["id"]]
-    names = pa.array(record.arm_names)
-    status, arm = rows["status"].to_numpy(), rows["arm"].to_numpy()
-    is_sent = np.isin(status, SENT)
-
-    def if_sent(column: str) -> pa.Array:
-        return pa.array(np.where(is_sent, rows[column].to_numpy(), 0))
-
-    uplifts = (rows[f"uplift_{offer}"].to_numpy() for offer in range(1, len(names)))
-    columns = [
-        rows["id"],
-        names.take(arm * is_sent),
-        if_sent("profit"),
-        *(pa.array(uplift_sign * uplift + 0) for uplift in uplifts),
-    ]
-    if layout.content != "ledger":
-        return columns
-    is_targeted = np.isin(status, (Status.CONTACTED, Status.HELD_OUT))
-    return [
-        *columns,
-        pa.array([each.label for each in Status]).take(status),
-        pc.if_else(is_targeted, names.take(arm), ""),
-        pa.array(_probabilities(record)[status]),
-        if_sent("spend"),
-    ]
 
 
 def _probabilities(record: Record) -> np.ndarray:

@@ -1,8 +1,6 @@
 """Rows written to CSV files, workbooks or Parquet files, with a new file at each row limit."""
 
-from collections.abc import Callable
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from types import TracebackType
 
@@ -74,9 +72,9 @@ def _without_exponent(numbers: pa.Array) -> pa.Array:
 class ParquetFile:
     """IDs are text, as they were read. No spreadsheet opens it, so nothing needs an apostrophe."""
 
-    def __init__(self, path: Path, header: list[str], types: list[pa.DataType]) -> None:
+    def __init__(self, path: Path, schema: pa.Schema) -> None:
         self.path, self.rows, self.defused = path, 0, 0
-        self._schema = pa.schema(zip(header, types, strict=True))
+        self._schema = schema
         self._file = path.open("wb")
         self._writer = pq.ParquetWriter(self._file, self._schema)
 
@@ -140,19 +138,10 @@ ListFile = CsvFile | ExcelFile | ParquetFile
 class ListFiles:
     """A series of files for each group of rows, such as an offer's."""
 
-    def __init__(
-        self, folder: Path, header: list[str], types: list[pa.DataType], layout: Layout
-    ) -> None:
-        self._folder, self._header = folder, header
-        kinds: dict[str, Callable[[Path, list[str]], ListFile]] = {
-            ".csv": CsvFile,
-            ".xlsx": ExcelFile,
-            ".parquet": partial(ParquetFile, types=types),
-        }
-        self._kind = kinds[layout.suffix]
+    def __init__(self, folder: Path, schema: pa.Schema, layout: Layout) -> None:
+        self._folder, self._schema, self._layout = folder, schema, layout
         most = EXCEL_ROWS if layout.excel else 2**62
         self._most_rows = min(layout.max_rows or most, most)
-        self._always_numbered = layout.max_rows is not None
         self._series: dict[str, list[ListFile]] = {}
 
     def __enter__(self) -> "ListFiles":
@@ -168,7 +157,11 @@ class ListFiles:
         series = self._series.setdefault(group, [])
         if series:
             series[-1].close()
-        series.append(self._kind(path, self._header))
+        kind = ExcelFile if self._layout.excel else CsvFile
+        is_parquet = self._layout.suffix == ".parquet"
+        series.append(
+            ParquetFile(path, self._schema) if is_parquet else kind(path, self._schema.names)
+        )
 
     def write(self, group: str, columns: list[pa.Array]) -> None:
         while len(columns[0]):
@@ -186,7 +179,7 @@ class ListFiles:
     def paths(self) -> dict[str, Path]:
         paths = {}
         for group, series in self._series.items():
-            is_numbered = self._always_numbered or len(series) > 1
+            is_numbered = self._layout.max_rows is not None or len(series) > 1
             for number, file in enumerate(series, start=1):
                 paths[f"{group}-{number:03d}" if is_numbered else group] = file.path
         return paths

@@ -1,4 +1,4 @@
-"""What the Send page has been told. Files are references (see uploads.py)."""
+"""What the Send page has been told. Files are references (see drafts.py)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ Who = Literal["test", "demo", "file"]
 class SendDraft:
     """None is the page's proposal. `files_taken` counts uploads, to empty the uploaders.
 
-    `suppress` are opt-out files that wait to be read into the project (see opt_outs.py).
+    `suppress` are opt-out files that wait to be read into the project (see opt_out_lists.py).
     """
 
     who: Who | None = None

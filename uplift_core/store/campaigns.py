@@ -15,12 +15,10 @@ from pathlib import Path
 
 from uplift_core.campaign.ledger import LEDGER
 from uplift_core.campaign.record import Record
-from uplift_core.campaign.request import Layout
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
 from uplift_core.reading.names import find
 from uplift_core.reading.notes import listed, quoted
-from uplift_core.report.exports import Exporter
 from uplift_core.store.disk import remove
 from uplift_core.store.folder import CHECKSUMS, Folder, require_intact, seal
 from uplift_core.store.project import Generation, Project
@@ -51,22 +49,9 @@ class Campaign:
         require_intact(self.folder)
         return self.folder.file(LEDGER)
 
-    def exporter(self, layout: Layout) -> Exporter:
-        return Exporter(self.record, self.ledger, self.test.outcome.sign, layout)
-
-    def report(self) -> bytes:
-        """One HTML file, from what was frozen."""
-        from uplift_core.report.campaign_html import report_html  # Plotly is slow to import.
-
-        return report_html(self.record, self.run.study, self.run.dataset.summary, self._source())
-
-    def _source(self) -> str:
-        dataset = self.run.dataset
-        return f"{dataset.file_name}, fingerprint {dataset.fingerprint}"
-
 
 def freeze_run(run: Run, campaign: Folder) -> None:
-    """Without the folds' own models and the rows that were never judged, which are most of it."""
+    """Without the folds' own models and the rows that only trained them, which are most of it."""
     unneeded = ["fold-*.npz", f"{CHECKSUMS}.json"]
     if len(run.study.eval_rows) < run.study.test_rows:
         unneeded.append("experiment/*")

@@ -8,21 +8,24 @@ sheet-N.parquet  their cells
 """
 
 import hashlib
+import shlex
 import shutil
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from uplift_core.campaign.opt_outs import OptOutList, OptOuts, pick, picked
+from uplift_core.campaign.opt_outs import OptOutList, OptOuts, answered, pick, picked
 from uplift_core.campaign.record import Suppression
 from uplift_core.campaign.request import ListRequest
 from uplift_core.data.id_lists import Sheet, read_sheets
 from uplift_core.errors import InputError
 from uplift_core.ids import id_text
 from uplift_core.reading.notes import listed, quoted
+from uplift_core.reading.questions import Question
 from uplift_core.reading.source import Source
 from uplift_core.reading.workbook import filled_sheets
 from uplift_core.store.campaign_drafts import change_send_draft, read_send_draft
@@ -154,6 +157,28 @@ def change_list(project: Project, key: str, change: Callable[[OptOutList], OptOu
                 _withdraw_downloads(project)
 
 
+def is_unanswered(opt_outs: OptOuts, question: Question) -> bool:
+    return all(answered(opt_outs, question, each) != opt_outs.about for each in question.choices)
+
+
+def keep_answer(project: Project, opt_outs: OptOuts, question: Question, choice: str) -> None:
+    def change(now: OptOutList) -> OptOutList:
+        return answered(replace(opt_outs, about=now), question, choice)
+
+    change_list(project, opt_outs.about.key, change)
+
+
+def keep_columns(project: Project, opt_outs: OptOuts, sheet: Sheet, columns: list[str]) -> None:
+    """With none, one of several sheets is passed over, and a lone sheet is worked out again."""
+
+    def change(now: OptOutList) -> OptOutList:
+        if columns or len(opt_outs.sheets) > 1:
+            return now.choosing(opt_outs.sheets, [pick(sheet, name) for name in columns or [""]])
+        return replace(now, chosen=())
+
+    change_list(project, opt_outs.about.key, change)
+
+
 def forget_lists(project: Project, keys: Collection[str]) -> None:
     with project.locked():
         for key, folder in project.named(OPT_OUTS).items():
@@ -169,6 +194,27 @@ def adopt_drafted(project: Project, source: Source, find_data_file: FindDataFile
         if source in read_send_draft(project).suppress:
             remember_list(project, OptOuts(replace(new.about, upload=source.path), new.sheets))
             drop_drafted(project, source)
+
+
+def with_drafted_opt_outs(
+    project: Project, request: ListRequest, find_data_file: FindDataFile
+) -> ListRequest:
+    """Those that were chosen on the Send page, but never read into the project, count too."""
+    for source in read_send_draft(project).suppress:
+        name = Path(file_name(source.path)).name
+        if name in request.forget:
+            drop_drafted(project, source)
+            if all(about.name != name for about in remembered_lists(project)):
+                request = replace(request, forget=tuple(set(request.forget) - {name}))
+            continue
+        try:
+            adopt_drafted(project, source, find_data_file)
+        except InputError as error:
+            raise InputError(
+                f"The opt-out list {quoted(name)}, chosen on the Send page, cannot be read. "
+                f"{error} Give it again with --forget {shlex.quote(name)} --suppress FILE."
+            ) from None
+    return request
 
 
 def drop_drafted(project: Project, source: Source) -> None:

@@ -1,22 +1,27 @@
 """Measures a campaign from later outcomes, and makes the next test from its slice."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import date
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 from uplift_core.campaign.measurement import Measurement, Measurer
-from uplift_core.campaign.outcomes import OutcomeOptions, Outcomes
 from uplift_core.campaign.record import RANDOM
+from uplift_core.campaign.request import OutcomeOptions, Outcomes
 from uplift_core.campaign.slice_experiment import SliceExperiment, slice_as_test
+from uplift_core.campaign.window import read_window
 from uplift_core.data.roles import OrderRules, Roles
+from uplift_core.data.send_day import read_day
+from uplift_core.errors import InputError
 from uplift_core.jobs.queue import Job, start_job
 from uplift_core.parallel import Progress
 from uplift_core.reading.questions import Question, Unanswered
 from uplift_core.reading.source import Source
 from uplift_core.reading.table import read_table
+from uplift_core.reading.typed import typed_number
 from uplift_core.store.campaigns import Campaign, open_campaign
 from uplift_core.store.choices import ECONOMICS
 from uplift_core.store.disk import remove, replacing
@@ -25,6 +30,7 @@ from uplift_core.store.home import Home
 from uplift_core.store.opt_out_lists import copy_opt_outs
 from uplift_core.store.project import Label, Project
 from uplift_core.study.doubly_robust import DRScores
+from uplift_core.workflow.delivery import Destinations
 from uplift_core.workflow.load import LoadRequest, confirm, needs_worker
 
 RESULT, ANSWERS, HABITS = "result", "answers", "measuring"
@@ -64,12 +70,83 @@ class CampaignAnswers:
 
 @dataclass(frozen=True, eq=False)
 class OutcomeFindings:
-    """There is a `result` if anyone was held out, and a `sequel` if there was a random slice."""
+    """There is a `result` if anyone was held out, and a `next_test` if there was a random slice."""
 
     result: Measurement | None
-    sequel: SliceExperiment | None
+    next_test: SliceExperiment | None
     answers: CampaignAnswers
     window: int | None
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`result` is None if nobody was held out, so that only the next test was written."""
+
+    campaign: Campaign
+    result: Measurement | None
+
+    def to_json(self) -> dict[str, Any]:
+        campaign, result = self.campaign, self.result
+        if result is None:
+            raise InputError(campaign.record.why_unmeasurable)
+        forecast, options = campaign.record.forecast, result.reading and result.reading.options
+        return {
+            "campaign": campaign.record.name,
+            "better": campaign.run.dataset.summary.outcome.better,
+            "sent": options.sent.isoformat() if options and options.sent else None,
+            "window": options.window if options else None,
+            "profit": asdict(result.profit),
+            "forecast": asdict(forecast.profit),
+            "spend": result.spend,
+            "extra_outcome": asdict(result.outcome),
+            "offers": {
+                name: asdict(offer) | {"forecast": asdict(forecast.offers[name].profit)}
+                for name, offer in result.offers.items()
+            },
+            "matched": result.matching.matched,
+            "matched_loosely": result.matching.matched_loosely,
+            "unmatched": result.matching.unmatched,
+            "warnings": list(result.warnings),
+            "notes": list(result.notes),
+        }
+
+
+def measure(
+    project: Project, campaign_name: str, outcomes: Outcomes, next_test: Path | None = None
+) -> Measured:
+    """Keeps the result in place of any earlier one, and writes the random slice to `next_test`."""
+    if next_test and next_test.suffix.lower() != ".parquet":
+        raise InputError("--next-test writes a Parquet file. Give a name that ends in .parquet.")
+    campaign = open_campaign(project, campaign_name)
+    if next_test and not campaign.record.count(*RANDOM):
+        raise InputError(
+            "This campaign has no random slice, so it cannot serve as a test. Give the next "
+            "list one."
+        )
+    if not (next_test or campaign.record.can_be_measured):
+        raise InputError(campaign.record.why_unmeasurable)
+    findings = examine_outcomes(project, campaign, outcomes)
+    if next_test and findings.next_test:
+        inputs, test_name = [Path(outcomes.source.path)], campaign.run.dataset.file_name
+        Destinations(project.path, inputs, test_name).check([next_test])
+        with replacing(next_test) as draft:
+            findings.next_test.table.to_parquet(draft, index=False)
+    with project.locked():
+        clear_outcomes_draft(project, campaign)
+        keep_findings(project, campaign, findings)
+    return Measured(campaign, findings.result)
+
+
+def with_typed(
+    options: OutcomeOptions, scale: str | None, sent: str | None, window: str | None
+) -> OutcomeOptions:
+    """From text such as "0,01", "31 March 2025" and "2w"."""
+    return replace(
+        options,
+        scale=None if scale is None else typed_number(scale),
+        sent=None if sent is None else read_day(sent),
+        window=None if window is None else read_window(window),
+    )
 
 
 def read_habits(project: Project) -> MeasuringHabits:
@@ -89,23 +166,23 @@ def examine_outcomes(project: Project, campaign: Campaign, outcomes: Outcomes) -
     listed_on = campaign.folder.read("label", Label).created.astimezone().date()
     dr_scores = DRScores(run.study, record.economics)
     measurer = Measurer(record, dr_scores, summary, campaign.ledger, listed_on)
-    result = sequel = None
+    result = next_test = None
     with project.scratch.folder() as scratch, measurer.matched(table, settled, scratch) as matched:
         if record.can_be_measured:
             result = measurer.measure(matched)
         if record.count(*RANDOM):
-            sequel = slice_as_test(record, summary, campaign.folder.path, matched.database)
-    return OutcomeFindings(result, sequel, CampaignAnswers(export, sent), window)
+            next_test = slice_as_test(record, summary, campaign.folder.path, matched.database)
+    return OutcomeFindings(result, next_test, CampaignAnswers(export, sent), window)
 
 
 def keep_findings(project: Project, campaign: Campaign, findings: OutcomeFindings) -> None:
     """In place of any earlier ones."""
     folder, export = campaign.folder, findings.answers.export
     with project.locked():
-        if findings.sequel:
+        if findings.next_test:
             with replacing(folder.file(NEXT_ROWS)) as draft:
-                findings.sequel.table.to_parquet(draft, index=False)
-            folder.write(NEXT_ROLES, findings.sequel.roles)
+                findings.next_test.table.to_parquet(draft, index=False)
+            folder.write(NEXT_ROLES, findings.next_test.roles)
         if findings.result:
             folder.write(RESULT, findings.result)
         folder.write(ANSWERS, findings.answers)
@@ -189,7 +266,7 @@ LARGE_AUDIENCE = 1_000_000
 
 @dataclass(frozen=True)
 class OutcomesDraft:
-    """What the Results page has been told. The file is a reference (see uploads.py).
+    """What the Results page has been told. The file is a reference (see store/drafts.py).
 
     is_pending   until the campaign has been measured by these very choices
     question     what the file left in doubt when that was tried; `further` are the rest
@@ -211,7 +288,7 @@ class OutcomesDraft:
 
 
 @dataclass(frozen=True)
-class MeasureRequest:
+class MeasureJob:
     """`source` is the draft's, with its file located."""
 
     campaign: str
@@ -219,12 +296,12 @@ class MeasureRequest:
     source: Source
 
     @classmethod
-    def from_arguments(cls, arguments: dict[str, Any]) -> "MeasureRequest":
+    def from_arguments(cls, arguments: dict[str, Any]) -> "MeasureJob":
         return TypeAdapter(cls).validate_python(arguments)
 
     @property
     def arguments(self) -> dict[str, Any]:
-        return dict(TypeAdapter(MeasureRequest).dump_python(self, mode="json"))
+        return dict(TypeAdapter(MeasureJob).dump_python(self, mode="json"))
 
     def is_task_of(self, job: Job) -> bool:
         return job.task == MEASURE and job.arguments == self.arguments
@@ -261,7 +338,7 @@ def remove_outcomes(project: Project, campaign: Campaign) -> None:
         forget_answers(project, campaign)
 
 
-def take_in(project: Project, campaign: Campaign, request: MeasureRequest) -> None:
+def take_in(project: Project, campaign: Campaign, request: MeasureJob) -> None:
     """Afterwards the draft is no longer pending, or it holds questions about the file."""
     if campaign.record.rows > LARGE_AUDIENCE or needs_worker([request.source.path]):
         start_job(project, MEASURE, request.arguments)
@@ -270,13 +347,13 @@ def take_in(project: Project, campaign: Campaign, request: MeasureRequest) -> No
 
 
 def measure_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
-    request = MeasureRequest.from_arguments(arguments)
+    request = MeasureJob.from_arguments(arguments)
     progress(0.2, "Measuring")
     _take_in(project, open_campaign(project, request.campaign), request)
     return {}
 
 
-def _take_in(project: Project, campaign: Campaign, request: MeasureRequest) -> None:
+def _take_in(project: Project, campaign: Campaign, request: MeasureJob) -> None:
     draft, findings = request.draft, None
     try:
         outcomes = Outcomes(request.source, draft.outcome, draft.id_column, draft.options)

@@ -1,64 +1,185 @@
-"""Makes a campaign from a project's last run, and keeps its files ready to download."""
+"""Makes a list from a project's last run: as a campaign that is kept, or only as a table."""
 
-import hashlib
-import shutil
-import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pydantic import TypeAdapter
 
-from uplift_core.campaign.audience import AudienceFile, score_file
-from uplift_core.campaign.planning import Trained, plan_campaign
-from uplift_core.campaign.request import Layout, ListRequest
-from uplift_core.campaign.scoring import Scored, Scoring
-from uplift_core.parallel import Item, Result, on_threads
-from uplift_core.report.exports import Export, Exporter
+from uplift_core.campaign.ledger import LEDGER
+from uplift_core.campaign.opt_outs import OptOuts
+from uplift_core.campaign.record import Record
+from uplift_core.campaign.request import Content, Delivery, Layout, ListRequest
+from uplift_core.errors import InputError
+from uplift_core.jobs.queue import SCHEDULER
+from uplift_core.parallel import Progress
+from uplift_core.reading.notes import listed, quoted
+from uplift_core.report.campaign_text import defused_note
+from uplift_core.report.exports import Exporter
+from uplift_core.store import disk
 from uplift_core.store.audience_answers import remember, with_remembered
 from uplift_core.store.campaign_drafts import SendDraft, change_send_draft, read_send_draft
-from uplift_core.store.campaigns import CAMPAIGNS, RECORD, Campaign, freeze_run, open_campaign
+from uplift_core.store.campaigns import (
+    CAMPAIGNS,
+    RECORD,
+    Campaign,
+    discard_campaign,
+    freeze_run,
+    open_campaign,
+)
 from uplift_core.store.choices import read_economics, read_targeting
-from uplift_core.store.disk import move_into_place
-from uplift_core.store.drafts import file_name
-from uplift_core.store.folder import Folder, seal
+from uplift_core.store.drafts import FindDataFile, file_name
+from uplift_core.store.folder import seal
 from uplift_core.store.opt_out_lists import (
-    DOWNLOADS,
     opt_outs_for,
     remember_applied,
     remembered_lists,
+    with_drafted_opt_outs,
 )
 from uplift_core.store.project import Project, checked_name
-from uplift_core.store.runs import RUN, Run, usable_run
-from uplift_core.study.cross_fitting import Progress
+from uplift_core.store.runs import RUN, Run, require_run, usable_run
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.delivery import Destinations, draft_files, prepare_download
+from uplift_core.workflow.executor import HERE, Machines, open_executor
+from uplift_core.workflow.load import quiet
+from uplift_core.workflow.planning import plan_campaign
 
-SCORE, DOWNLOAD, MADE_FROM = "score", "download", "made-from"
-
-
-class Machine:
-    """Where the work on an audience's rows is done. A cluster stands in for this one."""
-
-    def score(
-        self, run: Run, scoring: Scoring, file: AudienceFile, folder: Path, progress: Progress
-    ) -> Scored:
-        return score_file(scoring, file, folder, progress)
-
-    def spread(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        return on_threads(task, items)
-
-    def export(self, exporter: Exporter, folder: Path) -> Export:
-        return exporter.write(folder)
+SCORE, MADE_FROM = "score", "made-from"
 
 
-HERE = Machine()
+@dataclass(frozen=True)
+class SendRequest:
+    """targeting  None is the verdict's policy, within the project's saved limits
+    delivery   None keeps the campaign, and writes no file outside the project
+    made_from  the Send page's draft, as it was when the button was pressed
+    """
+
+    customers: ListRequest = field(default_factory=ListRequest)
+    targeting: Targeting | None = None
+    delivery: Delivery | None = None
+    scheduler: str | None = None
+    made_from: SendDraft | None = None
+
+    def __post_init__(self) -> None:
+        if self.scheduler is not None and self.customers.audience is None:
+            raise InputError("--scheduler needs an AUDIENCE: a folder of Parquet files.")
+
+
+@dataclass(frozen=True)
+class Sent:
+    """`warnings` are the campaign's own, and those about its files."""
+
+    campaign: Campaign
+    files: tuple[Path, ...]
+    defused: int
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Allocation:
+    """`listed` is the list. `table` is the ledger: every row and its fate, so not for sending."""
+
+    listed: pd.DataFrame
+    table: pd.DataFrame
+    record: Record
+
+
+def send(
+    project: Project,
+    request: SendRequest,
+    progress: Progress = quiet,
+    find_data_file: FindDataFile | None = None,
+) -> Sent:
+    """Keeps a campaign and writes its files, or does neither.
+
+    Opt-outs that wait on the Send page are read first, or refused without `find_data_file`.
+    """
+    customers, delivery = request.customers, request.delivery
+    if find_data_file:
+        customers = with_drafted_opt_outs(project, customers, find_data_file)
+    inputs = [Path(each.path) for each in (customers.audience, *customers.suppress) if each]
+    destinations = Destinations(project.path, inputs, require_run(project).dataset.file_name)
+    if delivery:
+        destinations.check(list(filter(None, [delivery.out, delivery.ledger, delivery.report])))
+    copies: dict[Path, Path] = {}
+    targeting, defused = request.targeting or _by_the_verdict(project), 0
+    with open_executor(request.scheduler) as executor, ExitStack() as staging:
+        with (
+            new_campaign(project, targeting, customers, progress, executor) as draft,
+            project.scratch.folder() as scratch,
+        ):
+            name = draft.record.name
+            if request.made_from:
+                draft.folder.write(MADE_FROM, request.made_from)
+            if delivery:
+                files, defused = draft_files(draft, delivery, scratch, executor)
+                copies = staging.enter_context(destinations.staged(files))
+        campaign = open_campaign(project, name)
+        _publish(campaign, copies)
+        if request.made_from:
+            change_send_draft(project, partial(_for_the_next, request.made_from))
+            prepare_download(project, campaign, Layout(), executor)
+    warnings = [*campaign.record.warnings, *filter(None, [defused_note(defused)])]
+    if delivery and (stale := destinations.left_over(delivery.out, list(copies))):
+        warnings.append(f"Not part of this list, so do not send: {', '.join(map(str, stale))}.")
+    return Sent(campaign, tuple(copies), defused, tuple(warnings))
+
+
+def score_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    """The dashboard's job: a ListRequest, under the stored policy and limits."""
+    customers = TypeAdapter(ListRequest).validate_python(arguments)
+    draft = arguments.get(MADE_FROM) or read_send_draft(project)
+    request = SendRequest(
+        customers,
+        read_targeting(project),
+        scheduler=arguments.get(SCHEDULER),
+        made_from=TypeAdapter(SendDraft).validate_python(draft),
+    )
+    return {"campaign": send(project, request, progress).campaign.record.name}
+
+
+def allocate(
+    project: Project,
+    request: ListRequest,
+    targeting: Targeting | None = None,
+    progress: Progress = quiet,
+) -> Allocation:
+    """What `send` would list, with the same opt-outs and checks. Nothing is kept or remembered."""
+    targeting, opt_outs = targeting or _by_the_verdict(project), opt_outs_for(project, request)
+    with _frames(project, targeting, request, progress, opt_outs) as (record, frame):
+        return Allocation(frame("list"), frame("ledger"), record)
+
+
+def predict_uplift(
+    project: Project, request: ListRequest, model: str | None = None
+) -> pd.DataFrame:
+    """Each row's ID and CATE for each offer, by the lead model unless another is named.
+
+    It is no list: those who opted out are in it too.
+    """
+    plan = require_run(project).study.plan
+    sound = [
+        spec.name
+        for spec in plan.models
+        if spec.entry.calibrated and spec.entry.learner.yields == "outcomes"
+    ]
+    if model is not None and model not in sound:
+        raise InputError(
+            f"This project has no model {quoted(model)} that predicts the size of the uplift. "
+            f"Those that do: {listed(sound) or 'none'}."
+        )
+    targeting = Targeting(model or "nobody")  # A baseline shows the lead model's predictions.
+    with _frames(project, targeting, request, quiet, ()) as (record, frame):
+        ledger = frame("ledger")
+    return ledger[[ledger.columns[0], *(f"uplift_{offer}" for offer in record.arm_names[1:])]]
 
 
 @contextmanager
@@ -67,28 +188,18 @@ def new_campaign(
     targeting: Targeting,
     request: ListRequest,
     progress: Progress,
-    machine: Machine = HERE,
+    executor: Machines = HERE,
 ) -> Iterator[Campaign]:
     """A campaign to export, which the project keeps only if the block succeeds."""
     opt_outs = opt_outs_for(project, request)
     with (
         _reserved(project, request.name) as name,
-        project.pin(RUN) as generation,
+        _pinned(project, replace(request, name=name)) as (run, decision, request),
         project.new_named(CAMPAIGNS, name) as draft,
     ):
-        run = usable_run(project, generation)
-        answers = with_remembered(project, run, request.answers)
-        request = replace(request, name=name, answers=answers)
-        decision = Decision(DRScores(run.study, read_economics(project)))
-        trained = Trained(
-            run.id, decision, run.dataset.summary, run.scorer, run.experiment, run.split
-        )
-        trained = replace(
-            trained, score_audience=partial(machine.score, run), spread=machine.spread
-        )
         with project.scratch.folder() as scratch:
             record = plan_campaign(
-                trained, targeting, request, draft.path, scratch, progress, opt_outs
+                run, decision, targeting, request, draft.path, scratch, progress, opt_outs, executor
             )
         draft.write(RECORD, record)
         seal(draft)
@@ -96,7 +207,53 @@ def new_campaign(
         progress(0.9, "Writing the list")
         yield Campaign(draft)
         remember_applied(project, request, opt_outs, record.opt_outs)
-        remember(project, run, answers.test_sent, record.examination.rulings)
+        remember(project, run, request.answers.test_sent, record.examination.rulings)
+
+
+@contextmanager
+def _frames(
+    project: Project,
+    targeting: Targeting,
+    request: ListRequest,
+    progress: Progress,
+    opt_outs: Sequence[OptOuts],
+) -> Iterator[tuple[Record, Callable[[Content], pd.DataFrame]]]:
+    """A campaign that lasts only for the block, and the way to its tables."""
+    with _pinned(project, request) as (run, decision, request), project.scratch.folder() as folder:
+        record = plan_campaign(
+            run, decision, targeting, request, folder, folder, progress, opt_outs
+        )
+        export = partial(Exporter, record, folder / LEDGER, run.study.eval_rows.outcome.sign)
+        yield record, lambda content: export(Layout(content)).frame(folder)
+
+
+@contextmanager
+def _pinned(project: Project, request: ListRequest) -> Iterator[tuple[Run, Decision, ListRequest]]:
+    """The last run under the present costs, and the request with all the earlier answers."""
+    with project.pin(RUN) as generation:
+        run = usable_run(project, generation)
+        answered = replace(request, answers=with_remembered(project, run, request.answers))
+        yield run, Decision(DRScores(run.study, read_economics(project))), answered
+
+
+def _by_the_verdict(project: Project) -> Targeting:
+    return replace(read_targeting(project), policy=None)
+
+
+def _publish(campaign: Campaign, copies: dict[Path, Path]) -> None:
+    """Only once the campaign is kept, since a list that is sent without one cannot be measured."""
+    try:
+        for path, copy in copies.items():
+            disk.move_into_place(copy, path)
+    finally:
+        if copies and all(copy.exists() for copy in copies.values()):
+            discard_campaign(campaign)
+
+
+def _for_the_next(used: SendDraft, now: SendDraft) -> SendDraft:
+    """A name and a day belong to one campaign, unless others have been typed since."""
+    name, sent = now.name != used.name, now.sent != used.sent
+    return replace(now, name=now.name if name else "", sent=now.sent if sent else None)
 
 
 @contextmanager
@@ -111,35 +268,6 @@ def _reserved(project: Project, name: str | None) -> Iterator[str]:
                 name = next(each for each in names if each not in taken)
                 reservation.enter_context(project.scratch.folder(label=name))
         yield checked_name(name)
-
-
-def score_task(
-    project: Project,
-    arguments: dict[str, Any],
-    progress: Progress,
-    machine: Machine = HERE,
-) -> dict[str, Any]:
-    """The dashboard's job: a Request, under the stored policy and limits.
-
-    The argument MADE_FROM is the page's draft as it was when the button was pressed.
-    """
-    request = TypeAdapter(ListRequest).validate_python(arguments)
-    draft = TypeAdapter(SendDraft).validate_python(
-        arguments.get(MADE_FROM) or read_send_draft(project)
-    )
-    targeting = read_targeting(project)
-    with new_campaign(project, targeting, request, progress, machine) as campaign:
-        name = campaign.record.name
-        campaign.folder.write(MADE_FROM, draft)
-
-    def for_the_next(now: SendDraft) -> SendDraft:
-        """A name and a day belong to one campaign, unless others have been typed since."""
-        name, sent = now.name != draft.name, now.sent != draft.sent
-        return replace(now, name=now.name if name else "", sent=now.sent if sent else None)
-
-    change_send_draft(project, for_the_next)
-    prepare_download(project, open_campaign(project, name), Layout(), machine)
-    return {"campaign": name}
 
 
 def is_outdated(project: Project, campaign: Campaign) -> bool:
@@ -173,50 +301,3 @@ def ignored_opt_outs(project: Project, campaign: Campaign) -> list[str]:
         if (about.key, about.chosen) not in applied
         and (about.upload not in uploads or about.chosen)
     ] + [file_name(reference) for reference in waiting]
-
-
-@dataclass(frozen=True)
-class Download:
-    """One file, which is a zip if the layout makes several."""
-
-    suffix: str
-    files: int
-    defused: int
-
-
-def find_download(
-    project: Project, campaign: Campaign, layout: Layout
-) -> tuple[Path, Download] | None:
-    folder = _download_folder(project, campaign, layout)
-    download = folder.find(DOWNLOAD, Download)
-    return (folder.file("file"), download) if download else None
-
-
-def prepare_download(
-    project: Project, campaign: Campaign, layout: Layout, machine: Machine = HERE
-) -> None:
-    with project.scratch.folder() as scratch, project.scratch.folder() as draft:
-        export = machine.export(campaign.exporter(layout), scratch)
-        suffix = layout.suffix
-        if list(export.files) == [""]:
-            export.files[""].rename(draft / "file")
-        else:
-            with zipfile.ZipFile(draft / "file", "w") as archive:
-                for ending, path in export.files.items():
-                    _pack(archive, f"{layout.content}{ending}{suffix}", path)
-            suffix = ".zip"
-        Folder(draft).write(DOWNLOAD, Download(suffix, len(export.files), export.defused))
-        with project.locked():
-            if not find_download(project, campaign, layout):
-                move_into_place(draft, _download_folder(project, campaign, layout).path)
-
-
-def _pack(archive: zipfile.ZipFile, name: str, path: Path) -> None:
-    """Without the file's date, so that the same list gives the same bytes."""
-    with path.open("rb") as file, archive.open(name, "w", force_zip64=True) as member:
-        shutil.copyfileobj(file, member)
-
-
-def _download_folder(project: Project, campaign: Campaign, layout: Layout) -> Folder:
-    digest = hashlib.sha256(repr((campaign.record.name, layout)).encode()).hexdigest()[:16]
-    return Folder(project.work.file(f"{DOWNLOADS}/{digest}"))

@@ -13,9 +13,13 @@ from pages.ui.send.reading import ask
 from pages.ui.shell.fields import number_field
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
-from uplift_core.campaign.outcome_columns import EVERY_ROW
-from uplift_core.campaign.outcomes import OPTION_SETTINGS, OutcomeOptions
-from uplift_core.campaign.window import LONGEST_WINDOW, TYPED
+from uplift_core.campaign.request import (
+    EVERY_ROW,
+    LONGEST_WINDOW,
+    OPTION_SETTINGS,
+    TYPED,
+    OutcomeOptions,
+)
 from uplift_core.data.roles import NO_COLUMN
 from uplift_core.reading.questions import Question
 from uplift_core.reading.source import Source

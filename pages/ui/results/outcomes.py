@@ -9,24 +9,23 @@ from pages.ui.results.outcome_choices import OutcomeForm
 from pages.ui.send.reading import column_names, located, show_file
 from pages.ui.shell import layout, state
 from pages.ui.shell.actions import action_button
-from pages.ui.shell.display import show_chart, show_estimate_table, show_figures
+from pages.ui.shell.display import show_chart, show_figures, show_report_table
 from pages.ui.shell.progress import show_job
 from pages.ui.shell.text import plain
-from uplift_core.campaign.measurement import Measurement
 from uplift_core.campaign.record import RANDOM
 from uplift_core.reading.questions import Unanswered
 from uplift_core.reading.source import Source
 from uplift_core.report import campaign_text as text
 from uplift_core.report.key_figures import result_figures
 from uplift_core.report.profit_figures import result_chart
-from uplift_core.report.tables import as_numbers
 from uplift_core.store.campaigns import Campaign
 from uplift_core.store.home import Home
 from uplift_core.store.project import Project
 from uplift_core.workflow import demo_project
 from uplift_core.workflow.measure import (
     MEASURE,
-    MeasureRequest,
+    MeasureJob,
+    Measurement,
     OutcomesDraft,
     change_outcomes_draft,
     has_next_test,
@@ -46,8 +45,7 @@ def show_result(campaign: Campaign, result: Measurement) -> None:
             st.warning(plain(warning), icon=":material/warning:")
     show_figures(result_figures(record, result, test))
     show_chart(result_chart(record, result), "The result beside the forecast")
-    table, numbers = text.result_table(record, result), text.result_rows(record, result)
-    show_estimate_table(table, text.estimate_headings(record), "Results", as_numbers(numbers))
+    show_report_table(text.measured_table(record, result))
     st.caption(plain(" ".join([text.matching_sentence(result), *result.notes])))
 
 
@@ -72,7 +70,7 @@ def take_outcomes(project: Project, campaign: Campaign) -> None:
     with status, layout.showing_input_errors():
         form.ask(draft.questions)
         if draft.is_pending and not draft.questions:
-            _measure(project, campaign, MeasureRequest(campaign.record.name, draft, source))
+            _measure(project, campaign, MeasureJob(campaign.record.name, draft, source))
 
 
 def offer_next_test(project: Project, campaign: Campaign) -> None:
@@ -91,7 +89,7 @@ def offer_next_test(project: Project, campaign: Campaign) -> None:
         )
 
 
-def _measure(project: Project, campaign: Campaign, request: MeasureRequest) -> None:
+def _measure(project: Project, campaign: Campaign, request: MeasureJob) -> None:
     job = show_job(project, MEASURE)
     if job and job.active:
         return

@@ -1,11 +1,12 @@
 """A campaign that has been made: its forecast, and its files."""
 
-import pandas as pd
+from functools import partial
+
 import streamlit as st
 
 from pages.ui.send.files import offer_download, show_other_formats
 from pages.ui.shell import layout, state
-from pages.ui.shell.display import DOWNLOAD_ICON, show_estimate_table, show_figures
+from pages.ui.shell.display import DOWNLOAD_ICON, show_figures, show_report_table
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
 from uplift_core.campaign.record import Record, Status
@@ -17,6 +18,7 @@ from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.server.downloads import safe_file_name
 from uplift_core.store.campaigns import Campaign
 from uplift_core.store.project import Project
+from uplift_core.workflow.delivery import finance_report
 from uplift_core.workflow.send import ignored_opt_outs, is_outdated
 
 
@@ -59,7 +61,7 @@ def show_campaign(project: Project, campaign: Campaign) -> None:
                 offer_download(project, campaign, Layout(), "Download the list")
             st.download_button(
                 "Report for finance",
-                campaign.report,
+                partial(finance_report, campaign),
                 file_name=safe_file_name(f"{record.name} report.html"),
                 mime="text/html",
                 on_click="ignore",
@@ -85,11 +87,9 @@ def show_campaign(project: Project, campaign: Campaign) -> None:
 
 def _show_details(record: Record) -> None:
     if record.contacted:
-        offers = pd.DataFrame(text.offer_rows(record))
-        show_estimate_table(offers, ["Spend", text.OFFER_PROFIT], "Forecast by offer")
+        show_report_table(text.forecast_table(record))
         st.caption(plain(text.why_not_the_sum(record)))
-    fates = pd.DataFrame(text.fate_rows(record))
-    show_estimate_table(fates, (), "What became of the audience")
+    show_report_table(text.fates_table(record))
     if record.count(Status.HELD_OUT, Status.SUPPRESSED):
         st.caption("Those held out or suppressed are in the ledger, and in no file for sending.")
     for note in record.notes:
@@ -100,4 +100,4 @@ def _show_details(record: Record) -> None:
             help="The share of the audience that would have to change for a feature to be spread "
             "as it was in the test. Under 10% is little.",
         )
-        show_estimate_table(pd.DataFrame(text.drift_rows(record)), (), "Drift from the test")
+        show_report_table(text.drift_table(record))

@@ -1,20 +1,17 @@
 """The day that a list is for, and the questions about an audience that is unlike the test."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
 from pages.ui.data.questions import offer_choices
+from pages.ui.send.audience import save
 from pages.ui.send.reading import stamp
 from pages.ui.shell import layout
 from pages.ui.shell.fields import day_field
 from pages.ui.shell.text import code, plain
-from uplift_core.campaign.audience import AudienceFile
-from uplift_core.campaign.audience_questions import placement_words
-from uplift_core.campaign.examining import calendar_for, place_by_dates
-from uplift_core.campaign.request import ODD_COLUMN, SENT, TEST_SENT, AudienceAnswers, Ruling
-from uplift_core.data.send_day import date_columns
+from uplift_core.campaign.request import AUDIENCE_SETTINGS, SENT, TEST_SENT, AudienceAnswers, Ruling
 from uplift_core.reading.questions import Question
 from uplift_core.reading.source import Source
 from uplift_core.store.audience_answers import (
@@ -26,27 +23,21 @@ from uplift_core.store.audience_answers import (
 )
 from uplift_core.store.project import Project
 from uplift_core.store.runs import Run
-
-SETTINGS = (SENT, TEST_SENT, ODD_COLUMN)
+from uplift_core.workflow.send_form import ListForm
 
 
 def choose_list_day(
-    project: Project,
-    run: Run,
-    source: Source | None,
-    sent: str | None,
-    save: Callable[[str | None], object],
+    project: Project, form: ListForm, source: Source | None, sent: str | None
 ) -> None:
     """Only for a file, since the test's own customers are as they were on its day."""
-    study = run.study
-    if source is None or not date_columns(study.readings, study.eval_rows.features):
+    if source is None or not form.has_dates:
         return
-    fields = st.container(horizontal=True)
-    with fields:
+    run = form.run
+    with st.container(horizontal=True):
         day_field(
             "Day of this send",
             sent,
-            save,
+            partial(_save_day, project),
             width=180,
             help="The audience's dates count as days before this day, as the test's did before "
             "its own. Left empty, it is worked out from the dates.",
@@ -55,7 +46,7 @@ def choose_list_day(
             _choose_test_day(project, run, told)
     if sent is None:
         test_sent = with_remembered(project, run, AudienceAnswers()).test_sent
-        st.caption(plain(_worked_out(stamp(source), run.id, test_sent, source, run)))
+        st.caption(plain(_worked_out(stamp(source), run.id, test_sent, source, form)))
 
 
 def show_remembered(project: Project, run: Run) -> None:
@@ -70,19 +61,15 @@ def show_remembered(project: Project, run: Run) -> None:
 
 
 def ask_about_audience(
-    project: Project,
-    run: Run,
-    questions: Sequence[Question],
-    sent: str | None,
-    save_sent: Callable[[str | None], object],
+    project: Project, run: Run, questions: Sequence[Question], sent: str | None
 ) -> None:
     """Those of a failed list's questions that are about its audience's columns and dates."""
-    for question in (each for each in questions if each.setting in SETTINGS):
+    for question in (each for each in questions if each.setting in AUDIENCE_SETTINGS):
         with st.container(border=True):
             st.warning(plain(question.text), icon=":material/help:")
             if question.setting == SENT:
                 label = "The day that this list is for (today, for a fresh export)"
-                day_field(label, sent, save_sent, width=400)
+                day_field(label, sent, partial(_save_day, project), width=400)
             elif question.setting == TEST_SENT:
                 told = told_test_day(project, run)
                 _choose_test_day(project, run, told, "The day on which the test was sent")
@@ -98,11 +85,16 @@ def _choose_test_day(
     day_field(label, told, partial(remember, project, run), width=240)
 
 
+def _save_day(project: Project, day: str | None) -> None:
+    save(project, sent=day)
+
+
 def _rule(project: Project, run: Run, question: Question, choice: str) -> None:
     remember(project, run, rulings=(Ruling.chosen(question, choice),))
 
 
 @st.cache_data(max_entries=8, show_spinner="Reading the audience's dates")
-def _worked_out(file: str, run_id: str, test_sent: str | None, _source: Source, _run: Run) -> str:
-    audience = AudienceFile(_source, None, _run.study.readings)
-    return placement_words(place_by_dates(calendar_for(_run.study, test_sent), audience))
+def _worked_out(
+    file: str, run_id: str, test_sent: str | None, _source: Source, _form: ListForm
+) -> str:
+    return _form.day_in_words(_source, test_sent)

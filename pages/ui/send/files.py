@@ -16,7 +16,7 @@ from uplift_core.report.exports import header
 from uplift_core.store.campaign_drafts import LAYOUT
 from uplift_core.store.campaigns import Campaign
 from uplift_core.store.project import Project
-from uplift_core.workflow.send import find_download, prepare_download
+from uplift_core.workflow.delivery import find_download, prepare_download
 
 # Up to here a file is ready before anyone could press a button to ask for it.
 PREPARED_AT_ONCE = 200_000

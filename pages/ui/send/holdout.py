@@ -4,46 +4,32 @@ import math
 
 import streamlit as st
 
-from pages.ui.send.audience import ChosenAudience, save
+from pages.ui.send.audience import save
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
-from uplift_core.campaign.forecast import holdout_tradeoff
-from uplift_core.metrics.power import HoldoutTradeoff
 from uplift_core.report import formats
 from uplift_core.store.campaign_drafts import SendDraft
 from uplift_core.store.project import Project
-from uplift_core.store.runs import Run
-from uplift_core.study.decision import Decision
-from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.send_form import ChosenAudience, HoldoutTradeoff, ListForm
 
 MOST_HELD_OUT, LARGEST_SLICE = 30, 20
 
 
 def choose_holdout(
-    project: Project,
-    run: Run,
-    decision: Decision,
-    targeting: Targeting,
-    draft: SendDraft,
-    audience: ChosenAudience,
+    project: Project, form: ListForm, draft: SendDraft, audience: ChosenAudience
 ) -> float:
     """A new audience starts at the proposed share. The test's own list starts whole."""
-    economics = decision.dr_scores.economics
-    tradeoff = _tradeoff(run.id, repr((economics, targeting)), audience.rows, decision, targeting)
+    economics = form.decision.dr_scores.economics
+    tradeoff = _tradeoff(form.run.id, repr((economics, form.targeting)), audience.rows, form)
     proposed = tradeoff.proposed().share if tradeoff else 0.0
     share = draft.holdout
     if share is None:
         share = proposed if audience.source else 0.0
-    stored(
-        st.slider,
-        "Hold out",
-        round(100 * share),
-        lambda v: save(project, holdout=v / 100),
-        max_value=MOST_HELD_OUT,
-        format="%d%%",
-        help="A random share of those targeted, who are not contacted. Comparing with them is the "
-        "only way to measure what the campaign earned.",
+    about = (
+        "A random share of those targeted, who are not contacted. Comparing with them is the "
+        "only way to measure what the campaign earned."
     )
+    _share_slider(project, "Hold out", "holdout", share, MOST_HELD_OUT, about)
     if tradeoff:
         st.caption(plain(_what_it_buys(tradeoff, share, economics.currency)))
     return share
@@ -51,19 +37,23 @@ def choose_holdout(
 
 def choose_slice(project: Project, draft: SendDraft, audience: ChosenAudience) -> float:
     share = draft.random_share
-    stored(
-        st.slider,
-        "Random slice",
-        round(100 * share),
-        lambda v: save(project, random_share=v / 100),
-        max_value=LARGEST_SLICE,
-        format="%d%%",
-        help="A share of the whole audience who get any offer, or none, by chance alone. Its cost "
-        "comes out of the budget.",
+    about = (
+        "A share of the whole audience who get any offer, or none, by chance alone. Its cost "
+        "comes out of the budget."
     )
+    _share_slider(project, "Random slice", "random_share", share, LARGEST_SLICE, about)
     size = f"About {formats.count(share * audience.rows)} customers" if share else "Optional"
     st.caption(f"{size}: a fresh test, on which to train next month's model.")
     return share
+
+
+def _share_slider(
+    project: Project, label: str, field: str, share: float, most: int, about: str
+) -> None:
+    def keep(percent: int) -> None:
+        save(project, **{field: percent / 100})
+
+    stored(st.slider, label, round(100 * share), keep, max_value=most, format="%d%%", help=about)
 
 
 def _what_it_buys(tradeoff: HoldoutTradeoff, share: float, currency: str) -> str:
@@ -84,9 +74,5 @@ def _what_it_buys(tradeoff: HoldoutTradeoff, share: float, currency: str) -> str
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _tradeoff(
-    run_id: str, settings: str, rows: int, _decision: Decision, _targeting: Targeting
-) -> HoldoutTradeoff | None:
-    dr_scores = _decision.dr_scores
-    policy, limits = _targeting.chosen(_decision), _targeting.limits(dr_scores)
-    return holdout_tradeoff(dr_scores, policy, limits, rows)
+def _tradeoff(run_id: str, settings: str, rows: int, _form: ListForm) -> HoldoutTradeoff | None:
+    return _form.tradeoff(rows)

@@ -9,7 +9,6 @@ import streamlit as st
 from pages.ui.policy import budget
 from pages.ui.policy.verdict import warn_without_costs
 from pages.ui.send.audience import choose_audience, save, save_audience
-from pages.ui.send.examining import SETTINGS as AUDIENCE_SETTINGS
 from pages.ui.send.examining import ask_about_audience, choose_list_day, show_remembered
 from pages.ui.send.holdout import choose_holdout, choose_slice
 from pages.ui.send.opt_outs import ask_about_opt_outs, choose_opt_outs
@@ -19,48 +18,42 @@ from pages.ui.shell.actions import action_button
 from pages.ui.shell.navigation import page_link
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
-from uplift_core.campaign.audience import columns_needed
-from uplift_core.campaign.planning import sendable_policy
-from uplift_core.campaign.request import ListRequest
-from uplift_core.campaign.suppression import SETTINGS as OPT_OUT_SETTINGS
-from uplift_core.data.audience import ROW_NUMBER
+from uplift_core.campaign.request import AUDIENCE_SETTINGS, OPT_OUT_SETTINGS, ListRequest
 from uplift_core.errors import InputError
-from uplift_core.jobs.queue import Job, on_cluster, start_job
+from uplift_core.jobs.queue import SCHEDULER, Job, start_job
 from uplift_core.reading.questions import Question
 from uplift_core.report.campaign_text import limits_in_words
 from uplift_core.server.settings import scheduler
 from uplift_core.store.campaign_drafts import SendDraft, read_send_draft
 from uplift_core.store.project import LONGEST_NAME, Project
 from uplift_core.store.runs import Run
-from uplift_core.study.decision import Decision
-from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.executor import scheduler_for
 from uplift_core.workflow.send import MADE_FROM, SCORE
+from uplift_core.workflow.send_form import ListForm
 
 
-def show_form(
-    project: Project, run: Run, decision: Decision, targeting: Targeting, job: Job | None
-) -> None:
+def show_form(project: Project, form: ListForm, job: Job | None) -> None:
     try:
-        policy = sendable_policy(decision, targeting)
+        policy = form.policy
     except InputError as error:
         layout.missing_step(str(error), "policy")
-    draft, dr_scores = read_send_draft(project), decision.dr_scores
+    run, decision, targeting = form.run, form.decision, form.targeting
+    draft = read_send_draft(project)
     warn_without_costs(decision)
     top = st.container(border=True, horizontal=True, vertical_alignment="center")
     asking = st.container()
     left, right = st.columns(2, border=True)
     with left:
-        audience = choose_audience(project, run, draft, columns_needed(dr_scores, policy))
+        audience = choose_audience(project, form, draft)
         with layout.showing_input_errors():
             source = audience.source if audience else None
-            choose_list_day(project, run, source, draft.sent, partial(_save_day, project))
+            choose_list_day(project, form, source, draft.sent)
             show_remembered(project, run)
-        id_name = audience.id_name if audience else run.dataset.summary.id_column or ROW_NUMBER
-        has_opt_outs_read = choose_opt_outs(project, id_name)
+        has_opt_outs_read = choose_opt_outs(project, form.id_name(audience))
     request = None
     with right:
         if audience is not None:
-            holdout = choose_holdout(project, run, decision, targeting, draft, audience)
+            holdout = choose_holdout(project, form, draft, audience)
             request = ListRequest(
                 audience=audience.source,
                 id_column=audience.id_column,
@@ -81,7 +74,7 @@ def show_form(
     with top:
         with st.container(gap=None):
             origin = "the verdict" if targeting.policy is None else "your choice"
-            limits = limits_in_words(targeting, dr_scores.economics.currency)
+            limits = limits_in_words(targeting, decision.dr_scores.economics.currency)
             st.markdown(f"Policy: **{plain(policy.title)}** ({origin}), with {plain(limits)}.")
             page_link("policy", ":blue[Change the policy, or set a budget]", budget.TAB)
         start = partial(_start, project, request, draft)
@@ -99,7 +92,7 @@ def _ask(
     draft: SendDraft,
     start: Callable[[], None],
 ) -> None:
-    ask_about_audience(project, run, questions, draft.sent, partial(_save_day, project))
+    ask_about_audience(project, run, questions, draft.sent)
     others = [each for each in questions if each.setting not in OPT_OUT_SETTINGS]
     ask_about_opt_outs(project, questions, None if others else start)
     for question in others:
@@ -114,12 +107,8 @@ def _is_as_asked(job: Job, request: ListRequest) -> bool:
     return bool((asked, job.arguments["id_column"]) == (now, request.id_column))
 
 
-def _save_day(project: Project, day: str | None) -> None:
-    save(project, sent=day)
-
-
 def _start(project: Project, request: ListRequest | None, draft: SendDraft) -> None:
     assert request
     arguments = asdict(request) | {MADE_FROM: asdict(draft)}
-    start_job(project, SCORE, arguments | on_cluster(request.audience, scheduler()))
+    start_job(project, SCORE, arguments | {SCHEDULER: scheduler_for(request.audience, scheduler())})
     state.forget_campaign()

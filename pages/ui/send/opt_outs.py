@@ -12,18 +12,21 @@ from pages.ui.shell import layout
 from pages.ui.shell.actions import action_button
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import code, plain
-from uplift_core.campaign.opt_outs import OptOutList, OptOuts, pick
-from uplift_core.campaign.suppression import SETTINGS, answered
-from uplift_core.data.id_lists import Sheet
+from uplift_core.campaign.request import OPT_OUT_SETTINGS
 from uplift_core.reading.questions import Question, Unanswered
 from uplift_core.reading.source import Source
 from uplift_core.server.data_files import data_file
 from uplift_core.store.campaign_drafts import SendDraft, change_send_draft, read_send_draft
 from uplift_core.store.opt_out_lists import (
+    OptOutList,
+    OptOuts,
+    Sheet,
     adopt_drafted,
-    change_list,
     drop_drafted,
     forget_lists,
+    is_unanswered,
+    keep_answer,
+    keep_columns,
     open_opt_outs,
     remembered_lists,
 )
@@ -57,9 +60,9 @@ def ask_about_opt_outs(
     lists = {about.key: about for about in remembered_lists(project)}
     still_open = []
     for question in questions:
-        if question.setting in SETTINGS and question.column in lists:
+        if question.setting in OPT_OUT_SETTINGS and question.column in lists:
             opt_outs = _opened(project, lists[question.column])
-            if all(answered(opt_outs, question, c) != opt_outs.about for c in question.choices):
+            if is_unanswered(opt_outs, question):
                 still_open.append((question, opt_outs))
     for number, (question, opt_outs) in enumerate(still_open):
         st.warning(plain(question.text), icon=":material/help:")
@@ -82,10 +85,7 @@ def _answer(
     choice: str,
     then: Callable[[], object] | None,
 ) -> None:
-    def change(about: OptOutList) -> OptOutList:
-        return answered(replace(opt_outs, about=about), question, choice)
-
-    change_list(project, opt_outs.about.key, change)
+    keep_answer(project, opt_outs, question, choice)
     if then:
         then()
 
@@ -135,22 +135,11 @@ def _choose_columns(project: Project, opt_outs: OptOuts, sheet: Sheet, id_name: 
     if len(opt_outs.sheets) == 1 and columns == sheet.columns and len(columns) <= 1:
         st.caption(f"{rows}, matched by {code(columns[0])}." if columns else f"{rows}.")
         return
-
-    def save(columns: list[str]) -> None:
-        picks = [pick(sheet, column) for column in columns or [""]]
-
-        def change(now: OptOutList) -> OptOutList:
-            if columns or len(opt_outs.sheets) > 1:
-                return now.choosing(opt_outs.sheets, picks)
-            return replace(now, chosen=())
-
-        change_list(project, about.key, change)
-
     stored(
         st.multiselect,
         f"{rows}, matched by",
         columns or [],
-        save,
+        partial(keep_columns, project, opt_outs, sheet),
         key=f"columns {about.key} {sheet.name}",
         options=sheet.columns,
         placeholder="Not read" if columns == [] else "Choose the column with the customers' IDs",

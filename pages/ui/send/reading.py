@@ -13,12 +13,12 @@ from pages.ui.shell import layout
 from pages.ui.shell.text import code, plain
 from uplift_core.data.roles import Roles, answer
 from uplift_core.errors import InputError
-from uplift_core.reading.parts import open_parts
 from uplift_core.reading.questions import Question
 from uplift_core.reading.source import Source
 from uplift_core.server.data_files import data_file
 from uplift_core.store.drafts import file_name, locate
 from uplift_core.store.project import Project
+from uplift_core.workflow.send_form import names_in
 
 
 def located(project: Project, source: Source) -> Source:
@@ -37,7 +37,7 @@ def column_names(source: Source) -> list[str]:
 
 @st.cache_data(max_entries=8, show_spinner=False)
 def _column_names(file: str, _source: Source) -> list[str]:
-    return open_parts(_source.parts).names
+    return names_in(_source)
 
 
 def show_file(source: Source, remove: Callable[[], None], save: Callable[[Source], None]) -> None:

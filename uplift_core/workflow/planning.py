@@ -1,24 +1,17 @@
 """Takes a policy and an audience to a ledger and a forecast."""
 
 import secrets
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from uplift_core import __version__
-from uplift_core.arrays import Ints
 from uplift_core.campaign.assignment import assign
-from uplift_core.campaign.audience import (
-    AudienceFile,
-    audience_id,
-    columns_needed,
-    score_file,
-    score_test,
-)
-from uplift_core.campaign.drift import Profile, drift_warnings, new_blank_notes
+from uplift_core.campaign.audience import AudienceFile, audience_id, score_file, score_test
+from uplift_core.campaign.drift import drift_warnings, new_blank_notes
 from uplift_core.campaign.examining import score_examined
 from uplift_core.campaign.forecast import Forecaster
 from uplift_core.campaign.ledger import write_ledger
@@ -29,34 +22,20 @@ from uplift_core.campaign.scoring import Scored, Scoring
 from uplift_core.campaign.screening import screen
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.send_day import read_day
-from uplift_core.data.summary import Summary
+from uplift_core.distributed.scoring import score_partitions
 from uplift_core.errors import InputError
-from uplift_core.experiment import Experiment
-from uplift_core.parallel import Spread, on_threads
+from uplift_core.parallel import Progress
 from uplift_core.reading.questions import Question, Unanswered
-from uplift_core.study.cross_fitting import Progress
+from uplift_core.splits import NEVER_JUDGED
+from uplift_core.store.runs import Run
 from uplift_core.study.decision import Decision
-from uplift_core.study.folds import NEVER_JUDGED
 from uplift_core.study.policies import Policy, models_needed
-from uplift_core.study.study import Scorer
 from uplift_core.study.targeting import Targeting
+from uplift_core.workflow.executor import HERE, Machines
+from uplift_core.workflow.load import quiet
 
 SCORING_SHARE = 0.7
 SEEDS = 10**9
-
-
-@dataclass(frozen=True, eq=False)
-class Trained:
-    """A run under one set of costs. `experiment` gives every row of the test, judged or not."""
-
-    run_id: str
-    decision: Decision
-    summary: Summary
-    scorer: Callable[[list[str]], Scorer]
-    experiment: Callable[[], Experiment]
-    split: Callable[[Experiment], Ints]
-    score_audience: Callable[[Scoring, AudienceFile, Path, Progress], Scored] = score_file
-    spread: Spread = on_threads
 
 
 def sendable_policy(decision: Decision, targeting: Targeting) -> Policy:
@@ -72,48 +51,44 @@ def sendable_policy(decision: Decision, targeting: Targeting) -> Policy:
 
 
 def plan_campaign(
-    trained: Trained,
+    run: Run,
+    decision: Decision,
     targeting: Targeting,
     request: ListRequest,
     folder: Path,
     scratch: Path,
-    progress: Progress,
+    progress: Progress = quiet,
     opt_outs: Sequence[OptOuts] = (),
+    executor: Machines = HERE,
 ) -> Record:
     """Writes the ledger into `folder`."""
-    dr_scores, study = trained.decision.dr_scores, trained.decision.dr_scores.study
-    policy, limits = sendable_policy(trained.decision, targeting), targeting.limits(dr_scores)
+    dr_scores, study = decision.dr_scores, run.study
+    policy, limits = sendable_policy(decision, targeting), targeting.limits(dr_scores)
     sent = read_day(request.sent) if request.sent else date.today()
-    scoring = Scoring(
-        dr_scores=dr_scores,
-        policy=policy,
-        scorer=trained.scorer(models_needed(dr_scores, policy)),
-        columns=columns_needed(dr_scores, policy),
-        profile=Profile.of(study.eval_rows.features),
-        seed=secrets.randbelow(SEEDS) if request.seed is None else request.seed,
-        random_share=request.random_share,
-    )
+    seed = secrets.randbelow(SEEDS) if request.seed is None else request.seed
+    scorer = run.scorer(models_needed(dr_scores, policy))
+    scoring = Scoring(dr_scores, policy, scorer, seed, request.random_share)
     progress(0.0, "Scoring the audience")
     scored, id_name, examination, questions = _score(
-        trained, scoring, targeting, request, scratch, progress
+        run, scoring, targeting, request, scratch, progress, executor
     )
     progress(SCORING_SHARE, "Checking IDs")
-    parts, spread = scored.parts, trained.spread
+    parts = scored.parts
     try:
-        screening = screen(parts, id_name, opt_outs, request, scratch, spread)
+        screening = screen(parts, id_name, opt_outs, request, scratch, executor)
     except Unanswered as asked:
         raise Unanswered(*questions, *asked.questions) from None
     if questions:
         raise Unanswered(*questions)
     progress(0.8, "Choosing who gets what")
-    terms = assign(scoring, parts, screening.open_rows, limits, request.holdout, spread)
-    tally = write_ledger(parts, terms, bool(scoring.value_column), folder, spread)
-    forecaster = Forecaster(trained.decision, policy, terms, tally, request.holdout)
+    terms = assign(scoring, parts, screening.open_rows, limits, request.holdout, executor)
+    tally = write_ledger(parts, terms, bool(scoring.value_column), folder, executor)
+    forecaster = Forecaster(decision, policy, terms, tally, request.holdout)
     drift = scoring.profile.drift(scored.bins) if request.audience else ()
     return Record(
         name=request.name or "",
         version=__version__,
-        run_id=trained.run_id,
+        run_id=run.id,
         audience=request.audience.parts[0].file_name if request.audience else None,
         id_name=id_name,
         arm_names=study.arm_names,
@@ -141,30 +116,33 @@ def plan_campaign(
 
 
 def _score(
-    trained: Trained,
+    run: Run,
     scoring: Scoring,
     targeting: Targeting,
     request: ListRequest,
     scratch: Path,
     progress: Progress,
+    executor: Machines,
 ) -> tuple[Scored, str, Alignment, tuple[Question, ...]]:
     """With the name of the IDs. Questions wait, to be asked together with those on opt-outs."""
     if request.audience is None:
-        return *_score_test(trained, scoring, scratch), Alignment(), ()
+        return *_score_test(run, scoring, scratch), Alignment(), ()
     attempts: list[Scored] = []
+    workers = executor.workers
+    score_all = partial(score_partitions, workers, run) if workers else score_file
 
     def report(fraction: float, text: str) -> None:
         progress(SCORING_SHARE * fraction, text)
 
     def score(file: AudienceFile) -> Scored:
-        attempts.append(trained.score_audience(scoring, file, scratch, report))
+        attempts.append(score_all(scoring, file, scratch, report))
         return attempts[-1]
 
-    id_column = audience_id(request, trained.summary)
-    file = AudienceFile(request.audience, id_column, trained.summary.readings)
+    id_column = audience_id(request, run.dataset.summary)
+    file = AudienceFile(request.audience, id_column, run.dataset.summary.readings)
     try:
         scored, examination = score_examined(
-            scoring, file, score, trained.spread, targeting, request.sent, request.answers
+            scoring, file, score, executor, targeting, request.sent, request.answers
         )
     except Unanswered as asked:
         if not attempts:
@@ -173,12 +151,12 @@ def _score(
     return scored, id_column or ROW_NUMBER, examination, ()
 
 
-def _score_test(trained: Trained, scoring: Scoring, scratch: Path) -> tuple[Scored, str]:
-    if scoring.dr_scores.study.totals:
+def _score_test(run: Run, scoring: Scoring, scratch: Path) -> tuple[Scored, str]:
+    if run.study.totals:
         raise InputError(
             "This project was trained on a cluster, and keeps only a sample of the test's "
             "customers. Give an audience: to list the test's own, its folder."
         )
-    whole = trained.experiment()
-    rest = np.flatnonzero(trained.split(whole) == NEVER_JUDGED)
+    whole = run.experiment()
+    rest = np.flatnonzero(run.split(whole) == NEVER_JUDGED)
     return score_test(scoring, whole, rest, scratch), str(whole.ids.name)
