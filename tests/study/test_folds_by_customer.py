@@ -19,13 +19,13 @@ def spelt_twice():
 
 
 def test_spellings_of_an_id_share_a_fold_and_blanks_do_not():
-    fold = assign_folds(spelt_twice(), Plan(split="folds"))
+    fold = assign_folds(spelt_twice().grouped_by_id(), Plan(split="folds"))
     assert (fold[:450] == fold[450:900]).all() and len(set(fold[900:])) == 5
 
 
 def test_the_rows_never_judged_are_found_whichever_spellings_shared_a_fold():
     whole = spelt_twice()
     by_exact_text = replace(whole, ids=pd.Series(pd.factorize(whole.ids)[0]))
-    for fold in (assign_folds(by_exact_text, PLAN), assign_folds(whole, PLAN)):
+    for fold in (assign_folds(each.grouped_by_id(), PLAN) for each in (by_exact_text, whole)):
         rest = split_by_ids(whole, whole.take(np.flatnonzero(fold == 0))) == NEVER_JUDGED
         assert sorted(whole.ids[rest]) == sorted(whole.ids[fold == NEVER_JUDGED])

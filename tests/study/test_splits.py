@@ -129,3 +129,10 @@ def test_learners_train_on_groups_and_a_hold_outs_segments_keep_them_whole(copie
     study = CrossFitter(copies, fold, plan).train(refit=False)
     assert parts_none(copies.groups, fold)
     assert parts_none(study.eval_rows.groups, study.segment_trees.fold)
+
+
+def test_a_few_large_groups_still_give_predictions(copies):
+    few = replace(copies, groups=np.minimum(np.arange(len(copies)) % 12, 7))
+    plan = plan_of("auto", "forest", "x", "erupt", split="holdout")
+    study = CrossFitter(few, assign_folds(few, plan), plan).train()
+    assert all(np.isfinite(each).all() for each in study.out_of_fold.predictions.values())

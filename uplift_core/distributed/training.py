@@ -77,7 +77,7 @@ class ClusterTrainer:
         assert dataset.whole
         require_plain_rows(dataset.summary)
         check_economics(sample, self.economics)
-        assign_folds(sample, self.plan, ids_repeat=False)  # It refuses an arm that is too small.
+        assign_folds(sample, self.plan)  # It refuses an arm that is too small.
         partitions = self._unchanged_partitions(path, dataset.whole)
         self.workers.require_shared(scratch)
         model_store = DiskModelStore(Folder(run.path))

@@ -19,13 +19,8 @@ def probe_rows(rows: int, most: int = PROBE_ROWS) -> slice:
     return slice(None, None, 1 + rows // most)
 
 
-def assign_folds(experiment: Experiment, plan: Plan, ids_repeat: bool = True) -> Ints:
-    """A fold for each row; under a hold-out split, 0 or NEVER_JUDGED.
-
-    All rows of a group share a fold. With `ids_repeat`, so do those of an ID, if it has no groups.
-    """
-    if ids_repeat and experiment.groups is None:
-        experiment = experiment.grouped_by_id()
+def assign_folds(experiment: Experiment, plan: Plan) -> Ints:
+    """A fold for each row, the same throughout a group; under a hold-out, 0 or NEVER_JUDGED."""
     arm, _ = in_order_of_appearance(experiment.arm, experiment.arm_names)
     # Runs that were stored without their folds drew them from this very stream. Dealing within
     # strata makes it safe, even where the arms were drawn from it too.

@@ -225,7 +225,9 @@ class Trainer:
         require_room(experiment, plan)
         last = _reusable_run(project, dataset.fingerprint)
         previous = last.study if last else None
-        fold = assign_folds(experiment, plan, ids_repeat=dataset.summary.roles.repeats == "keep")
+        if dataset.summary.roles.repeats == "keep":
+            experiment = experiment.grouped_by_id()
+        fold = assign_folds(experiment, plan)
         if last and (kept := [spec.name for spec in kept_from(previous, plan)]):
             draft.link_from(last.folder, *map(model_folder, [NUISANCE, *kept]))
             fold = last.split(experiment)  # The kept models are honest only on their own.
