@@ -2,7 +2,7 @@
 
 Trees spend many parameters on a slope and many splits on noise. Here a term must earn its place
 against a prior that expects few, and a random walk over terms, in the manner of Gibbs sampling,
-averages over which they are. The walk is approximate; the blend checks it on held-out rows.
+averages over which they are. The walk is approximate; the blend checks it out of fold.
 """
 
 from collections import defaultdict
