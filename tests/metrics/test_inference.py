@@ -55,21 +55,19 @@ def test_folds_and_comparisons_widen_an_interval():
     assert astuple(picked) == approx((10, 10 - 2.575829, 10 + 2 * 2.575829))
 
 
-# The last has four groups that hold most of the rows, where the correction is known to fall short.
-@pytest.mark.parametrize(
-    ("sizes", "fewest"), [([20] * 8, 930), ([1, 3, 8] * 40, 930), ([2, 5, 10, 60] * 4, 910)]
-)
-def test_a_test_randomised_by_group_is_covered_only_by_group(sizes, fewest):
+# The last has four groups that hold most of the rows, where the correction is at its weakest.
+@pytest.mark.parametrize("sizes", [[20] * 8, [1, 3, 8] * 40, [2, 5, 10, 60] * 4])
+def test_a_test_randomised_by_group_is_covered_only_by_group(sizes):
     rng, group = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
     inference, covered = by_group(group), np.zeros(2)
-    for _ in range(1_000):
+    for _ in range(4_000):
         treated = (rng.random(len(sizes)) < 0.5)[group]
         outcome = 0.3 * treated + rng.normal(size=len(sizes))[group] + rng.normal(size=len(group))
         scores = np.where(treated, 2, -2) * outcome
         found = inference.mean(scores), INDEPENDENT_ROWS.mean(scores)
         covered += [each.low < 0.3 < each.high for each in found]
-    assert fewest <= covered[0] <= 990
-    assert covered[1] < 800
+    assert 0.93 <= covered[0] / 4_000 <= 0.99
+    assert covered[1] / 4_000 < 0.8
 
 
 def test_copies_in_one_group_do_not_narrow_a_qini_value():
