@@ -10,17 +10,14 @@ from tests.browser.driving import assert_no_error, click, settle, visit
 from tests.browser.test_campaign_loop import JOB, download
 from uplift_core.campaign.request import Layout
 from uplift_core.data import demo
-from uplift_core.data.prepare import prepare
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.reading.source import Source
-from uplift_core.reading.table import read_table
 from uplift_core.store.campaign_drafts import LAYOUT
 from uplift_core.store.campaigns import list_campaigns
 from uplift_core.store.choices import TARGETING
 from uplift_core.store.opt_out_lists import remembered_lists
-from uplift_core.study.plan import Plan
 from uplift_core.study.targeting import Targeting
-from uplift_core.workflow.train import train_on
+from uplift_core.workflow.train import TrainRequest, train
 
 TEST = demo.demo_test(2_000)
 IDS = TEST["customer_id"]
@@ -30,9 +27,10 @@ IDS = TEST["customer_id"]
 def trained(server, tmp_path_factory):
     path = tmp_path_factory.mktemp("test") / "test.csv"
     TEST.to_csv(path, index=False)
-    project, plan = server.home.create("Coupons"), Plan((ModelSpec("s", "s"),))
-    prepared = prepare(read_table(Source(str(path))), demo.ROLES)
-    train_on(project, prepared, "test.csv", plan, demo.ECONOMICS, lambda *_: None)
+    project, models = server.home.create("Coupons"), (ModelSpec("s", "s"),)
+    train(
+        project.path, TrainRequest(Source(str(path)), demo.ROLES, models, economics=demo.ECONOMICS)
+    )
     project.write(TARGETING, Targeting("everyone:5 off"))
     return project
 

@@ -6,13 +6,10 @@ import pytest
 
 from uplift_core.cli.main import main
 from uplift_core.data import demo
-from uplift_core.data.prepare import prepare
 from uplift_core.models.catalogue import ModelSpec
 from uplift_core.reading.source import Source
-from uplift_core.reading.table import read_table
 from uplift_core.store.project import Project
-from uplift_core.study.plan import Plan
-from uplift_core.workflow.train import train_on
+from uplift_core.workflow import train as training
 
 
 @pytest.fixture(scope="session")
@@ -20,11 +17,10 @@ def train(tmp_path_factory):
     def train(test, roles=demo.ROLES, economics=demo.ECONOMICS, models=("s",), split="holdout"):
         folder = tmp_path_factory.mktemp("trained")
         test.to_csv(folder / "test.csv", index=False)
-        prepared = prepare(read_table(Source(str(folder / "test.csv"))), roles)
-        plan = Plan(tuple(map(ModelSpec.parse, models)), split=split)
-        project = Project.open_or_create(folder / "project")
-        train_on(project, prepared, "test.csv", plan, economics, lambda *_: None)
-        return project
+        source, specs = Source(str(folder / "test.csv")), tuple(map(ModelSpec.parse, models))
+        request = training.TrainRequest(source, roles, specs, split=split, economics=economics)
+        training.train(folder / "project", request)
+        return Project.open(folder / "project")
 
     return train
 

@@ -37,7 +37,7 @@ from uplift_core.study.comparison import rankings_for
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.targeting import Targeting
-from uplift_core.workflow import load
+from uplift_core.workflow import load, train_form
 from uplift_core.workflow import train as training
 from uplift_core.workflow.delivery import export, finance_report
 from uplift_core.workflow.executor import Machines
@@ -326,7 +326,7 @@ def test_the_dashboards_jobs_go_from_a_folder_to_a_list(cluster, audience, tmp_p
         run_task(project, task, asdict(request) | {"scheduler": address}, quiet)
     assert load.stored_inspection(project, request).rows == 5_000
     assert read_plan(project) == FOREST_PLAN
-    arguments = load.training_arguments(project, address, lambda _: folder)
+    arguments = train_form.job_arguments(project, address, lambda _: folder)
     run_task(project, "train", arguments, quiet)
     assert require_run(project).study.test_rows == 5_000
     sending = asdict(ListRequest(Source(str(audience)), name="May")) | {"scheduler": address}

@@ -25,6 +25,10 @@ def read_plan(project: Project) -> Plan:
     return project.find(PLAN, Plan) or Plan()
 
 
+def change_plan(project: Project, change: Callable[[Plan], Plan]) -> None:
+    project.update(PLAN, Plan(), change)
+
+
 def read_targeting(project: Project) -> "Targeting":
     # It brings in the models, which reading a file should not wait for.
     from uplift_core.study.targeting import Targeting

@@ -6,6 +6,7 @@ No table outlives the call that read it, so the server never holds a large file'
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +24,13 @@ from uplift_core.errors import InputError
 from uplift_core.jobs.processes import STANDBY
 from uplift_core.jobs.queue import SCHEDULER, Job, start_job
 from uplift_core.parallel import Progress
-from uplift_core.reading.files import file_format, likely_size
+from uplift_core.reading import encodings
+from uplift_core.reading.files import explaining_failure, file_format, likely_size
 from uplift_core.reading.notes import Note
 from uplift_core.reading.partitions import Partitioned
 from uplift_core.reading.parts import open_part
 from uplift_core.reading.questions import Question, Unanswered
-from uplift_core.reading.source import Reading, Source
+from uplift_core.reading.source import Part, Reading, Source
 from uplift_core.reading.table import Table, read_table
 from uplift_core.reading.workbook import sheet_names
 from uplift_core.store.choices import PLAN, replace_data
@@ -155,8 +157,7 @@ class LoadRequest:
     @classmethod
     def of(cls, project: Project, setup: Setup, find_data_file: FindDataFile) -> "LoadRequest":
         located = locate(project, setup.source, find_data_file)
-        stats = [Path(part.path).stat() for part in all_parts(located)]
-        return cls(setup, located, tuple((stat.st_size, stat.st_mtime_ns) for stat in stats))
+        return cls(setup, located, tuple(map(stamp_of, all_parts(located))))
 
     @classmethod
     def from_arguments(cls, arguments: dict[str, Any]) -> "LoadRequest":
@@ -177,6 +178,26 @@ class LoadRequest:
 class Inspected:
     request: LoadRequest
     inspection: Inspection
+
+
+def stamp_of(part: Part) -> tuple[int, int]:
+    """Its size and time of change, since a file in the data folder may change."""
+    status = Path(part.path).stat()
+    return status.st_size, status.st_mtime_ns
+
+
+@lru_cache(maxsize=32)
+def encoding_choices(part: Part, stamp: tuple[int, int]) -> dict[str, str]:
+    """Titles by name, in which "" is automatic. Workbooks and Parquet have none to choose."""
+    if file_format(part) not in ("text", "gzip", "zip"):
+        return {}
+    titles = {"": "Automatic", **encodings.ENCODINGS}
+    # Whatever reads the file shows its question or its fault.
+    with suppress(InputError), explaining_failure(part):
+        titles[""] += f": {encodings.title(encodings.encoding_of(replace(part, encoding=None)))}"
+    if part.encoding:
+        titles.setdefault(part.encoding, encodings.title(part.encoding))
+    return titles
 
 
 def needs_worker(paths: Iterable[str]) -> bool:
@@ -244,19 +265,6 @@ def confirm(project: Project, request: LoadRequest, scheduler: str | None = None
     else:
         STANDBY.prepare()  # Training comes next.
         _confirm(project, request, Sampled(read_table(request.located)), quiet)
-
-
-def training_arguments(
-    project: Project, scheduler: str | None, find_data_file: FindDataFile
-) -> dict[str, Any]:
-    """For the job that trains: the scheduler and the folder, if the data is a cluster's sample."""
-    data, draft = project.current(DATA), read_draft(project)
-    if not (scheduler and data and read_dataset(data).whole):
-        return {}
-    if not (draft and draft.confirmed):
-        raise InputError("To train this project here, choose its folder on the Data page first.")
-    source = locate(project, draft.confirmed.source, find_data_file)
-    return {"folder": source.path, SCHEDULER: scheduler_for(source, scheduler)}
 
 
 def read_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:

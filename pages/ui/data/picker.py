@@ -1,17 +1,13 @@
 """Choosing a file, from an upload or the data folder, and its encoding."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import code
-from uplift_core.errors import InputError
-from uplift_core.reading import encodings, files
 from uplift_core.reading.source import Part, Source
 from uplift_core.server.data_files import list_data_files
 from uplift_core.server.streamlit_internals import release_upload
@@ -71,26 +67,17 @@ def _keep(project: Project, upload: UploadedFile) -> str:
     return reference
 
 
-AUTOMATIC = ""
-TEXT_FORMATS = ("text", "gzip", "zip")
-
-
 def has_encoding(part: Part) -> bool:
-    """Workbooks and Parquet have none to choose."""
-    return files.file_format(part) in TEXT_FORMATS
+    return bool(_encodings(part))
 
 
 def encoding_field(part: Part, save: Callable[[str | None], object], key: str) -> None:
     """For a located part."""
-    status = Path(part.path).stat()
-    automatic = _automatic(replace(part, encoding=None), status.st_size, status.st_mtime_ns)
-    titles = {AUTOMATIC: automatic, **encodings.ENCODINGS}
-    if part.encoding:
-        titles.setdefault(part.encoding, encodings.title(part.encoding))
+    titles = _encodings(part)
     stored(
         st.selectbox,
         f"Encoding of {code(part.file_name)}",
-        part.encoding or AUTOMATIC,
+        part.encoding or "",
         lambda choice: save(choice or None),
         f"encoding {key}",
         options=list(titles),
@@ -100,10 +87,8 @@ def encoding_field(part: Part, save: Callable[[str | None], object], key: str) -
     )
 
 
-@st.cache_data(max_entries=32, show_spinner=False)
-def _automatic(part: Part, size: int, changed: int) -> str:
-    """The size and the time are for the cache, since a file in the data folder may change."""
-    # Whatever reads the file shows its question or its fault.
-    with suppress(InputError), files.explaining_failure(part):
-        return f"Automatic: {encodings.title(encodings.encoding_of(part))}"
-    return "Automatic"
+def _encodings(part: Part) -> dict[str, str]:
+    # The first screen does not wait for the reader.
+    from uplift_core.workflow.load import encoding_choices, stamp_of
+
+    return encoding_choices(part, stamp_of(part))

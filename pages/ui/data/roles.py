@@ -10,7 +10,6 @@ from pages.ui.shell.fields import day_field
 from pages.ui.shell.stored import stored
 from pages.ui.shell.text import code, plain
 from uplift_core.data.roles import NO_ID
-from uplift_core.data.send_day import date_columns
 from uplift_core.data.summary import Summary
 from uplift_core.outcome import Outcome
 from uplift_core.reading.source import Reading
@@ -64,8 +63,8 @@ def choose_send_day(
     save: Callable[[str | None], object],
 ) -> None:
     """`given` is a day, or a column's name."""
-    columns = date_columns(readings, (reading.column for reading in readings))
-    has_dated_feature = summary is None or date_columns(readings, summary.features)
+    columns = [reading.column for reading in readings if reading.kind == "date"]
+    has_dated_feature = summary is None or not set(columns).isdisjoint(summary.features)
     if not columns or not (given or has_dated_feature):
         return
     column = given if given in columns else None

@@ -11,7 +11,7 @@ from uplift_core.data.summary import Summary
 from uplift_core.experiment import MAX_ARMS
 from uplift_core.report import formats
 from uplift_core.store.project import Generation, Project
-from uplift_core.workflow.next_test import NEXT_TEST, read_next_test
+from uplift_core.workflow.sizing import NEXT_TEST, read_next_test
 
 
 def next_test(project: Project, data: Generation, summary: Summary) -> None:

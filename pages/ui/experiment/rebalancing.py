@@ -9,12 +9,12 @@ from pages.ui.shell import layout
 from pages.ui.shell.display import show_table
 from pages.ui.shell.stored import stored
 from uplift_core.data.summary import Summary
-from uplift_core.models.rebalancing import METHODS, Rebalancing, rebalance
 from uplift_core.report import formats
-from uplift_core.store.choices import PLAN, read_plan
-from uplift_core.store.dataset import read_test_array
+from uplift_core.store.choices import change_plan, read_plan
 from uplift_core.store.project import Generation, Project
-from uplift_core.study.plan import Plan
+from uplift_core.workflow.sizing import Rebalancing, rebalanced_sizes, rebalancing_methods
+
+_sizes_after = st.cache_data(max_entries=20, show_spinner=False)(rebalanced_sizes)
 
 
 def choose(project: Project, data: Generation, summary: Summary) -> None:
@@ -24,9 +24,9 @@ def choose(project: Project, data: Generation, summary: Summary) -> None:
         return
 
     def save(method: Rebalancing) -> None:
-        project.update(PLAN, Plan(), lambda old: replace(old, rebalancing=method))
+        change_plan(project, lambda old: replace(old, rebalancing=method))
 
-    methods = [m for m in METHODS if m != "rare" or summary.is_yes_no or m == plan.rebalancing]
+    methods = rebalancing_methods(summary, plan.rebalancing)
     with section, layout.showing_input_errors():
         st.caption(
             "The models already allow for unequal arms, so none is usually best. Only training "
@@ -35,11 +35,16 @@ def choose(project: Project, data: Generation, summary: Summary) -> None:
         choice, effect = st.columns(2, gap="large")
         with choice:
             stored(
-                st.radio, "Method", plan.rebalancing, save, options=methods, format_func=METHODS.get
+                st.radio,
+                "Method",
+                plan.rebalancing,
+                save,
+                options=list(methods),
+                format_func=methods.get,
             )
         with effect:
-            after, lost = _effect(data.id, plan.rebalancing, plan.seed, data, summary.rows)
-            before, _ = _effect(data.id, "none", plan.seed, data, summary.rows)
+            after, lost = _sizes_after(data, summary.rows, plan.rebalancing, plan.seed)
+            before, _ = _sizes_after(data, summary.rows, "none", plan.seed)
             _sizes(summary, before, after, is_weight=plan.rebalancing in {"weights", "oversample"})
             share = formats.percent(lost / summary.rows)
             st.markdown(f"Rows lost to training: **{formats.count(lost)}** ({share}).")
@@ -53,12 +58,3 @@ def _sizes(summary: Summary, before: list[float], after: list[float], is_weight:
     table = pd.DataFrame({"Arm": [arm.name for arm in summary.arms], **sizes})
     whole = st.column_config.NumberColumn(format="%,d")
     show_table(table, "Arm sizes", dict.fromkeys(sizes, whole))
-
-
-@st.cache_data(max_entries=20, show_spinner=False)
-def _effect(
-    data_id: str, method: Rebalancing, seed: int, _data: Generation, rows: int
-) -> tuple[list[float], int]:
-    arm, outcome = (read_test_array(_data, name, rows) for name in ("arm", "outcome"))
-    change = rebalance(method, arm, outcome, seed)
-    return change.arm_sizes(arm).tolist(), change.rows_lost(rows)

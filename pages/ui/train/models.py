@@ -13,10 +13,10 @@ from pages.ui.shell.stored import stored
 from pages.ui.shell.text import plain
 from uplift_core.data.summary import Summary
 from uplift_core.models.catalogue import CATALOGUE, COLUMN, ModelSpec, Setting, Value
-from uplift_core.store.choices import PLAN, read_plan
+from uplift_core.store.choices import change_plan, read_plan
 from uplift_core.store.project import Project
 from uplift_core.study.plan import FOLDS, HOLDOUT_FROM_ROWS, Plan
-from uplift_core.study.trainability import require_trainable_model
+from uplift_core.workflow.train_form import add_model, change_setting
 
 
 def setting_widget(
@@ -81,15 +81,6 @@ def choose(project: Project, summary: Summary) -> None:
         _evaluation(project, plan)
 
 
-def _change(project: Project, change: Callable[[Plan], Plan]) -> None:
-    project.update(PLAN, Plan(), change)
-
-
-def _add(project: Project, summary: Summary, spec: ModelSpec) -> None:
-    require_trainable_model(spec, read_plan(project), summary)
-    _change(project, lambda plan: plan.adding(spec))
-
-
 def _columns(summary: Summary) -> list[str]:
     return [*summary.roles.scores, *summary.features]
 
@@ -97,7 +88,9 @@ def _columns(summary: Summary) -> list[str]:
 def _model_row(project: Project, summary: Summary, plan: Plan, spec: ModelSpec) -> None:
     def tick(wanted: bool) -> None:
         # Unchecked, so that a setting which no longer suits the data can be reached and put right.
-        _change(project, lambda old: old.adding(spec) if wanted else old.setting_aside(spec.name))
+        change_plan(
+            project, lambda old: old.adding(spec) if wanted else old.setting_aside(spec.name)
+        )
 
     entry, title, is_planned = spec.entry, plain(spec.title), spec in plan.models
     box, about = st.columns([1, 3], gap="xxsmall")
@@ -109,24 +102,18 @@ def _model_row(project: Project, summary: Summary, plan: Plan, spec: ModelSpec) 
             with st.expander(f"Settings of {title}", key=f"settings {spec.name}", type="compact"):
                 _settings(project, summary, plan, spec)
         elif not is_planned and spec.name != spec.kind:
-            forget = partial(_change, project, lambda old: old.without(spec.name))
+            forget = partial(change_plan, project, lambda old: old.without(spec.name))
             action_button(f"Remove {title}", forget, type="tertiary", icon=":material/delete:")
 
 
 def _settings(project: Project, summary: Summary, plan: Plan, spec: ModelSpec) -> None:
-    def save(setting: Setting, value: Value | None) -> None:
-        if value is not None:
-            # On its own, so that another setting's fault does not stand in its way.
-            alone = replace(spec, settings={setting.name: value})
-            require_trainable_model(alone, plan, summary)
-        _change(project, lambda old: old.with_setting(spec.name, setting.name, value))
-
     for setting in spec.entry.settings:
         shares_label = (
             setting in COLUMN or sum(setting in s.entry.settings for s in plan.models) > 1
         )
         about = spec.title if shares_label else ""
-        setting_widget(spec, setting, _columns(summary), partial(save, setting), about)
+        save = partial(change_setting, project, summary, spec, setting.name)
+        setting_widget(spec, setting, _columns(summary), save, about)
 
 
 def _add_model(project: Project, summary: Summary) -> None:
@@ -143,14 +130,14 @@ def _add_model(project: Project, summary: Summary) -> None:
     name = name.strip() or str(settings.get("column", ""))
     action_button(
         "Add",
-        lambda: _add(project, summary, ModelSpec(name, kind, settings)),
+        lambda: add_model(project, summary, ModelSpec(name, kind, settings)),
         icon=":material/add:",
     )
 
 
 def _evaluation(project: Project, plan: Plan) -> None:
     def save(**changes: Any) -> None:
-        _change(project, lambda old: replace(old, **changes))
+        change_plan(project, lambda old: replace(old, **changes))
 
     split, seed = st.columns(2)
     with split:

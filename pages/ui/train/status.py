@@ -1,6 +1,5 @@
 """The Train button, its job, and what came of it."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import partial
 
@@ -12,46 +11,35 @@ from pages.ui.shell.actions import action_button
 from pages.ui.shell.opened import decided_for, warn_outdated
 from pages.ui.shell.progress import show_job
 from pages.ui.shell.text import plain
-from uplift_core.jobs.queue import Job, latest_job, start_job
+from uplift_core.jobs.queue import Job, latest_job
 from uplift_core.models.catalogue import ModelSpec
-from uplift_core.models.rebalancing import METHODS
 from uplift_core.report import formats
 from uplift_core.server.data_files import data_file
 from uplift_core.server.settings import scheduler
 from uplift_core.store.choices import read_economics, read_plan, read_targeting
-from uplift_core.store.dataset import DATA, Dataset
+from uplift_core.store.dataset import Dataset
 from uplift_core.store.project import Project
 from uplift_core.store.runs import Run
 from uplift_core.store.standing import RunStatus
-from uplift_core.study.trainability import require_trainable_models
-from uplift_core.workflow.load import training_arguments
-
-INPUTS = "inputs"
-
-
-def start_training(project: Project) -> None:
-    arguments = training_arguments(project, scheduler(), data_file)
-    start_job(project, "train", arguments | {INPUTS: _digest_of_inputs(project)})
-
-
-def show_training(project: Project) -> Job | None:
-    """As `show_job`, but a failure goes once the data, the models or the costs have changed."""
-    job = latest_job(project)
-    if job and not job.active and job.arguments.get(INPUTS) != _digest_of_inputs(project):
-        return None
-    return show_job(project, "train")
-
-
-def _digest_of_inputs(project: Project) -> str:
-    data = project.current(DATA)
-    inputs = data and data.id, read_plan(project), read_economics(project)
-    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
-
+from uplift_core.workflow import train_form
+from uplift_core.workflow.sizing import METHODS
 
 WHAT_TRAINING_DOES = (
     "Each model estimates how much each offer changes what a customer does, and is judged only on "
     "customers that it never saw."
 )
+
+
+def start_training(project: Project) -> None:
+    train_form.start_training(project, scheduler(), data_file)
+
+
+def show_training(project: Project) -> Job | None:
+    """As `show_job`, but a failure goes once the data, the models or the costs have changed."""
+    job = latest_job(project)
+    if job and train_form.is_bygone(project, job):
+        return None
+    return show_job(project, train_form.TRAIN)
 
 
 def train_button(project: Project, standing: RunStatus, dataset: Dataset) -> None:
@@ -65,16 +53,14 @@ def train_button(project: Project, standing: RunStatus, dataset: Dataset) -> Non
         if plan.rebalancing != "none":
             lines.append(f"**Rebalancing:** {plain(METHODS[plan.rebalancing])}")
         st.markdown("  \n".join(lines))
-        is_trainable = False
-        with layout.showing_input_errors():
-            require_trainable_models(plan, dataset.summary)
-            is_trainable = True
+        if problem := train_form.plan_problem(project, dataset.summary):
+            st.error(plain(problem), icon=":material/error:")
         action_button(
             "Train",
             partial(start_training, project),
             type="primary",
             icon=":material/play_arrow:",
-            disabled=not is_trainable,
+            disabled=bool(problem),
         )
 
 

@@ -1,14 +1,29 @@
-"""What the user has entered to size their next test, starting from the one that they ran."""
+"""The sizes of arms: in training, once they are rebalanced, and in the user's next test."""
 
 from dataclasses import dataclass
 
 from uplift_core.data.summary import Summary
 from uplift_core.metrics.power import SampleSize, plan_for_amount, plan_for_rate
+from uplift_core.models.rebalancing import METHODS, Rebalancing, rebalance
 from uplift_core.store.dataset import read_test_array
 from uplift_core.store.project import Generation, Project
 
 NEXT_TEST = "next-test"
 USUAL_RELATIVE_UPLIFT = 0.1
+
+
+def rebalancing_methods(summary: Summary, chosen: Rebalancing) -> dict[Rebalancing, str]:
+    """Those that suit the outcome, in words."""
+    return {m: METHODS[m] for m in METHODS if m != "rare" or summary.is_yes_no or m == chosen}
+
+
+def rebalanced_sizes(
+    data: Generation, rows: int, method: Rebalancing, seed: int
+) -> tuple[list[float], int]:
+    """Each arm's rows or weight, and the rows that are lost to training."""
+    arm, outcome = (read_test_array(data, name, rows) for name in ("arm", "outcome"))
+    change = rebalance(method, arm, outcome, seed)
+    return change.arm_sizes(arm).tolist(), change.rows_lost(rows)
 
 
 @dataclass(frozen=True)
