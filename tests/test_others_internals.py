@@ -41,7 +41,7 @@ def test_one_file_holds_every_import_of_streamlit_s_internals():
         for name in imported_by(path)
         if name.startswith("streamlit") and not DOCUMENTED.fullmatch(name)
     }
-    assert users <= {"streamlit_internals.py", "picker.py"}
+    assert users == {"streamlit_internals.py"}
 
 
 def test_streamlit_has_the_names_that_are_only_reached_in_a_running_server():

@@ -36,12 +36,13 @@ class TooLarge(InputError):
 
 def too_large(rows_that_fit: float, free: float, of_rows: int | None = None) -> InputError:
     """`of_rows` is the size of the whole, where it is known."""
-    share = "SHARE" if of_rows is None else f"{max(math.floor(100 * rows_that_fit / of_rows), 1)}%"
-    return InputError(
+    error = TooLarge(
         f"This would not fit in the {free / GIB:.1f} GiB of memory that is free: about "
-        f"{int(float(f'{rows_that_fit:.2g}')):,} rows would. Use a random sample, on the Data page "
-        f"or with --sample {share}, or close other programs."
+        f"{int(float(f'{rows_that_fit:.2g}')):,} rows would. Close other programs, or load a "
+        "random sample of the test."
     )
+    error.sample = f"{max(math.floor(100 * rows_that_fit / of_rows), 1)}%" if of_rows else None
+    return error
 
 
 def _room_in_groups() -> Iterator[int]:

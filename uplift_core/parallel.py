@@ -80,12 +80,3 @@ def _threaded(
 
 def _sum(task: Callable[[Item], Result], items: Sequence[Item]) -> Result:
     return reduce(operator.add, map(task, items))
-
-
-Spread = Callable[..., Iterator]
-on_threads = LOCAL.map
-
-
-def total(spread: Spread, task: Callable[[Item], Result], items: Sequence[Item]) -> Result:
-    groups = [items[block] for block in row_blocks(len(items), ITEMS_A_SUM)]
-    return reduce(operator.add, spread(partial(_sum, task), groups))

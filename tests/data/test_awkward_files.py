@@ -9,6 +9,7 @@ import pytest
 import xlsxwriter
 
 from uplift_core.errors import InputError
+from uplift_core.memory import TooLarge
 from uplift_core.reading.questions import Unanswered
 from uplift_core.reading.source import Part, Source
 from uplift_core.reading.table import read_table
@@ -191,5 +192,5 @@ def test_a_small_parquet_file_that_unpacks_past_memory_says_so(
 def test_more_parquet_rows_than_memory_holds_are_refused_before_any_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr("uplift_core.memory.free_bytes", lambda: 10**6)
     pq.write_table(pa.table({"x": np.zeros(10**6, np.int8)}), tmp_path / "a.parquet")
-    with pytest.raises(InputError, match="--sample 10%"):
+    with pytest.raises(TooLarge, check=lambda error: error.sample == "10%"):
         read_table(Source(str(tmp_path / "a.parquet")))

@@ -64,7 +64,9 @@ def explain(error: InputError) -> None:
     """The layers below say what would help. Only here is it known which flag does that."""
     from uplift_core.memory import TooLarge
 
-    flag = f" Add --sample {error.sample or 'SHARE'}." if isinstance(error, TooLarge) else ""
+    flag = (
+        f" For that, add --sample {error.sample or 'SHARE'}." if isinstance(error, TooLarge) else ""
+    )
     complain(f"{error}{flag}")
 
 

@@ -28,7 +28,6 @@ UNFIT: dict[Unfit, str] = {
     "constant": "It is the same on every row.",
     "id_like": "It looks like an ID or a row number, which says nothing about a customer.",
 }
-ID_LIKE = UNFIT["id_like"]
 SEND_DAY = "It holds the day of the send."
 WAVE = "It says how the test was run, which was settled before the send."
 AWAITING = "It is not yet settled when it was recorded."

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from uplift_core.arrays import Flags, Ints
 from uplift_core.randomness import random_stream
-from uplift_core.reading.notes import OUTSIDE_SAMPLE, Note, NoteCode
+from uplift_core.reading.notes import Note, NoteCode
 
 BLOCK_ROWS = 65_536
 LOST_DIGITS = "Numbers so long that their last digits may have been lost"
@@ -68,7 +68,7 @@ class Grid:
             random = random_stream("sampled rows")
             for block in self.blocks():
                 outside = random.random(len(block)) >= share
-                yield block.without(outside, OUTSIDE_SAMPLE, "outside_sample")
+                yield block.without(outside, "Rows outside the sample", "outside_sample")
 
         rows = self.rows and round(self.rows * share)
         return self if share == 1 else replace(self, blocks=blocks, rows=rows)

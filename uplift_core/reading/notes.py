@@ -9,7 +9,6 @@ if TYPE_CHECKING:  # The command line's help must not wait for NumPy.
 
 MOST_LINES_KEPT = 10
 LONGEST_QUOTE = 60
-OUTSIDE_SAMPLE = "Rows outside the sample"
 # The notes that code looks for. Projects store these, so a `reason` may be reworded and they not.
 NoteCode = Literal[
     "outside_sample", "lost_digits", "damaged", "unknown_values", "blanks_as_zero", "cancelled"
