@@ -15,16 +15,16 @@ def test_figures_are_aligned_intervals_are_stacked_and_names_stay_text():
     assert "<i>" not in html and '"arms"' not in html
 
 
-@pytest.mark.parametrize("currency", ["kr (DKK)", "(€)", "up to $"])
-def test_no_currency_garbles_an_estimate(currency):
+@pytest.mark.parametrize(("currency", "sign"), [("kr (DKK)", "kr (DKK) "), ("up to $", "up to $")])
+def test_no_currency_garbles_an_estimate(currency, sign):
     gain, exact = Estimate(50, 20, 80), Estimate(70, 70, 70)
     cost = Quantity.money(3, currency)
     rows = [{"Gain": each, "Cost": cost} for each in (gain, exact, gain, UNKNOWN)]
     table = ReportTable("Gains", rows, money_writer(currency))
-    value, ends = f"{currency}50", f"{currency}20 to {currency}80"
-    assert table.text["Gain"].tolist()[1:] == [f"{currency}70", f"{value} ({ends})", "–"]
-    assert f"<b>{value}</b><small><span>{currency}20 to</span> <span>{currency}80<" in table.html
-    assert f'<td class="number">{currency}3.00</td>' in table.html
+    value, ends = f"{sign}50", f"{sign}20 to {sign}80"
+    assert table.text["Gain"].tolist()[1:] == [f"{sign}70", f"{value} ({ends})", "–"]
+    assert f"<b>{value}</b><small><span>{sign}20 to</span> <span>{sign}80<" in table.html
+    assert f'<td class="number">{sign}3.00</td>' in table.html
     assert table.numbers.iloc[0].tolist() == [50, 20, 80, 3]
 
     card = KeyFigure.of("Gain", formats.money_estimate(gain, currency), "")

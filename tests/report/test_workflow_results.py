@@ -66,7 +66,7 @@ def test_the_table_and_the_json_agree_in_a_currency_with_brackets(project):
     advised, verdict = decided.policies.numbers.iloc[0], decided.to_json()["verdict"]
     assert advised["Name"] == verdict["policy"]
     assert advised["Extra profit"] == approx(3000 * verdict["profit"]["value"])
-    assert f"<b>{CURRENCY}{advised['Extra profit']:,.0f}</b>" in decided.policies.html
+    assert f"<b>{CURRENCY} {advised['Extra profit']:,.0f}</b>" in decided.policies.html
 
 
 def test_limits_share_the_work_that_does_not_depend_on_them(project):

@@ -21,11 +21,6 @@ class Estimate:
     low: float
     high: float
 
-    @classmethod
-    def around(cls, value: float, standard_error: float) -> "Estimate":
-        reach = critical_value() * standard_error
-        return cls(float(value), float(value - reach), float(value + reach))
-
     @property
     def standard_error(self) -> float:
         return (self.high - self.low) / (2 * critical_value())

@@ -111,11 +111,3 @@ def _names(summary: Summary, arms: list[ArmResult]) -> str:
     if len(arms) > 2:
         return f"{len(arms)} offers"
     return capitalised(" and ".join(_name(summary, arm) for arm in arms))
-
-
-def ab_table(summary: Summary):  # OLD
-    return arms_table(summary).text
-
-
-def ab_numbers(summary: Summary):  # OLD
-    return arms_table(summary).numbers

@@ -238,30 +238,3 @@ def measured_table(record: Record, result: Measurement) -> ReportTable:
         measured: result.profit,
     }
     return ReportTable("Results", [total, *rows], money_writer(record.economics.currency))
-
-
-OFFER_PROFIT = "Gain (95% range)"  # OLD
-
-
-def result_rows(record, result):  # OLD
-    return measured_table(record, result).rows
-
-
-def result_table(record, result):  # OLD
-    return measured_table(record, result).text
-
-
-def estimate_headings(record):  # OLD
-    return ()
-
-
-def fate_rows(record):  # OLD
-    return fates_table(record).text.to_dict("records")
-
-
-def offer_rows(record):  # OLD
-    return forecast_table(record).text.to_dict("records")
-
-
-def drift_rows(record):  # OLD
-    return drift_table(record).text.to_dict("records")

@@ -58,7 +58,7 @@ def money(
 
 
 def currency_prefix(currency: str) -> str:
-    return f"{currency} " if currency[-1:].isalpha() else currency
+    return f"{currency} " if currency[-1:].isalpha() or currency.endswith(")") else currency
 
 
 def percent(share: float, signed: bool = False, decimals: int | None = None) -> str:

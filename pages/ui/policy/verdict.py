@@ -35,9 +35,3 @@ def show_verdict(decided: Decided) -> None:
 def warn_without_costs(decision: Decision, remedy: str = ON_POLICY) -> None:
     if warning := without_costs(decision.dr_scores):
         st.warning(f"{warning} {remedy}: the advice may change.", icon=":material/edit:")
-
-
-def budgeted_for(run, decision, targeting):  # OLD
-    from pages.ui.shell.opened import decided_for
-
-    return decided_for(run, decision.dr_scores.economics, targeting).budgeted

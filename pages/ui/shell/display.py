@@ -94,10 +94,6 @@ def show_report_table(table: ReportTable) -> None:
         download_table(table.numbers, table.name)
 
 
-def show_estimate_table(text, estimates, name, download=None):  # OLD
-    show_report_table(ReportTable(name, text.to_dict("records"), detailed=download))
-
-
 def show_terms(terms: dict[str, str]) -> None:
     """Jargon, each word with its explanation on hover."""
     with st.container(horizontal=True, gap="medium"):
