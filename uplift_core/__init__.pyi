@@ -1,3 +1,6 @@
+from .api.analysis import Analysis as Analysis
+from .api.analysis import open_project as open_project
+from .api.training import analyse as analyse
 from .errors import InputError as InputError
 from .metrics.curves import auuc_table as auuc_table
 from .metrics.curves import uplift_curve as uplift_curve
