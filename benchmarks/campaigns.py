@@ -30,7 +30,6 @@ from uplift_core.models.catalogue import ModelSpec
 from uplift_core.reading.source import Source
 from uplift_core.reading.table import read_table
 from uplift_core.store.runs import Run
-from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.plan import Split
 from uplift_core.study.targeting import Targeting
@@ -47,14 +46,14 @@ BUDGETS_PER_HEAD = (0.3, 0.5, 0.7, 0.9, 1.1)
 REPLAYS = 200
 
 
-def trained(model: str, split: Split, seed: int, folder: Path) -> tuple[Run, Decision]:
+def trained(model: str, split: Split, seed: int, folder: Path) -> tuple[Run, DRScores]:
     demo.demo_test(TEST_ROWS, seed).drop(columns="order_value").to_parquet(folder / "test")
     test, models = Source(str(folder / "test")), (ModelSpec(model, model),)
     request = TrainRequest(
         test, demo.ROLES, models=models, seed=seed, split=split, economics=demo.ECONOMICS
     )
     run = train(folder / "project", request)
-    return run, Decision(DRScores(run.study, demo.ECONOMICS))
+    return run, DRScores(run.study, demo.ECONOMICS)
 
 
 def draw_audience(seed: int, drifted: bool) -> pd.DataFrame:
@@ -88,21 +87,21 @@ def one_campaign(setups: list[tuple[str, Split]], number: int) -> dict[str, obje
     budget = AUDIENCE_ROWS * BUDGETS_PER_HEAD[number % len(BUDGETS_PER_HEAD)]
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        run, decision = trained(model, split, 3 * number, folder)
+        run, dr_scores = trained(model, split, 3 * number, folder)
         audience = draw_audience(3 * number + 1, drifted)
         audience.to_parquet(folder / "audience")
         request = ListRequest(
             Source(str(folder / "audience")), holdout=0.1, random_share=random_share, seed=number
         )
         targeting = Targeting(model, budget)
-        record = plan_campaign(run, decision, targeting, request, folder, folder)
+        record = plan_campaign(run, dr_scores.economics, targeting, request, folder, folder)
 
         ledger = pd.read_parquet(folder / LEDGER)
         in_demo = np.array([demo.ARMS.index(name) for name in record.arm_names])
         arm = in_demo[ledger["arm"] * ledger["status"].isin(SENT)]
         bought, _ = demo.demo_outcomes(audience, arm, 3 * number + 2)
         audience.loc[bought == 1, ["customer_id"]].assign(bought=1).to_parquet(folder / "orders")
-        source, dr_scores = Source(str(folder / "orders")), decision.dr_scores
+        source = Source(str(folder / "orders"))
         outcomes = Outcomes(source, "bought", options=OutcomeOptions(as_is=True))
         measurer = Measurer(record, dr_scores, run.dataset.summary, folder / LEDGER, date.today())
         with measurer.matched(read_table(source), outcomes, folder) as matched:

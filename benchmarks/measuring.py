@@ -26,7 +26,6 @@ from uplift_core.reading.questions import Unanswered
 from uplift_core.reading.source import Source
 from uplift_core.reading.table import read_table
 from uplift_core.store.runs import Run
-from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.targeting import Targeting
 from uplift_core.workflow.planning import plan_campaign
@@ -74,7 +73,7 @@ def draw_orders(
     )
 
 
-def trained(base: float, is_yes_no: bool, random: Random, folder: Path) -> tuple[Run, Decision]:
+def trained(base: float, is_yes_no: bool, random: Random, folder: Path) -> tuple[Run, DRScores]:
     test = draw_customers(random.choice([4_000, 10_000, 20_000]), random)
     mailed = random.random(len(test)) < random.choice([0.5, 0.8])
     revenue = draw_orders(test, mailed, base, random).groupby("customer_id")["revenue"].sum()
@@ -88,13 +87,13 @@ def trained(base: float, is_yes_no: bool, random: Random, folder: Path) -> tuple
     source, models = Source(str(folder / "test")), (ModelSpec("s", "s"),)
     request = TrainRequest(source, roles, models=models, split="folds", economics=economics)
     run = train(folder / "project", request)
-    return run, Decision(DRScores(run.study, economics))
+    return run, DRScores(run.study, economics)
 
 
 def one_campaign(number: int, folder: Path) -> list[dict[str, object]]:
     random, is_unlike = np.random.default_rng(number), number % 3 == 2
     base = random.choice([0.02, 0.05, 0.1, 0.3])
-    run, decision = trained(base, number % 2 == 0, random, folder)
+    run, dr_scores = trained(base, number % 2 == 0, random, folder)
     shift = is_unlike * random.choice([-0.6, 0.6])
     audience = draw_customers(random.choice([5_000, 20_000, 50_000]), random, shift)
     audience.to_parquet(folder / "audience")
@@ -102,11 +101,10 @@ def one_campaign(number: int, folder: Path) -> list[dict[str, object]]:
     request = ListRequest(Source(str(folder / "audience")), holdout=holdout, seed=number)
     policy = str(random.choice(["s", "s", "everyone:mail", "likely-buyers"]))
     targeting = Targeting(policy, base * len(audience) if number % 5 < 2 else None)
-    record = plan_campaign(run, decision, targeting, request, folder, folder)
+    record = plan_campaign(run, dr_scores.economics, targeting, request, folder, folder)
     if not record.can_be_measured:
         return []
     mailed = pd.read_parquet(folder / LEDGER)["status"].isin(SENT).to_numpy()
-    dr_scores = decision.dr_scores
     measurer = Measurer(record, dr_scores, run.dataset.summary, folder / LEDGER, SEND_DAY)
 
     def stop(orders: pd.DataFrame) -> str:

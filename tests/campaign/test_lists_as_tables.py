@@ -2,11 +2,13 @@ import pandas as pd
 import pytest
 
 from uplift_core.campaign.request import ListRequest
+from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.reading.questions import Unanswered
 from uplift_core.reading.source import Source
 from uplift_core.store.campaign_drafts import SEND, SendDraft
 from uplift_core.store.campaigns import list_campaigns
+from uplift_core.store.choices import ECONOMICS
 from uplift_core.store.drafts import in_data_folder
 from uplift_core.store.opt_out_lists import remembered_lists
 from uplift_core.study.targeting import Targeting
@@ -23,7 +25,7 @@ def test_the_tables_hold_what_the_files_do_under_the_remembered_opt_outs(desk, a
     pd.testing.assert_frame_equal(allocation.table, pd.read_parquet("ledger.parquet"))
     assert len(allocation.listed) and allocation.record.counts["suppressed"] == 200
 
-    uplift = predict_uplift(desk.project, request)
+    uplift = predict_uplift(desk.project, request, "s")
     assert list(uplift["customer_id"]) == list(audience["customer_id"])
     assert uplift.shape[1] == 3
     pd.testing.assert_frame_equal(uplift, allocation.table[list(uplift)])
@@ -49,3 +51,11 @@ def test_a_table_gets_every_check_of_a_list(desk, audience):
     for call, asked in ((allocate, ListRequest()), (send, SendRequest())):
         with pytest.raises(InputError, match="has not been read yet"):
             call(desk.project, asked)
+
+
+def test_predictions_ask_about_other_units_even_at_costs_that_leave_no_list(desk, audience):
+    desk.project.write(ECONOMICS, Economics(contact_cost={"5 off": 1e6, "10% off": 1e6}))
+    share = audience["share_bought_on_sale"]
+    request = ListRequest(Source(desk.save(audience.assign(share_bought_on_sale=100 * share))))
+    with pytest.raises(Unanswered, match="other units"):
+        predict_uplift(desk.project, request, "s")

@@ -10,7 +10,7 @@ import pytest
 from uplift_core.campaign.request import Layout, ListRequest
 from uplift_core.cli.main import main
 from uplift_core.reading.source import Source
-from uplift_core.store.campaign_drafts import SEND, SendDraft, read_send_draft
+from uplift_core.store.campaign_drafts import SEND, SendDraft, change_send_draft, read_send_draft
 from uplift_core.store.campaigns import list_campaigns, open_campaign
 from uplift_core.store.choices import TARGETING, read_targeting
 from uplift_core.store.drafts import in_data_folder, store_upload
@@ -102,6 +102,14 @@ def test_a_list_made_before_an_opt_out_is_outdated_and_its_file_withdrawn(desk, 
     assert ignored_opt_outs(desk.project, may) == ["stop.csv"] and is_outdated(desk.project, may)
     assert find_download(desk.project, may, Layout()) is None
     assert not is_outdated(desk.project, open_campaign(desk.project, "June"))
+
+
+def test_a_file_is_withdrawn_even_while_new_opt_outs_cannot_be_read(desk):
+    score_task(desk.project, asdict(ListRequest(name="May")), lambda *_: None)
+    may, waiting = open_campaign(desk.project, "May"), (Source(in_data_folder("lost.csv")),)
+    assert find_download(desk.project, may, Layout())
+    change_send_draft(desk.project, lambda _: SendDraft(suppress=waiting))
+    assert find_download(desk.project, may, Layout()) is None
 
 
 def test_saved_limits_hold_until_a_flag_overrides_or_lifts_them(desk, few, capsys):

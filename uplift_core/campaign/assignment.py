@@ -72,7 +72,7 @@ def allocate_parts(
         _allocate_by_cutoff(parts, charges, limits, executor)
 
 
-def use_by_row(cost: Floats, arm: Ints) -> Floats:
+def _use_by_row(cost: Floats, arm: Ints) -> Floats:
     """What each row uses of each limit, from its (rows, arms) costs."""
     rows = np.arange(len(arm))
     use = np.zeros((len(arm), FIRST_ARM + cost.shape[1]), order="F")
@@ -82,7 +82,7 @@ def use_by_row(cost: Floats, arm: Ints) -> Floats:
     return use
 
 
-def limits_within(limits: Limits, remaining: Floats) -> Limits:
+def _limits_within(limits: Limits, remaining: Floats) -> Limits:
     """The same kinds of limit, at the sizes in `remaining`."""
     return replace(
         limits,
@@ -110,7 +110,7 @@ def _allocate_by_cutoff(
         blocks.append(settled.block)
 
     left = np.maximum(remaining - np.sum(used, axis=0), 0)
-    arm = allocate_blocks(blocks, limits_within(limits, left))
+    arm = allocate_blocks(blocks, _limits_within(limits, left))
     in_doubt = np.concatenate(places)
     for part, rows in by_part(parts, in_doubt[arm > 0]):
         given = arm[np.searchsorted(in_doubt, part.start + rows)]
@@ -127,7 +127,7 @@ def _settle(charges: Charges, limits: Limits, margin: Margin, part: ScoredPart) 
     block, arm = _block(part, charges), np.zeros(part.rows, np.int8)
     rows = np.unique(take_sure_moves(_moves(block, limits), margin, arm).row)
     arm[rows] = 0
-    use = use_by_row(block.cost[arm > 0].clip(0), arm[arm > 0]).sum(axis=0)
+    use = _use_by_row(block.cost[arm > 0].clip(0), arm[arm > 0]).sum(axis=0)
     close = GainBlock(block.gain[rows], block.cost[rows], block.tiebreak[rows])
     return Settled(_contacted(part, arm), use, part.start + rows, close)
 
@@ -143,10 +143,10 @@ def _unlimited(charges: Charges, part: ScoredPart) -> Assignments:
 
 
 def _block(part: ScoredPart, charges: Charges) -> GainBlock:
-    return charged_block(charges, part)[0]
+    return _charged_block(charges, part)[0]
 
 
-def charged_block(charges: Charges, part: ScoredPart) -> tuple[GainBlock, float]:
+def _charged_block(charges: Charges, part: ScoredPart) -> tuple[GainBlock, float]:
     """As `Charges.block`. Rows that are spoken for gain nothing."""
     gain, redemption = part.by_arm("priority"), part.by_arm("redemption")
     spoken_for = part.assignments().status != Status.NOT_TARGETED
@@ -228,7 +228,7 @@ def _used_by_slice(costs: CostCalibration, part: ScoredPart) -> Floats:
     assignments = part.assignments()
     rows = np.isin(assignments.status, RANDOM)
     redemption = part.by_arm("redemption") + stored_control_redemptions(part, costs)[:, None]
-    return np.asarray(use_by_row(redemption[rows], assignments.arm[rows]).sum(axis=0))
+    return np.asarray(_use_by_row(redemption[rows], assignments.arm[rows]).sum(axis=0))
 
 
 def _left_by_slice(limits: Limits, used: Floats, spend: Spend) -> Limits:
@@ -241,13 +241,13 @@ def _left_by_slice(limits: Limits, used: Floats, spend: Spend) -> Limits:
             "The random slice alone could exceed the budget or a cap. Make it smaller, or raise "
             "the limit."
         )
-    return replace(limits_within(limits, left), budget=limits.budget)
+    return replace(_limits_within(limits, left), budget=limits.budget)
 
 
 def _control_and_savings(charges: Charges, part: ScoredPart) -> Floats:
     is_open = part.assignments().status == Status.NOT_TARGETED
     control = stored_control_redemptions(part, charges.costs)[is_open].sum()
-    return np.array([control, charged_block(charges, part)[1]])
+    return np.array([control, _charged_block(charges, part)[1]])
 
 
 def _require_control_covered(scoring: Scoring, spare: float, budget: float) -> None:
@@ -304,7 +304,7 @@ def _use_by_draw(charges: Charges, seed: int, low: float, step: float, part: Sco
     """(bins, limits), of the draws from `low` up. The last bin has all that are beyond the rest."""
     rows, draws = _draws(part, seed)
     rows, bins = rows[draws >= low], ((draws[draws >= low] - low) / step).clip(max=DRAW_BINS)
-    use = use_by_row(charges.cost(part.by_arm("redemption")[rows]), part.assignments().arm[rows])
+    use = _use_by_row(charges.cost(part.by_arm("redemption")[rows]), part.assignments().arm[rows])
     return np.column_stack([np.bincount(bins.astype(int), each, DRAW_BINS + 1) for each in use.T])
 
 

@@ -16,9 +16,10 @@ from uplift_core.campaign.database import Database, connect
 from uplift_core.campaign.ledger import files_in
 from uplift_core.campaign.matching import Matching, joined, known_shares, match
 from uplift_core.campaign.outcome_columns import ColumnFinder
-from uplift_core.campaign.outcomes import Orders, OutcomeReading, Outcomes, read_orders
+from uplift_core.campaign.outcomes import Orders, OutcomeReading, read_orders
 from uplift_core.campaign.plausibility import doubts
 from uplift_core.campaign.record import RANDOM, SENT, Record, Status
+from uplift_core.campaign.request import Outcomes
 from uplift_core.data.summary import Summary
 from uplift_core.errors import InputError
 from uplift_core.experiment import Experiment
@@ -116,17 +117,6 @@ class Measurement:
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
     reading: OutcomeReading | None = None
-
-
-def why_unmeasurable(record: Record) -> str:
-    if not record.contacted:
-        return "This campaign contacted nobody, so there is nothing to measure."
-    if not record.can_be_measured:
-        return (
-            "This campaign held nobody out, so there is nobody to compare its customers with, and "
-            "what it earned cannot be measured. Give the next list a hold-out."
-        )
-    return ""
 
 
 @dataclass(frozen=True, eq=False)

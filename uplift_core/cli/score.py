@@ -20,7 +20,7 @@ from uplift_core.cli.list_options import (
     with_limit_options,
 )
 from uplift_core.cli.money_options import share
-from uplift_core.cli.output import Progress, as_table, print_json, remark, say, warn
+from uplift_core.cli.output import Progress, as_table, frame_as_table, print_json, remark, say, warn
 from uplift_core.reading.notes import quoted
 from uplift_core.reading.source import Source
 
@@ -139,7 +139,6 @@ def _describe(campaign: "Campaign") -> list[str]:
 
     record = campaign.record
     figures = [[f.label, f.value, f.detail] for f in forecast_figures(record, campaign.test)]
-    fates = [[fate, f"{rows:,}"] for fate, rows in text.fates(record).items()]
     forecast = as_table(["Forecast", "", "95% range"], figures)
     opt_outs = ", ".join(f"{quoted(o.name)} ({o.matched:,} matched)" for o in record.opt_outs)
     in_force = [
@@ -154,7 +153,7 @@ def _describe(campaign: "Campaign") -> list[str]:
         forecast if record.contacted else text.why_empty(record),
         OutcomeWords.of(campaign.test).direction,
         text.budget_sentence(record),
-        as_table(["Audience", "Rows"], fates),
+        frame_as_table(text.fates_table(record).text),
         "\n".join(record.notes),
         f"Kept as the campaign {record.name}.",
     ]

@@ -1,5 +1,6 @@
 """What the Send page has been told. Files are references (see drafts.py)."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +9,7 @@ from uplift_core.reading.source import Source
 from uplift_core.store.drafts import delete_uploads
 from uplift_core.store.project import Project
 
-SEND, LAYOUT = "send", "layout"
+SEND, LAYOUT, DOWNLOADS = "send", "layout", "downloads"
 Who = Literal["test", "demo", "file"]
 
 
@@ -43,3 +44,10 @@ def change_send_draft(project: Project, change: Callable[[SendDraft], SendDraft]
         before = read_send_draft(project)
         after = project.update(SEND, SendDraft(), change)
         delete_uploads(project, before.references - after.references)
+        if set(after.suppress) - set(before.suppress):
+            withdraw_downloads(project)
+
+
+def withdraw_downloads(project: Project) -> None:
+    """A link in a tab that is still open must not give a list that ignores new opt-outs."""
+    shutil.rmtree(project.work.file(DOWNLOADS), ignore_errors=True)

@@ -28,14 +28,13 @@ from uplift_core.reading.notes import listed, quoted
 from uplift_core.reading.questions import Question
 from uplift_core.reading.source import Source
 from uplift_core.reading.workbook import filled_sheets
-from uplift_core.store.campaign_drafts import change_send_draft, read_send_draft
+from uplift_core.store.campaign_drafts import change_send_draft, read_send_draft, withdraw_downloads
 from uplift_core.store.disk import remove
 from uplift_core.store.drafts import FindDataFile, file_name, locate
 from uplift_core.store.folder import Folder, damaged
 from uplift_core.store.project import Project
 
 OPT_OUTS, ABOUT, SHEETS = "opt-outs", "list", "sheets"
-DOWNLOADS = "downloads"
 
 
 @dataclass(frozen=True)
@@ -144,7 +143,7 @@ def remember_list(project: Project, new: OptOuts) -> None:
             _write(folder, new)
         namesakes = [open_opt_outs(project, old) for old in earlier if old.name == new.about.name]
         forget_lists(project, [old.about.key for old in namesakes if _holds_all_of(new, old)])
-        _withdraw_downloads(project)
+        withdraw_downloads(project)
 
 
 def change_list(project: Project, key: str, change: Callable[[OptOutList], OptOutList]) -> None:
@@ -154,7 +153,7 @@ def change_list(project: Project, key: str, change: Callable[[OptOutList], OptOu
             if (after := change(before)) != before:
                 folder.write(ABOUT, after)
             if after.chosen != before.chosen:
-                _withdraw_downloads(project)
+                withdraw_downloads(project)
 
 
 def is_unanswered(opt_outs: OptOuts, question: Question) -> bool:
@@ -238,11 +237,6 @@ def _write(folder: Folder, opt_outs: OptOuts) -> None:
     names, rounded = zip(*((sheet.name, sheet.rounded) for sheet in sheets), strict=True)
     folder.write(SHEETS, SheetIndex(names, rounded))
     folder.write(ABOUT, opt_outs.about)
-
-
-def _withdraw_downloads(project: Project) -> None:
-    """A link in a tab that is still open must not give a list that ignores the change."""
-    shutil.rmtree(project.work.file(DOWNLOADS), ignore_errors=True)
 
 
 def _digest(sheets: list[Sheet]) -> str:

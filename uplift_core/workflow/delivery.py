@@ -14,10 +14,10 @@ from uplift_core.campaign.request import Delivery, Layout
 from uplift_core.distributed.scoring import can_be_joined, export_list
 from uplift_core.errors import InputError
 from uplift_core.report.exports import Export, Exporter
+from uplift_core.store.campaign_drafts import DOWNLOADS
 from uplift_core.store.campaigns import Campaign
 from uplift_core.store.disk import explaining_disk_errors, link_or_copy, move_into_place, remove
 from uplift_core.store.folder import Folder
-from uplift_core.store.opt_out_lists import DOWNLOADS
 from uplift_core.store.project import Project
 from uplift_core.workflow.executor import HERE, Machines
 

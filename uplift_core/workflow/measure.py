@@ -35,6 +35,8 @@ from uplift_core.workflow.load import LoadRequest, confirm, needs_worker
 
 RESULT, ANSWERS, HABITS = "result", "answers", "measuring"
 NEXT_ROLES, NEXT_ROWS = "next-test", "next-test.parquet"
+MEASURE, OUTCOMES = "measure", "outcomes"
+LARGE_AUDIENCE = 1_000_000
 Choices = TypeVar("Choices", OutcomeOptions, OrderRules)
 
 
@@ -58,6 +60,9 @@ class MeasuringHabits:
 
     window: int | None = None
     exports: tuple[ExportAnswers, ...] = ()
+
+    def without(self, export: ExportAnswers) -> "MeasuringHabits":
+        return replace(self, exports=tuple(e for e in self.exports if not e.are_about(export)))
 
 
 @dataclass(frozen=True)
@@ -109,6 +114,45 @@ class Measured:
             "warnings": list(result.warnings),
             "notes": list(result.notes),
         }
+
+
+@dataclass(frozen=True)
+class OutcomesDraft:
+    """What the Results page has been told. The file is a reference (see store/drafts.py).
+
+    is_pending   until the campaign has been measured by these very choices
+    question     what the file left in doubt when that was tried; `further` are the rest
+    files_taken  counts uploads, to empty the uploader
+    """
+
+    source: Source | None = None
+    outcome: str | None = None
+    id_column: str | None = None
+    is_pending: bool = False
+    files_taken: int = 0
+    question: Question | None = None
+    further: tuple[Question, ...] = ()
+    options: OutcomeOptions = field(default_factory=OutcomeOptions)
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return (self.question, *self.further) if self.question else ()
+
+
+@dataclass(frozen=True)
+class MeasureJob:
+    """`source` is the draft's, with its file located."""
+
+    campaign: str
+    draft: OutcomesDraft
+    source: Source
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return dict(TypeAdapter(MeasureJob).dump_python(self, mode="json"))
+
+    def is_task_of(self, job: Job) -> bool:
+        return job.task == MEASURE and job.arguments == self.arguments
 
 
 def measure(
@@ -186,23 +230,8 @@ def keep_findings(project: Project, campaign: Campaign, findings: OutcomeFinding
         if findings.result:
             folder.write(RESULT, findings.result)
         folder.write(ANSWERS, findings.answers)
-        others = [each for each in read_habits(project).exports if not each.are_about(export)]
+        others = read_habits(project).without(export).exports
         project.write(HABITS, MeasuringHabits(findings.window, (*others, export)))
-
-
-def discard_findings(campaign: Campaign) -> None:
-    for name in (f"{RESULT}.json", f"{NEXT_ROLES}.json", NEXT_ROWS):
-        remove(campaign.folder.file(name))
-
-
-def forget_answers(project: Project, campaign: Campaign) -> None:
-    """Those about the campaign's last file, since a mistake may lie in any of them."""
-    with project.locked():
-        if answers := campaign.folder.find(ANSWERS, CampaignAnswers):
-            habits = read_habits(project)
-            others = tuple(each for each in habits.exports if not each.are_about(answers.export))
-            project.write(HABITS, replace(habits, exports=others))
-            remove(campaign.folder.file(f"{ANSWERS}.json"))
 
 
 def last_measurement(campaign: Campaign) -> Measurement | None:
@@ -224,6 +253,71 @@ def project_from_slice(home: Home, project: Project, campaign: Campaign) -> Proj
     new.write(ECONOMICS, campaign.record.economics)
     confirm(new, LoadRequest.of(new, setup, new.file))
     return new
+
+
+def read_outcomes_draft(campaign: Campaign) -> OutcomesDraft:
+    return campaign.folder.find(OUTCOMES, OutcomesDraft) or OutcomesDraft()
+
+
+def change_outcomes_draft(
+    project: Project, campaign: Campaign, change: Callable[[OutcomesDraft], OutcomesDraft]
+) -> None:
+    """The result goes with the choices that gave it."""
+    with project.locked():
+        before = read_outcomes_draft(campaign)
+        after = change(replace(before, is_pending=True, question=None, further=()))
+        for name in (f"{RESULT}.json", f"{NEXT_ROLES}.json", NEXT_ROWS):
+            remove(campaign.folder.file(name))
+        campaign.folder.write(OUTCOMES, after)
+        if before.source and (after.source is None or after.source.path != before.source.path):
+            delete_uploads(project, [before.source.path])
+
+
+def clear_outcomes_draft(project: Project, campaign: Campaign) -> None:
+    """With its file and its result."""
+    change_outcomes_draft(
+        project, campaign, lambda draft: OutcomesDraft(files_taken=draft.files_taken + 1)
+    )
+
+
+def remove_outcomes(project: Project, campaign: Campaign) -> None:
+    """The file, its result, and what was said about it, where the mistake may lie."""
+    with project.locked():
+        clear_outcomes_draft(project, campaign)
+        if answers := campaign.folder.find(ANSWERS, CampaignAnswers):
+            project.write(HABITS, read_habits(project).without(answers.export))
+            remove(campaign.folder.file(f"{ANSWERS}.json"))
+
+
+def take_in(project: Project, campaign: Campaign, request: MeasureJob) -> None:
+    """Afterwards the draft is no longer pending, or it holds questions about the file."""
+    if campaign.record.rows > LARGE_AUDIENCE or needs_worker([request.source.path]):
+        start_job(project, MEASURE, request.arguments)
+    else:
+        _take_in(project, campaign, request)
+
+
+def measure_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    request = TypeAdapter(MeasureJob).validate_python(arguments)
+    progress(0.2, "Measuring")
+    _take_in(project, open_campaign(project, request.campaign), request)
+    return {}
+
+
+def _take_in(project: Project, campaign: Campaign, request: MeasureJob) -> None:
+    draft, findings = request.draft, None
+    try:
+        outcomes = Outcomes(request.source, draft.outcome, draft.id_column, draft.options)
+        findings = examine_outcomes(project, campaign, outcomes)
+        ended = replace(draft, is_pending=False)
+    except Unanswered as asked:
+        ended = replace(draft, question=asked.question, further=asked.questions[1:])
+    with project.locked():
+        # A file that was removed meanwhile, or a choice that was changed, must leave no result.
+        if read_outcomes_draft(campaign) == draft:
+            if findings:
+                keep_findings(project, campaign, findings)
+            campaign.folder.write(OUTCOMES, ended)
 
 
 def _with_earlier_answers(
@@ -258,112 +352,3 @@ def _with_earlier_answers(
 def _filled(given: Choices, earlier: Choices) -> Choices:
     unsaid = [each.name for each in fields(given) if getattr(given, each.name) is None]
     return replace(given, **{name: getattr(earlier, name) for name in unsaid})
-
-
-MEASURE, OUTCOMES = "measure", "outcomes"
-LARGE_AUDIENCE = 1_000_000
-
-
-@dataclass(frozen=True)
-class OutcomesDraft:
-    """What the Results page has been told. The file is a reference (see store/drafts.py).
-
-    is_pending   until the campaign has been measured by these very choices
-    question     what the file left in doubt when that was tried; `further` are the rest
-    files_taken  counts uploads, to empty the uploader
-    """
-
-    source: Source | None = None
-    outcome: str | None = None
-    id_column: str | None = None
-    is_pending: bool = False
-    files_taken: int = 0
-    question: Question | None = None
-    further: tuple[Question, ...] = ()
-    options: OutcomeOptions = field(default_factory=OutcomeOptions)
-
-    @property
-    def questions(self) -> tuple[Question, ...]:
-        return (self.question, *self.further) if self.question else ()
-
-
-@dataclass(frozen=True)
-class MeasureJob:
-    """`source` is the draft's, with its file located."""
-
-    campaign: str
-    draft: OutcomesDraft
-    source: Source
-
-    @classmethod
-    def from_arguments(cls, arguments: dict[str, Any]) -> "MeasureJob":
-        return TypeAdapter(cls).validate_python(arguments)
-
-    @property
-    def arguments(self) -> dict[str, Any]:
-        return dict(TypeAdapter(MeasureJob).dump_python(self, mode="json"))
-
-    def is_task_of(self, job: Job) -> bool:
-        return job.task == MEASURE and job.arguments == self.arguments
-
-
-def read_outcomes_draft(campaign: Campaign) -> OutcomesDraft:
-    return campaign.folder.find(OUTCOMES, OutcomesDraft) or OutcomesDraft()
-
-
-def change_outcomes_draft(
-    project: Project, campaign: Campaign, change: Callable[[OutcomesDraft], OutcomesDraft]
-) -> None:
-    """The result goes with the choices that gave it."""
-    with project.locked():
-        before = read_outcomes_draft(campaign)
-        after = change(replace(before, is_pending=True, question=None, further=()))
-        discard_findings(campaign)
-        campaign.folder.write(OUTCOMES, after)
-        if before.source and (after.source is None or after.source.path != before.source.path):
-            delete_uploads(project, [before.source.path])
-
-
-def clear_outcomes_draft(project: Project, campaign: Campaign) -> None:
-    """With its file and its result."""
-    change_outcomes_draft(
-        project, campaign, lambda draft: OutcomesDraft(files_taken=draft.files_taken + 1)
-    )
-
-
-def remove_outcomes(project: Project, campaign: Campaign) -> None:
-    """The file, its result, and what was said about it."""
-    with project.locked():
-        clear_outcomes_draft(project, campaign)
-        forget_answers(project, campaign)
-
-
-def take_in(project: Project, campaign: Campaign, request: MeasureJob) -> None:
-    """Afterwards the draft is no longer pending, or it holds questions about the file."""
-    if campaign.record.rows > LARGE_AUDIENCE or needs_worker([request.source.path]):
-        start_job(project, MEASURE, request.arguments)
-    else:
-        _take_in(project, campaign, request)
-
-
-def measure_task(project: Project, arguments: dict[str, Any], progress: Progress) -> dict[str, Any]:
-    request = MeasureJob.from_arguments(arguments)
-    progress(0.2, "Measuring")
-    _take_in(project, open_campaign(project, request.campaign), request)
-    return {}
-
-
-def _take_in(project: Project, campaign: Campaign, request: MeasureJob) -> None:
-    draft, findings = request.draft, None
-    try:
-        outcomes = Outcomes(request.source, draft.outcome, draft.id_column, draft.options)
-        findings = examine_outcomes(project, campaign, outcomes)
-        ended = replace(draft, is_pending=False)
-    except Unanswered as asked:
-        ended = replace(draft, question=asked.question, further=asked.questions[1:])
-    with project.locked():
-        # A file that was removed meanwhile, or a choice that was changed, must leave no result.
-        if read_outcomes_draft(campaign) == draft:
-            if findings:
-                keep_findings(project, campaign, findings)
-            campaign.folder.write(OUTCOMES, ended)

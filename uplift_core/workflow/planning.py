@@ -23,12 +23,14 @@ from uplift_core.campaign.screening import screen
 from uplift_core.data.audience import ROW_NUMBER
 from uplift_core.data.send_day import read_day
 from uplift_core.distributed.scoring import score_partitions
+from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.parallel import Progress
 from uplift_core.reading.questions import Question, Unanswered
 from uplift_core.splits import NEVER_JUDGED
 from uplift_core.store.runs import Run
 from uplift_core.study.decision import Decision
+from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.policies import Policy, models_needed
 from uplift_core.study.targeting import Targeting
 from uplift_core.workflow.executor import HERE, Machines
@@ -52,7 +54,7 @@ def sendable_policy(decision: Decision, targeting: Targeting) -> Policy:
 
 def plan_campaign(
     run: Run,
-    decision: Decision,
+    economics: Economics,
     targeting: Targeting,
     request: ListRequest,
     folder: Path,
@@ -62,7 +64,8 @@ def plan_campaign(
     executor: Machines = HERE,
 ) -> Record:
     """Writes the ledger into `folder`."""
-    dr_scores, study = decision.dr_scores, run.study
+    dr_scores = DRScores(run.study, economics)
+    decision = Decision(dr_scores)
     policy, limits = sendable_policy(decision, targeting), targeting.limits(dr_scores)
     sent = read_day(request.sent) if request.sent else date.today()
     seed = secrets.randbelow(SEEDS) if request.seed is None else request.seed
@@ -91,10 +94,10 @@ def plan_campaign(
         run_id=run.id,
         audience=request.audience.parts[0].file_name if request.audience else None,
         id_name=id_name,
-        arm_names=study.arm_names,
+        arm_names=run.study.arm_names,
         policy=policy.name,
         policy_title=policy.title,
-        economics=dr_scores.economics,
+        economics=economics,
         targeting=targeting,
         seed=scoring.seed,
         holdout=request.holdout,

@@ -1,6 +1,6 @@
 """Makes a list from a project's last run: as a campaign that is kept, or only as a table."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -15,7 +15,8 @@ from pydantic import TypeAdapter
 from uplift_core.campaign.ledger import LEDGER
 from uplift_core.campaign.opt_outs import OptOuts
 from uplift_core.campaign.record import Record
-from uplift_core.campaign.request import Content, Delivery, Layout, ListRequest
+from uplift_core.campaign.request import Delivery, Layout, ListRequest
+from uplift_core.economics import Economics
 from uplift_core.errors import InputError
 from uplift_core.jobs.queue import SCHEDULER
 from uplift_core.parallel import Progress
@@ -43,9 +44,7 @@ from uplift_core.store.opt_out_lists import (
     with_drafted_opt_outs,
 )
 from uplift_core.store.project import Project, checked_name
-from uplift_core.store.runs import RUN, Run, require_run, usable_run
-from uplift_core.study.decision import Decision
-from uplift_core.study.doubly_robust import DRScores
+from uplift_core.store.runs import RUN, require_run, usable_run
 from uplift_core.study.targeting import Targeting
 from uplift_core.workflow.delivery import Destinations, draft_files, prepare_download
 from uplift_core.workflow.executor import HERE, Machines, open_executor
@@ -154,32 +153,26 @@ def allocate(
 ) -> Allocation:
     """What `send` would list, with the same opt-outs and checks. Nothing is kept or remembered."""
     targeting, opt_outs = targeting or _by_the_verdict(project), opt_outs_for(project, request)
-    with _frames(project, targeting, request, progress, opt_outs) as (record, frame):
-        return Allocation(frame("list"), frame("ledger"), record)
+    return _allocation(project, read_economics(project), targeting, request, opt_outs, progress)
 
 
-def predict_uplift(
-    project: Project, request: ListRequest, model: str | None = None
-) -> pd.DataFrame:
-    """Each row's ID and CATE for each offer, by the lead model unless another is named.
-
-    It is no list: those who opted out are in it too.
-    """
+def predict_uplift(project: Project, request: ListRequest, model: str) -> pd.DataFrame:
+    """Each row's ID and CATE for each offer. It is no list: those who opted out are in it too."""
     plan = require_run(project).study.plan
     sound = [
         spec.name
         for spec in plan.models
         if spec.entry.calibrated and spec.entry.learner.yields == "outcomes"
     ]
-    if model is not None and model not in sound:
+    if model not in sound:
         raise InputError(
             f"This project has no model {quoted(model)} that predicts the size of the uplift. "
             f"Those that do: {listed(sound) or 'none'}."
         )
-    targeting = Targeting(model or "nobody")  # A baseline shows the lead model's predictions.
-    with _frames(project, targeting, request, quiet, ()) as (record, frame):
-        ledger = frame("ledger")
-    return ledger[[ledger.columns[0], *(f"uplift_{offer}" for offer in record.arm_names[1:])]]
+    # An odd column is asked about only if it changes the list, which real costs may leave empty.
+    free = _allocation(project, Economics(), Targeting(model), request, (), quiet)
+    uplifts = [f"uplift_{offer}" for offer in free.record.arm_names[1:]]
+    return free.table[[free.table.columns[0], *uplifts]]
 
 
 @contextmanager
@@ -194,12 +187,15 @@ def new_campaign(
     opt_outs = opt_outs_for(project, request)
     with (
         _reserved(project, request.name) as name,
-        _pinned(project, replace(request, name=name)) as (run, decision, request),
+        project.pin(RUN) as generation,
         project.new_named(CAMPAIGNS, name) as draft,
     ):
+        run, costs = usable_run(project, generation), read_economics(project)
+        answers = with_remembered(project, run, request.answers)
+        request = replace(request, name=name, answers=answers)
         with project.scratch.folder() as scratch:
             record = plan_campaign(
-                run, decision, targeting, request, draft.path, scratch, progress, opt_outs, executor
+                run, costs, targeting, request, draft.path, scratch, progress, opt_outs, executor
             )
         draft.write(RECORD, record)
         seal(draft)
@@ -207,33 +203,27 @@ def new_campaign(
         progress(0.9, "Writing the list")
         yield Campaign(draft)
         remember_applied(project, request, opt_outs, record.opt_outs)
-        remember(project, run, request.answers.test_sent, record.examination.rulings)
+        remember(project, run, answers.test_sent, record.examination.rulings)
 
 
-@contextmanager
-def _frames(
+def _allocation(
     project: Project,
+    economics: Economics,
     targeting: Targeting,
     request: ListRequest,
-    progress: Progress,
     opt_outs: Sequence[OptOuts],
-) -> Iterator[tuple[Record, Callable[[Content], pd.DataFrame]]]:
-    """A campaign that lasts only for the block, and the way to its tables."""
-    with _pinned(project, request) as (run, decision, request), project.scratch.folder() as folder:
+    progress: Progress,
+) -> Allocation:
+    with project.pin(RUN) as generation, project.scratch.folder() as folder:
+        run = usable_run(project, generation)
+        request = replace(request, answers=with_remembered(project, run, request.answers))
         record = plan_campaign(
-            run, decision, targeting, request, folder, folder, progress, opt_outs
+            run, economics, targeting, request, folder, folder, progress, opt_outs
         )
         export = partial(Exporter, record, folder / LEDGER, run.study.eval_rows.outcome.sign)
-        yield record, lambda content: export(Layout(content)).frame(folder)
-
-
-@contextmanager
-def _pinned(project: Project, request: ListRequest) -> Iterator[tuple[Run, Decision, ListRequest]]:
-    """The last run under the present costs, and the request with all the earlier answers."""
-    with project.pin(RUN) as generation:
-        run = usable_run(project, generation)
-        answered = replace(request, answers=with_remembered(project, run, request.answers))
-        yield run, Decision(DRScores(run.study, read_economics(project))), answered
+        return Allocation(
+            export(Layout()).frame(folder), export(Layout("ledger")).frame(folder), record
+        )
 
 
 def _by_the_verdict(project: Project) -> Targeting:
