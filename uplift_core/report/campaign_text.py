@@ -1,8 +1,8 @@
 """A campaign and its result in plain words. They hold users' text, so a page must escape them."""
 
 import math
+from typing import TYPE_CHECKING
 
-from uplift_core.campaign.measurement import Measurement
 from uplift_core.campaign.record import Record, Status
 from uplift_core.experiment import Experiment
 from uplift_core.metrics.estimate import Estimate, critical_value
@@ -16,6 +16,9 @@ from uplift_core.report.outcome_words import (
 from uplift_core.report.tables import Quantity, ReportTable, Row, money_writer
 from uplift_core.study.spending import chance_over_budget
 from uplift_core.study.targeting import Targeting
+
+if TYPE_CHECKING:  # Measuring loads DuckDB, which a verdict need not wait for.
+    from uplift_core.campaign.measurement import Measurement
 
 
 def budget_risk(spend: Estimate, budget: float, currency: str) -> str:
@@ -177,7 +180,7 @@ def drift_table(record: Record) -> ReportTable:
     return ReportTable("Drift from the test", rows)
 
 
-def result_headline(record: Record, result: Measurement) -> str:
+def result_headline(record: Record, result: "Measurement") -> str:
     profit = result.profit
     amount = formats.money_like(profit, record.economics.currency)(abs(profit.value))
     if profit.low > 0:
@@ -188,7 +191,7 @@ def result_headline(record: Record, result: Measurement) -> str:
     return f"Too close to call: the best estimate is {leaning} of {amount}."
 
 
-def result_explanation(record: Record, result: Measurement, test: Experiment) -> str:
+def result_explanation(record: Record, result: "Measurement", test: Experiment) -> str:
     forecast, measured, currency = record.forecast.profit, result.profit, record.economics.currency
     gap = measured.value - forecast.value
     by_chance = critical_value() * math.hypot(measured.standard_error, forecast.standard_error)
@@ -205,7 +208,7 @@ def result_explanation(record: Record, result: Measurement, test: Experiment) ->
     )
 
 
-def matching_sentence(result: Measurement) -> str:
+def matching_sentence(result: "Measurement") -> str:
     found = result.matching
     loosely = f", {found.matched_loosely:,} of them but for leading zeros, case or a trailing .0"
     return (
@@ -215,7 +218,7 @@ def matching_sentence(result: Measurement) -> str:
     )
 
 
-def measured_table(record: Record, result: Measurement) -> ReportTable:
+def measured_table(record: Record, result: "Measurement") -> ReportTable:
     """The total, which bears the fixed cost, then a row for each offer that was sent."""
     forecast, measured = (
         f"{kind} {record.economics.gain_word}" for kind in ("Forecast", "Measured")

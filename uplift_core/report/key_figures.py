@@ -1,8 +1,8 @@
 """The few large figures that head a policy, a list and a result. They hold users' text."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from uplift_core.campaign.measurement import Measurement
 from uplift_core.campaign.record import Record
 from uplift_core.economics import Economics
 from uplift_core.experiment import Experiment
@@ -10,6 +10,9 @@ from uplift_core.metrics.estimate import Estimate
 from uplift_core.report import formats
 from uplift_core.report.outcome_words import OutcomeWords
 from uplift_core.study.limited import LimitedPolicy
+
+if TYPE_CHECKING:  # Measuring loads DuckDB, which a verdict need not wait for.
+    from uplift_core.campaign.measurement import Measurement
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def forecast_figures(record: Record, test: Experiment) -> list[KeyFigure]:
     ]
 
 
-def result_figures(record: Record, result: Measurement, test: Experiment) -> list[KeyFigure]:
+def result_figures(record: Record, result: "Measurement", test: Experiment) -> list[KeyFigure]:
     forecast, currency = record.forecast, record.economics.currency
     spend = formats.money_like(forecast.spend, currency)
     return [

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from textwrap import wrap
+from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 
-from uplift_core.campaign.measurement import Measurement
 from uplift_core.campaign.record import Record
 from uplift_core.report import formats
 from uplift_core.report.campaign_text import TOTAL
@@ -24,6 +24,9 @@ from uplift_core.report.policy_table import policy_rows
 from uplift_core.study.decision import Decision
 from uplift_core.study.doubly_robust import DRScores
 from uplift_core.study.targeting import Budgeted
+
+if TYPE_CHECKING:  # Measuring loads DuckDB, which a verdict need not wait for.
+    from uplift_core.campaign.measurement import Measurement
 
 ROW_HEIGHT, LINE_HEIGHT, LETTERS_IN_A_LINE = 26, 16, 48
 
@@ -87,7 +90,7 @@ def _profit_title(dr_scores: DRScores) -> str:
     return f"Extra {dr_scores.economics.gain_word} over {reference}"
 
 
-def result_chart(record: Record, result: Measurement) -> go.Figure:
+def result_chart(record: Record, result: "Measurement") -> go.Figure:
     """The total comes first, so that the legend takes its colour and not an offer's."""
     names = [TOTAL, *result.offers]
     forecast = [record.forecast.profit, *(record.forecast.offers[n].profit for n in result.offers)]
