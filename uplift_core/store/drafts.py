@@ -103,7 +103,7 @@ ABOUT_THE_ROWS = ("blank_arm", "planned_split", "repeats", "unreadable_outcome",
 
 @dataclass(frozen=True)
 class Setup:
-    """The source holds references (see uploads.py). Roles hold only what the user chose."""
+    """The source holds references (see `locate`). Roles hold only what the user chose."""
 
     source: Source
     roles: Roles = field(default_factory=Roles)

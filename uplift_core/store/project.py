@@ -160,7 +160,7 @@ class Project(Folder):
             return changed
 
     def finish_batch(self) -> None:
-        """Put a batch's documents in their places (see batch.py), even if its writer was killed."""
+        """Put the documents of a `batch_of` in their places, even if its writer was killed."""
         batch = self.work.path / BATCH
         if batch.exists():
             with self.locked():

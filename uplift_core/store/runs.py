@@ -1,11 +1,11 @@
 """A finished training run in a project's folder. It stands whole without the project's data.
 
 dataset.json, experiment/   linked from the data that it was trained on
-run.json                    the plan, what the priced models were trained for, the arrays' names
+run.json                    the plan, the costs that net-value models learned, the arrays' names
 judged/                     under a hold-out split, the rows that were held out
 split.npy                   each row's fold, or that it was only trained on
-fold.npy, nuisance-*.npy    for the judged rows
-models/<digest>/            a model's held-out predictions, and its fit for each fold
+fold.npy, nuisance-*.npy    for the evaluation rows
+models/<digest>/            a model's out-of-fold predictions, and its fit for each fold
 checksums.json              of all of these
 """
 
@@ -139,7 +139,7 @@ class Run:
         )
 
     def experiment(self) -> Experiment:
-        """Every row of the test, judged or not; or its sample, if a cluster trained on it."""
+        """Every row of the test, evaluated or not; or its sample, if a cluster trained on it."""
         study = self.study
         return (
             study.eval_rows
@@ -194,7 +194,7 @@ def open_run(generation: Generation) -> Run:
 
 
 def write_study(folder: Folder, study: Study, split: Ints | None = None) -> None:
-    """All but the fitted models, which training shelves as it goes. `split` is of all rows."""
+    """All but the fitted models, which training stores as it goes. `split` is of all rows."""
     nuisances, is_holdout = study.out_of_fold.nuisances, len(study.eval_rows) < study.test_rows
     names = ArrayNames(
         outcome="nuisance-outcome",
