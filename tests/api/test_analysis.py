@@ -84,6 +84,7 @@ def test_a_list_keeps_its_limits(study):
         IDS[:40].to_numpy(),
         AUDIENCE[["customer_id"]][:40],
         AUDIENCE.set_index("customer_id").index[:40],
+        AUDIENCE.set_index("customer_id")[[]][:40],
         [IDS[:15], IDS[15:40].to_frame()],
         iter([*IDS[:40], None]),
     ],
@@ -92,6 +93,23 @@ def test_a_list_keeps_its_limits(study):
 def test_opt_outs_of_any_form_are_left_out(study, opt_outs):
     listed = study.allocate(AUDIENCE, policy=EVERYONE, suppress=opt_outs)
     assert set(listed["customer_id"]) == set(IDS[40:])
+
+
+@pytest.mark.parametrize("opt_outs", [AUDIENCE["age"] > 70, {"ids": list(IDS[:40])}])
+def test_a_mask_or_a_dict_is_not_taken_for_ids(study, opt_outs):
+    with pytest.raises(InputError, match="the IDs themselves"):
+        study.allocate(AUDIENCE, suppress=opt_outs, skip_odd_ids=True, allow_no_match=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*repeat")
+@pytest.mark.parametrize("given", [{}, {"id": ""}, {"ledger": True}])
+def test_a_list_has_the_audiences_own_index(study, given):
+    audience = pd.concat([AUDIENCE, AUDIENCE[:9].set_axis(range(-9, 0))])
+    audience = audience.sample(frac=1, random_state=0)
+    listed = study.allocate(audience, policy="t", random=0.1, seed=0, **given)
+    predicted = study.predict(audience.drop(columns="customer_id")).loc[listed.index, "5 off"]
+    assert len(listed) > 100
+    assert listed["uplift_5 off"].tolist() == pytest.approx(predicted.tolist(), abs=1e-5)
 
 
 def test_those_held_out_are_in_the_ledger_and_not_on_the_list(study):

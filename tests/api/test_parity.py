@@ -50,6 +50,8 @@ def trained(files):
 def assert_same_list(frame, path):
     """A file's amounts are rounded."""
     assert len(frame) > 50 and not frame["customer_id"].isin(OPT_OUTS["customer_id"]).any()
+    assert frame["customer_id"].tolist() == AUDIENCE.loc[frame.index, "customer_id"].tolist()
+    frame = frame.reset_index(drop=True)
     pd.testing.assert_frame_equal(frame, pd.read_csv(path), check_dtype=False, atol=1e-4)
 
 

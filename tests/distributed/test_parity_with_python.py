@@ -17,7 +17,7 @@ def test_a_cluster_gives_pythons_list_and_forecast(cluster, tmp_path):
         *("--budget", 400, "--holdout", 0.1, "--seed", 3, "--out", tmp_path / "list.csv"),
         *("--scheduler", cluster.scheduler_address),
     )
-    written = pd.read_csv(tmp_path / "list.csv")
+    written = pd.read_csv(tmp_path / "list.csv").set_axis(listed.index)
     assert len(listed) > 50 and printed["policy"] == listed.attrs["policy"]
     pd.testing.assert_frame_equal(listed, written, check_dtype=False, atol=1e-4)
     for figure in ("spend", "profit"):

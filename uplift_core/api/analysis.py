@@ -15,7 +15,10 @@ from uplift_core.api import keywords as kw
 from uplift_core.api.charts import Charts
 from uplift_core.api.keywords import ByName, Day, Names, OptOuts, Share
 from uplift_core.api.messages import naming_keywords, with_keywords
+from uplift_core.arrays import Ints
+from uplift_core.campaign.record import SENT
 from uplift_core.campaign.request import AudienceAnswers, ListRequest
+from uplift_core.data.roles import NO_ID
 from uplift_core.errors import InputError
 from uplift_core.server.data_files import data_file
 from uplift_core.store.archive import snapshot
@@ -50,7 +53,6 @@ class Analysis(Charts):
         audience: pd.DataFrame,
         *,
         model: str | None = None,
-        id: str | None = None,
         sent: Day | None = None,
         test_sent: Day | None = None,
         as_is: Names = (),
@@ -67,7 +69,7 @@ class Analysis(Charts):
             With the test's features.
         model : str, optional
             By default the one on which the verdict rests.
-        id, sent, test_sent, as_is, rescale, kind, decimal, date_order
+        sent, test_sent, as_is, rescale, kind, decimal, date_order
             As for `allocate`.
 
         Returns
@@ -79,7 +81,7 @@ class Analysis(Charts):
             reading = {"kind": kind, "decimal": decimal, "date_order": date_order}
             request = ListRequest(
                 kw.source_of(files, audience, "audience", **reading),
-                id_column=kw.optional_label(id),
+                id_column=NO_ID,
                 sent=kw.day(sent),
                 answers=_answers(test_sent, as_is, rescale),
             )
@@ -144,8 +146,9 @@ decimal, date_order
         Returns
         -------
         DataFrame of shape (customers to contact, columns)
-            The ID as text, the offer and what is expected of it. Its `attrs` hold the `policy`,
-            the `seed`, the `counts` of each status, and the forecast's `spend` and `profit`.
+            The ID as text, the offer and what is expected of it, under the audience's index. Its
+            `attrs` hold the `policy`, the `seed`, the `counts` of each status, and the forecast's
+            `spend` and `profit`.
         """
         saved = Targeting() if no_limits else read_targeting(self._project)
         caps = saved.max_per_offer | {
@@ -180,6 +183,8 @@ decimal, date_order
             request = with_drafted_opt_outs(self._project, request, data_file)
             made = send.allocate(self._project, request, replace(saved, policy=policy, **limits))
         record, table = made.record, made.table if ledger else made.listed
+        if audience is not None:
+            table.index = audience.index if ledger else audience.index[_places(made)]
         cautions = list(record.warnings)
         if policy is None and saved.policy not in (None, record.policy):
             cautions.append(
@@ -248,6 +253,14 @@ def open_project(folder: str | PathLike[str]) -> Analysis:
     project = Project.open(Path(folder).expanduser())
     require_run(project)
     return Analysis(project)
+
+
+def _places(made: send.Allocation) -> Ints:
+    """Where each listed row is in the audience. An ID that repeats is sent to only once."""
+    sent = made.table[made.table["status"].isin([status.label for status in SENT])]
+    found = pd.Index(sent.iloc[:, 0]).get_indexer(made.listed.iloc[:, 0])
+    places: Ints = sent.index.to_numpy()[found]
+    return places
 
 
 def _limit(keyword: str, given: Any, is_count: bool = False) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from datetime import date
 from os import PathLike, fspath
-from typing import Any, get_args
+from typing import Any, TypeAlias, get_args
 
 import pandas as pd
 
@@ -18,7 +18,8 @@ Names = Hashable | Iterable[Hashable]
 Share = float | str
 Day = date | str
 ByName = Mapping[Any, Any]
-OptOuts = pd.DataFrame | PathLike[str] | str | Iterable[Any]
+OptOuts: TypeAlias = pd.DataFrame | PathLike[str] | str | Iterable[Any]
+NOT_IDS = "`suppress` takes the IDs themselves, as in audience.loc[has_opted_out, 'customer_id']."
 
 
 def label(value: Hashable) -> str:
@@ -103,6 +104,8 @@ def opt_out_sources(files: ExitStack, given: OptOuts | None) -> list[Source]:
     """From IDs, a DataFrame or a file, or from a list of DataFrames, Series and Paths."""
     if given is None:
         return []
+    if isinstance(given, Mapping):
+        raise InputError(NOT_IDS)
     lists: list[Any] = [given]
     if not isinstance(given, pd.DataFrame | pd.Series | PathLike | str):
         entries = list(given) if isinstance(given, Iterable) else [given]
@@ -112,7 +115,7 @@ def opt_out_sources(files: ExitStack, given: OptOuts | None) -> list[Source]:
     for place, each in enumerate(lists, start=1):
         if isinstance(each, PathLike | str):
             sources.append(Source(fspath(each)))
-        elif not (frame := _as_frame(each)).empty:
+        elif len(frame := _as_frame(each)):
             sources.append(source_of(files, frame, f"suppress {place}"))
     return sources
 
@@ -120,6 +123,8 @@ def opt_out_sources(files: ExitStack, given: OptOuts | None) -> list[Source]:
 def _as_frame(opt_outs: Any) -> pd.DataFrame:
     """A Series gives its values alone, whatever its index."""
     if isinstance(opt_outs, pd.DataFrame):
-        return opt_outs
+        return opt_outs if len(opt_outs.columns) else opt_outs.index.to_frame(index=False)
     ids = opt_outs if isinstance(opt_outs, pd.Series) else pd.Series(list(opt_outs))
+    if len(ids) and pd.api.types.is_bool_dtype(ids):
+        raise InputError(NOT_IDS)
     return ids.reset_index(drop=True).to_frame("id")

@@ -61,7 +61,8 @@ class ResultTables:
             name: Estimate(**each) if isinstance(each, dict) else each
             for name, each in self._json["verdict"].items()
         }
-        return Recommendation(**found | {"caveats": list(map(with_keywords, found["caveats"]))})
+        found["caveats"] = list(map(with_keywords, found["caveats"]))
+        return Recommendation(**found)
 
     @property
     def policies(self) -> pd.DataFrame:
@@ -76,7 +77,8 @@ class ResultTables:
     @property
     def arms(self) -> pd.DataFrame:
         """A row for each arm, by name: the plain A/B result."""
-        return _table([asdict(arm) for arm in self._summary.arms]).set_index("name")
+        arms = _table([asdict(arm) for arm in self._summary.arms]).set_index("name")
+        return arms.dropna(axis=1, how="all")
 
     @property
     def checks(self) -> pd.DataFrame:
@@ -98,9 +100,7 @@ class ResultTables:
         return _table(found.segments_json()).assign(confirmed=found.found.confirmed)
 
     def __repr__(self) -> str:
-        return "\n\n".join(
-            [*self._paragraphs(), self._decided.policies.text.to_string(index=False)]
-        )
+        return "\n\n".join([*self._paragraphs(), self._shown_policies().to_string(index=False)])
 
     def _repr_html_(self) -> str:
         # Jupyter would typeset whatever lies between two dollar signs.
@@ -108,10 +108,13 @@ class ResultTables:
             [
                 '<div class="tex2jax_ignore mathjax_ignore">',
                 *(f"<p>{escape(paragraph)}</p>" for paragraph in self._paragraphs()),
-                self._decided.policies.text.to_html(index=False, border=0, escape=True),
+                self._shown_policies().to_html(index=False, border=0, escape=True),
                 "</div>",
             ]
         )
+
+    def _shown_policies(self) -> pd.DataFrame:
+        return self._decided.policies.text.replace("\n", "; ", regex=True)
 
     def _paragraphs(self) -> list[str]:
         """The roles come first, since they may have been guessed."""
@@ -160,7 +163,7 @@ def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """An estimate `profit` becomes the columns profit, profit_low and profit_high."""
-    cells = {}
+    cells: dict[str, Any] = {}
     for key, cell in row.items():
         name = prefix + key
         if isinstance(cell, dict) and set(cell) == {"value", "low", "high"}:
