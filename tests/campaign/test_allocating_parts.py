@@ -16,7 +16,7 @@ from uplift_core.campaign import assignment
 from uplift_core.campaign.assignment import Candidates, allocate_parts
 from uplift_core.campaign.parts import Assignments, ScoredPart
 from uplift_core.campaign.record import Status
-from uplift_core.parallel import LOCAL
+from uplift_core.parallel import LOCAL, Executor
 from uplift_core.study.spending import Charges, CostCalibration
 
 COSTS = Charges(CostCalibration(np.array([0, 0.1, 0.3])), Limits())
@@ -65,13 +65,18 @@ def test_sums_of_parts_choose_as_all_rows_together_do(tmp_path, limits, kinds):
     assert np.count_nonzero(arm != expected) <= (cost.max() / 0.1 if limits.budget else 0)
 
 
+class OneAtATime(Executor):
+    def map(self, task, items):
+        return map(task, items)
+
+
 def test_allocation_under_a_budget_holds_nothing_for_each_row(tmp_path, monkeypatch):
     monkeypatch.setattr(cutoff, "DIGIT_BITS", 8)  # Or the histograms would hide all else.
 
     def peak(rows):
         parts = write_parts(tmp_path, rows, 20_000, rows)
         tracemalloc.start()
-        allocate_parts(parts, COSTS, Limits(rows / 10), map)
+        allocate_parts(parts, COSTS, Limits(rows / 10), OneAtATime())
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most
