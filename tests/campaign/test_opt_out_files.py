@@ -256,3 +256,16 @@ def test_whatever_else_a_list_holds_an_exact_id_is_taken_off(tmp_path_factory, i
     sheet = Sheet("", pa.table({"customer_id": [ids[1], *others]}))
     opt_outs = OptOuts(OptOutList("key", "stop.csv", len(sheet.cells), ()), [sheet])
     assert ids[1] in apply(tmp_path_factory.mktemp("parts"), ids, opt_outs, skip_odd_ids=True)
+
+
+@pytest.mark.parametrize(("stand_in", "rows"), [("0", 1), ("0", 50), ("999999", 2), ("4242", 5)])
+def test_people_under_a_stand_in_id_are_not_passed_over(file, stand_in, rows):
+    ids = [str(number) for number in range(1, 500)]
+    lines = ["7,seven@x.com", *(f"{stand_in},guest{row}@x.com" for row in range(rows))]
+    question = file.ask(ids, file.read("\n".join(["customer_id,email", *lines])))
+    assert "guest0@x.com" in question.text and "seven@x.com" not in question.text
+
+
+def test_a_customer_numbered_zero_and_a_stranger_with_two_addresses_are_no_stand_ins(file):
+    content = "customer_id,email\n0,zero@x.com\n800,home@x.com\n800,work@x.com"
+    assert file.off([str(number) for number in range(500)], file.read(content)) == {"0"}

@@ -46,11 +46,13 @@ class Spelling(IntEnum):
 class Found:
     """`positions` are rising places in the audience, and `exact` those that match to the letter.
 
-    odd  the entries that were not found, and may yet stand for customers of this audience
+    missing  the entries that were not found
+    odd      those of them that may yet stand for customers of this audience
     """
 
     positions: Ints
     exact: Ints
+    missing: pa.Array
     odd: pa.Array
 
 
@@ -58,7 +60,8 @@ def find_entries(parts: list[ScoredPart], forms: IdForms, columns: list[pa.Array
     """For each of the columns of entries, in one pass over the audience."""
     wanted = [_entry_keys(entries, forms) for entries in columns]
     if not any(map(len, wanted)):
-        return [Found(np.zeros(0, np.int64), np.zeros(0, np.int64), entries) for entries in columns]
+        nobody = np.zeros(0, np.int64)
+        return [Found(nobody, nobody, entries, entries) for entries in columns]
     every = pa.concat_tables(wanted)
     prints = np.unique(fingerprints(id_text(every["key"])))
     spellings = set(pc.unique(every["spelling"]).to_pylist())
@@ -145,7 +148,8 @@ def _found(entries: pa.Array, pairs: pa.Table, forms: IdForms) -> Found:
     is_odd = np.zeros(len(entries), bool)
     is_odd[is_missing] = ~forms.fit(entries.filter(is_missing))
     is_odd[near] = is_missing[near]  # A customer's ID, had Excel not zeroed its last digits.
-    return Found(np.unique(positions), positions[is_exact], entries.filter(is_odd))
+    missing, odd = entries.filter(is_missing), entries.filter(is_odd)
+    return Found(np.unique(positions), positions[is_exact], missing, odd)
 
 
 def _agree_in_case(entries: pa.Array, pairs: pa.Table) -> Flags:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import bdtrc
 
-from uplift_core.arrays import Ints
+from uplift_core.arrays import Flags, Ints
 from uplift_core.campaign.id_forms import IdForms, entries_in, matches, refuse_rounded
 from uplift_core.campaign.id_matching import EXCEL_DIGITS, ZEROED, Found, find_entries
 from uplift_core.campaign.opt_outs import (
@@ -35,6 +35,7 @@ from uplift_core.reading.questions import Answer, Question, Unanswered
 PROBED_CELLS = 2_000
 UNLIKELY = 0.002
 MOST_SHOWN, MOST_LINES_OF_PROSE, MOST_TITLE_LINES = 10, 200, 5
+STAND_IN_ID, MOST_ADDRESSES = r"^\D*(0+|9{4,})(\.0+)?$|^-\d+$", 3
 IDENTIFIES_SOMEONE = r"@|\d{5}|^\W*\d[\d\W]*$"
 
 
@@ -190,13 +191,26 @@ def _odd_entries(taken: Findings) -> list[str]:
     """With whoever is named on a row that has no ID."""
     odd = {entry for found in taken.values() for entry in found.odd.to_pylist()}
     for sheet in {column.sheet for column in taken}:
-        names = [column.name for column in taken if column.sheet is sheet]
-        has_no_id = np.all([are_blank(sheet.cells[name]) for name in names], axis=0)
-        for name in sheet.columns:
-            cells = id_text(sheet.cells[name].filter(has_no_id))
+        own = {column.name: found for column, found in taken.items() if column.sheet is sheet}
+        for name in (name for name in sheet.columns if name not in own):
+            cells = id_text(sheet.cells[name])
             is_someone = ~are_blank(cells) if names_customers(name) else matches(cells, "@")
-            odd.update(cells.filter(is_someone).to_pylist())
+            people, rows = cells.filter(is_someone), sheet.cells.filter(is_someone)
+            if len(people):
+                lacking = [_lack_ids(id_text(rows[each]), people, own[each]) for each in own]
+                odd.update(people.filter(np.all(lacking, axis=0)).to_pylist())
     return sorted(odd)
+
+
+def _lack_ids(ids: pa.Array, people: pa.Array, found: Found) -> Flags:
+    """A blank, or a stand-in such as 0 that an export gives to everyone whom it does not know."""
+    named = (
+        pa.table({"id": ids, "who": people}).group_by("id").aggregate([("who", "count_distinct")])
+    )
+    sharing = named["who_count_distinct"].to_numpy()[pc.index_in(ids, named["id"].combine_chunks())]
+    is_missing = np.asarray(pc.is_in(ids, found.missing))
+    is_stand_in = matches(ids, STAND_IN_ID) | (sharing > MOST_ADDRESSES)
+    return np.asarray(are_blank(ids) | (is_stand_in & (is_missing | (sharing > MOST_SHOWN))))
 
 
 def _digest(entries: list[str]) -> str:

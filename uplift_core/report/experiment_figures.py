@@ -33,6 +33,7 @@ def arm_means_chart(summary: Summary) -> go.Figure:
         )
     kind = "Share with" if summary.is_yes_no else "Average"
     title = f"{kind} “{short_label(str(summary.roles.outcome))}”"
+    title += ", before adjusting" * (summary.design != "randomised")
     return figure.update_xaxes(title=title, tickformat=".2~%" if summary.is_yes_no else ",~g")
 
 

@@ -157,7 +157,10 @@ def _earnings(budgeted: Budgeted) -> str:
     doubt = "" if profit.low > 0 else " So it may yet earn nothing, or lose."
     if verdict.kind == "single_offer" and limited.advised.is_held_back:
         at_random = _money(dr_scores, limited.single_profit(verdict.best_arm))
-        doubt += f" The best prospects go first; as many drawn at random would earn {at_random}."
+        doubt += (
+            " The best prospects go first. Filling the same limits with customers drawn at random "
+            f"would earn {at_random}."
+        )
     return (
         f"{across} that earns {_money(dr_scores, profit)} more than {reference}; "
         f"the range is a 95% interval.{doubt}"

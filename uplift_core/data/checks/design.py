@@ -226,7 +226,7 @@ def _propensity_check(propensities: Propensities, is_stated: bool) -> Check:
         "is weighted by it, and the plain A/B difference is not the effect."
     )
     if trimmed := int((~propensities.comparable).sum()):
-        message += f" {trimmed:,} customers are left out. {propensity.TRIMMING_RULE}"
+        message += f" {trimmed:,} customers with almost nobody to be compared with are left out."
     if not is_stated:
         message += f" {HIDDEN_CAUSES}"
     return Check("Unequal assignment", "ok" if is_stated and not trimmed else "warning", message)
