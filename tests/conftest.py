@@ -1,9 +1,18 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.windows import rules
+
+MAIN_MODULE = sys.modules["__main__"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """AppTest leaves its page as the main module, which Dask's workers would run as they start."""
+    sys.modules["__main__"] = MAIN_MODULE
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """The pages, the command line and Python each do the job themselves, and come to the same."""
 
-import sys
 import time
 from dataclasses import asdict
 
@@ -96,8 +95,6 @@ def test_python_gives_the_command_lines_list_from_either_project(study, trained,
 
 def test_the_pages_give_pythons_verdict_policies_and_list(study, tmp_path, monkeypatch):
     monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
-    # AppTest leaves its page as __main__, which a later test's Dask workers would then run.
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     project = confirmed(uploaded(TEST))
     project.write(ECONOMICS, demo.ECONOMICS)
     project.write(PLAN, Plan((ModelSpec.parse(MODEL),)))

@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from uplift_core.campaign.opt_outs import OptOutList, OptOuts
+from uplift_core.campaign.opt_outs import OptOutList, OptOuts, answered
 from uplift_core.campaign.parts import Assignments, ScoredPart
 from uplift_core.campaign.request import ListRequest
-from uplift_core.campaign.suppression import answered, suppress
+from uplift_core.campaign.suppression import suppress
 from uplift_core.data.id_lists import Sheet
 from uplift_core.errors import InputError
 from uplift_core.reading.questions import Unanswered

@@ -25,7 +25,7 @@ class Moves(NamedTuple):
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
     def take(self, which: Ints | Flags | slice) -> "Moves":
-        return Moves(*(column[which] for column in self))
+        return self._make(column[which] for column in self)
 
 
 def move_keys(priority: Floats, tiebreak: Hashes) -> Hashes:

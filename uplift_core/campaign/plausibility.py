@@ -156,7 +156,7 @@ def doubts(
 
 
 @dataclass(frozen=True)
-class Groups:
+class ComparedGroups:
     """`untreated` pools those held out with those left alone, if the file covers them too."""
 
     held_out: AgainstTest
@@ -168,7 +168,7 @@ class Groups:
 
 def _compare(
     seen: pd.DataFrame, record: Record, dr_scores: DRScores, value_name: str | None
-) -> Groups:
+) -> ComparedGroups:
     test = dr_scores.study.eval_rows
     outcome = test.outcome.turned(test.y)
     amounts = np.zeros(len(test)) if test.outcome.is_yes_no else outcome
@@ -192,7 +192,9 @@ def _compare(
     unsent, sent = (Status.HELD_OUT, Status.RANDOM_CONTROL), (Status.CONTACTED, Status.RANDOM_OFFER)
     held_out, everyone = compare(*unsent), compare(*unsent, Status.NOT_TARGETED)
     untreated = everyone if everyone.buyers > held_out.buyers else held_out
-    return Groups(held_out, untreated, everyone, compare(*sent, as_sent=True), compare(*sent))
+    return ComparedGroups(
+        held_out, untreated, everyone, compare(*sent, as_sent=True), compare(*sent)
+    )
 
 
 def _reference_rows(seen: pd.DataFrame, record: Record, dr_scores: DRScores) -> dict[int, Ints]:
@@ -221,7 +223,7 @@ def _habits(bought: Flags, amounts: Floats, propensity: Floats) -> Habits:
     return Habits(rate, len(bought), size, variance, len(sizes))
 
 
-def _missing_ids(database: Database, groups: Groups) -> list[Gap]:
+def _missing_ids(database: Database, groups: ComparedGroups) -> list[Gap]:
     """An export in the order of its customers that was cut short has no buyers beyond some ID."""
     share, low, high = database.sql(SPAN_OF_IDS).fetchall()[0]
     buyers = groups.contacted.buyers + groups.held_out.buyers
@@ -243,7 +245,7 @@ def _is_whole_despite(gap: Gap, seen: AgainstTest, room: float) -> bool:
 
 
 def _about_rate(
-    groups: Groups, room: float, gaps: list[Gap], name: str, orders: Orders
+    groups: ComparedGroups, room: float, gaps: list[Gap], name: str, orders: Orders
 ) -> Question | None:
     held_out, contacted = groups.held_out, groups.contacted
     lists_all = contacted.in_file > NEARLY_ALL * contacted.customers
@@ -288,7 +290,7 @@ def _rates(group: AgainstTest, name: str, who: str = "not contacted") -> str:
     )
 
 
-def _settles(groups: Groups, room: float, totals: OrderTotals) -> bool:
+def _settles(groups: ComparedGroups, room: float, totals: OrderTotals) -> bool:
     """Whether amounts are like the test's if repeats count once, and not if they add up."""
     if totals.by_line is None:
         return False
@@ -299,7 +301,7 @@ def _settles(groups: Groups, room: float, totals: OrderTotals) -> bool:
     return abs(seen.size_excess) < min(more / 3, math.log(room)) and adding.size_departs(room)
 
 
-def _about_amounts(groups: Groups, room: float, orders: Orders) -> Question | None:
+def _about_amounts(groups: ComparedGroups, room: float, orders: Orders) -> Question | None:
     options, totals = orders.reading.options, orders.totals
     if totals and totals.question and (options.as_is or not _settles(groups, room, totals)):
         return totals.question

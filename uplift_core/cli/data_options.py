@@ -111,7 +111,7 @@ def _add_role_options(parser: ArgumentParser) -> None:
         ("--features", "use only these columns, which were known before the send"),
         ("--exclude", "never use these columns as features"),
         ("--before-send", "known before the send: put back, and adjusted for if arms differ"),
-        ("--after-send", "recorded after the send: never used, and never adjusted for"),
+        ("--after-send", "recorded after the send, so never used"),
         ("--own-scores", "your own scores or rules: kept, but not as features"),
     ]:
         add(flag, action="append", metavar="A,B", help=meaning)

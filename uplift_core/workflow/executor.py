@@ -20,7 +20,7 @@ class Machines(Executor):
         return self.workers.spread(task, items) if self.workers else super().map(task, items)
 
 
-HERE = Machines()
+HERE: Machines = Machines()
 
 
 @contextmanager
