@@ -1,7 +1,7 @@
 """Each customer's worthwhile moves, from cheaper offers to dearer ones."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,8 @@ class Moves(NamedTuple):
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
     def take(self, which: Ints | Flags | slice) -> "Moves":
-        return self._make(column[which] for column in self)
+        columns: list[Any] = [column[which] for column in self]
+        return Moves(*columns)
 
 
 def move_keys(priority: Floats, tiebreak: Hashes) -> Hashes:
