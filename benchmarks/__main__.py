@@ -15,7 +15,9 @@ NAMES = (
     "rebalancing",
     "verdicts",
     "real_data",
+    "false_stops",
     "campaigns",
+    "measuring",
     "cluster",
     "creep",
 )
