@@ -67,7 +67,7 @@ def test_a_failure_is_shown_until_what_was_trained_changes(project, monkeypatch)
     def fail(project, task, arguments):
         project.work.write("job", Job("1", task, arguments, "failed", error="Too little memory"))
 
-    monkeypatch.setattr("pages.ui.train.status.start_job", fail)
+    monkeypatch.setattr("uplift_core.workflow.train_form.start_job", fail)
     Tab("train", project).set("Train")
     assert "Too little memory" in Tab("train", project).text
     project.update(PLAN, Plan(), lambda plan: replace(plan, split="holdout"))

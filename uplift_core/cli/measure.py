@@ -45,6 +45,8 @@ def run(args: Namespace) -> None:
     from uplift_core.store.project import Project
     from uplift_core.workflow.measure import measure
 
+    if args.next_test and args.next_test.suffix.lower() != ".parquet":
+        raise InputError("--next-test writes a Parquet file. Give a name that ends in .parquet.")
     project = Project.open(args.project)
     if args.json and (problem := open_campaign(project, args.campaign).record.why_unmeasurable):
         raise InputError(problem)

@@ -158,9 +158,7 @@ class MeasureJob:
 def measure(
     project: Project, campaign_name: str, outcomes: Outcomes, next_test: Path | None = None
 ) -> Measured:
-    """Keeps the result in place of any earlier one, and writes the random slice to `next_test`."""
-    if next_test and next_test.suffix.lower() != ".parquet":
-        raise InputError("--next-test writes a Parquet file. Give a name that ends in .parquet.")
+    """Keeps the result in place of the last, and writes the slice to `next_test` as Parquet."""
     campaign = open_campaign(project, campaign_name)
     if next_test and not campaign.record.count(*RANDOM):
         raise InputError(
