@@ -6,8 +6,14 @@ BIN := .venv/bin
 run: .venv/.installed
 	$(BIN)/liftboard $(ARGS)
 
+# The browser's tests run alone, since some make the CPU busy on purpose.
 test: .venv/.installed-dev browser postgresql
+ifdef ARGS
 	$(BIN)/python -m pytest $(ARGS)
+else
+	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/browser
+	$(BIN)/python -m pytest tests/browser
+endif
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
