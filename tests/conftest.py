@@ -1,4 +1,6 @@
 import os
+import random
+import secrets
 import sys
 from pathlib import Path
 
@@ -51,3 +53,9 @@ def windows_rules(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     monkeypatch.setenv("PYTHONPATH", str(Path(rules.__file__).with_name("site")), os.pathsep)
     rules.install(monkeypatch.setattr)
+
+
+@pytest.fixture(autouse=True)
+def _repeatable_campaigns(monkeypatch):
+    """Each campaign still draws a fresh seed, but a test sees the same ones on every run."""
+    monkeypatch.setattr(secrets, "randbelow", random.Random(0).randrange)
