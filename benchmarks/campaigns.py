@@ -13,6 +13,7 @@ import json
 import os
 import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -45,12 +46,15 @@ SETUPS = (
 BUDGETS_PER_HEAD = (0.3, 0.5, 0.7, 0.9, 1.1)
 REPLAYS = 200
 
+# Among hundreds of sound tests, one is asked about by chance.
+ROLES = replace(demo.ROLES, before_send=tuple(demo.demo_customers(1, 0).columns[1:]))
+
 
 def trained(model: str, split: Split, seed: int, folder: Path) -> tuple[Run, DRScores]:
     demo.demo_test(TEST_ROWS, seed).drop(columns="order_value").to_parquet(folder / "test")
     test, models = Source(str(folder / "test")), (ModelSpec(model, model),)
     request = TrainRequest(
-        test, demo.ROLES, models=models, seed=seed, split=split, economics=demo.ECONOMICS
+        test, ROLES, models=models, seed=seed, split=split, economics=demo.ECONOMICS
     )
     run = train(folder / "project", request)
     return run, DRScores(run.study, demo.ECONOMICS)
